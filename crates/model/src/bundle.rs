@@ -1,0 +1,62 @@
+//! A revision's source, and what it compiles to. Both are stored, so that an upgrade never has to compile again.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::ContentHash;
+use crate::case::Case;
+use crate::graph::Graph;
+
+/// The version of the stored form of a [`Bundle`].
+pub const BUNDLE_FORMAT: u32 = 1;
+
+/// The file that holds a workflow's definition.
+pub const WORKFLOW_FILE: &str = "workflow.yaml";
+
+/// The file that holds an entry's cases.
+pub const CASES_FILE: &str = "cases.yaml";
+
+/// Text by relative, `/`-separated file name.
+pub type SourceFiles = BTreeMap<String, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum EntryKind {
+    Script,
+    Workflow,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bundle {
+    pub body: Body,
+    pub cases: Vec<Case>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Body {
+    Script(Arc<Program>),
+    Workflow(Arc<Graph>),
+}
+
+/// JavaScript modules, ready to load.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Program {
+    /// Of the entry and the modules. Workers recognise a program that they already hold by it.
+    pub hash: ContentHash,
+    pub entry: String,
+    /// By the name of the source file.
+    pub modules: BTreeMap<String, Module>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Module {
+    pub code: String,
+    /// A version 3 source map from `code` back to the source file, if the two differ.
+    pub source_map: Option<String>,
+}

@@ -1,0 +1,47 @@
+//! A case: an input, what the world answers, and what must come of it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::effect::EffectKind;
+use crate::json::present;
+use crate::{Error, ErrorCode, Timestamp};
+
+/// Every expectation that is present must hold, and the compiler insists on at least one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Case {
+    pub name: String,
+    /// A workflow gets a string as it is, and anything else as compact JSON.
+    pub input: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub now: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mocks: Vec<Mock>,
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub output: Option<Value>,
+    /// A subset of the output, or a substring.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub contains: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<ErrorCode>,
+    /// The ids of the steps that a workflow visits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<Vec<String>>,
+    /// What goes out, in order: each is a subset of a `{kind, request}`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<Value>>,
+}
+
+/// A stand-in for an effect. The first unused mock whose `request` is a subset of the real one answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mock {
+    pub kind: EffectKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Value>,
+    pub reply: Result<Value, Error>,
+    /// It is never used up, as with the shorthand `tools: {name: result}`.
+    #[serde(default)]
+    pub repeats: bool,
+}

@@ -1,0 +1,218 @@
+//! The one error shape, from a script's throw to an HTTP reply.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{EntryId, Revision, RunId, is_default};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Models read these: the message says what is wrong and where, and the hint says what to do instead.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Error {
+    #[schemars(with = "String")]
+    pub code: ErrorCode,
+    pub message: String,
+    /// Whether the same request may succeed later.
+    #[serde(default)]
+    pub retryable: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    #[serde(flatten)]
+    pub details: Box<Details>,
+    #[serde(flatten)]
+    pub report: Box<Report>,
+}
+
+/// Stable codes. `docs/errors.md` gives the cause and the remedy of each.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::EnumIter)]
+#[serde(into = "String", from = "String")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum ErrorCode {
+    InvalidRequest,
+    InvalidDefinition,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    Conflict,
+    PayloadTooLarge,
+    Busy,
+    Unavailable,
+    StorageError,
+    Internal,
+    LimitExceeded,
+    ToolExecutionFailed,
+    WorkerLost,
+    ReplayDiverged,
+    GrantDenied,
+    ApprovalDenied,
+    UnmockedEffect,
+    EffectUnknown,
+    StepExecutionFailed,
+    StepTimedOut,
+    RunStopped,
+    /// A code that a script chose for a `ToolError`.
+    #[strum(default)]
+    Custom(String),
+}
+
+/// What any caller may need in order to act on an error.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Details {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub issues: Vec<Issue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_schema: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<RunId>,
+}
+
+/// One reason why a value does not fit its schema.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Issue {
+    /// Dotted, as in `items.0.price`. Empty for the value as a whole.
+    pub path: String,
+    pub message: String,
+}
+
+/// What an author needs in order to mend a failure of their code. A `user` never sees it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Report {
+    /// The script threw a `ToolError`: a refusal, which is neither retried nor held against the revision.
+    #[serde(skip_serializing_if = "is_default")]
+    pub deliberate: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<StackFrame>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<FailedStep>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<EntryId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Revision>,
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "crate::json::present")]
+    pub input: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Vec<LogLine>>,
+}
+
+/// A place in the author's own source. Lines and columns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StackFrame {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FailedStep {
+    pub flow_name: EntryId,
+    pub stage_name: String,
+    pub step_name: String,
+    pub attempt: u32,
+}
+
+/// One call of `console.log` or its siblings.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LogLine {
+    pub level: LogLevel,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum LogLevel {
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+impl Error {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        let retryable = matches!(code, ErrorCode::Busy | ErrorCode::Unavailable | ErrorCode::StorageError);
+        Self { code, message: message.into(), retryable, hint: None, details: Box::default(), report: Box::default() }
+    }
+
+    pub fn invalid_request(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InvalidRequest, message)
+    }
+
+    /// Arguments that do not fit their schema. The message repeats every issue, since some clients show nothing else.
+    pub fn invalid_arguments(issues: Vec<Issue>) -> Self {
+        let listed: Vec<String> = issues.iter().map(Issue::to_string).collect();
+        let mut error = Self::invalid_request(format!("invalid arguments: {}", listed.join("; ")));
+        error.details.issues = issues;
+        error
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::NotFound, message)
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Forbidden, message)
+    }
+
+    pub fn conflict(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Conflict, message)
+    }
+
+    /// A fault of Toolwright's own, not of the request.
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorCode::Internal, cause.to_string())
+    }
+
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Replaces the hint if there is a suggestion, such as one from [`crate::diagnostic::did_you_mean`].
+    #[must_use]
+    pub fn with_suggestion(mut self, suggestion: Option<String>) -> Self {
+        self.hint = suggestion.or(self.hint);
+        self
+    }
+
+    #[must_use]
+    pub fn without_report(mut self) -> Self {
+        *self.report = Report::default();
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Display for Issue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.path.is_empty() { self.message.fmt(f) } else { write!(f, "{}: {}", self.path, self.message) }
+    }
+}
+
+impl From<String> for ErrorCode {
+    fn from(code: String) -> Self {
+        Self::from(code.as_str())
+    }
+}
+
+impl From<ErrorCode> for String {
+    fn from(code: ErrorCode) -> Self {
+        code.to_string()
+    }
+}

@@ -1,0 +1,33 @@
+//! The vocabulary that every other crate shares: names, errors, graphs, contracts, bundles and journal events.
+//!
+//! Nothing here does I/O. Most of these types are stored, so their serialized form is a file format: add optional
+//! fields and new variants freely, but never rename or reinterpret what is there.
+
+pub mod bundle;
+pub mod case;
+pub mod contract;
+pub mod diagnostic;
+pub mod effect;
+pub mod error;
+pub mod expression;
+pub mod graph;
+pub mod identity;
+pub mod journal;
+pub mod json;
+pub mod limits;
+pub mod names;
+pub mod time;
+
+pub use diagnostic::{Diagnostic, DiagnosticCode, Location, Severity};
+pub use error::{Error, ErrorCode, Result};
+pub use limits::{Limit, Limits};
+pub use names::{CallId, ContentHash, EntryId, Revision, RunId, Scope, ToolName};
+pub use time::Timestamp;
+
+/// Text that flows through a run. It is shared, since one value is often an input, an output and a variable at once.
+pub type Text = std::sync::Arc<str>;
+
+/// For `skip_serializing_if`: stored and sent forms leave out what has its default value.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
