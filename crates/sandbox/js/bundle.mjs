@@ -1,0 +1,28 @@
+// Bundles each file of src/modules into dist/, and gathers the licences of the packages that went in.
+import { readFile, writeFile } from "node:fs/promises";
+import { build } from "esbuild";
+
+const shared = { bundle: true, format: "esm", target: "es2024", outdir: "dist", external: ["toolwright:*"] };
+
+// Zod's translations are more than half of its size, and every context would pay to load them.
+const englishOnly = {
+  name: "english-only",
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
+// Our own names are kept, because scripts see them: `url.constructor.name`.
+await build({ ...shared, entryPoints: ["src/modules/*.ts"], plugins: [englishOnly] });
+await build({ ...shared, entryPoints: ["src/modules/zod.ts"], plugins: [englishOnly], minify: true });
+
+const { packages } = JSON.parse(await readFile("package-lock.json", "utf8"));
+const notices = Object.entries(packages)
+  .filter(([folder, { dev }]) => folder !== "" && !dev)
+  .map(async ([folder, { version }]) => {
+    const licence = await readFile(`${folder}/LICENSE`, "utf8");
+    return `${folder.replace("node_modules/", "")} ${version}\n\n${licence.trim()}\n`;
+  });
+await writeFile("dist/notices.txt", (await Promise.all(notices)).join("\n"));

@@ -1,0 +1,49 @@
+/** The functions that the worker implements in Rust. Scripts cannot import this module. */
+declare const host: {
+  /** Evaluates one of `src/modules` and returns its exports. */
+  load(name: string): unknown;
+  /** Milliseconds since 1970. It moves only when a host call returns. */
+  now(): number;
+  random(): number;
+  randomBytes(count: number): Uint8Array;
+  log(level: "debug" | "info" | "warn" | "error", message: string): void;
+  /** Starts a host call, given `{kind, request}` as JSON, and returns its id. */
+  request(call: string): number;
+  cancel(id: number): void;
+  /** Ends the call if an output of this length passes the limit. */
+  checkOutputLength(length: number): void;
+  readonly longestOutput: number;
+  readonly deepestValue: number;
+
+  parseUrl(url: string, base: string | undefined): UrlParts | undefined;
+  changeUrl(href: string, part: string, value: string): UrlParts | undefined;
+  parseQuery(query: string): [string, string][];
+  serializeQuery(pairs: [string, string][]): string;
+  encodeUtf8(text: string): Uint8Array<ArrayBuffer>;
+  createDecoder(label: string, fatal: boolean, ignoreBom: boolean): Decoder | undefined;
+  digest(algorithm: string, data: Uint8Array): ArrayBuffer | undefined;
+  /** Takes the locale and the options as JSON. */
+  createCollator(settings: string): (left: string, right: string) => number;
+};
+
+export interface UrlParts {
+  href: string;
+  origin: string;
+  protocol: string;
+  username: string;
+  password: string;
+  host: string;
+  hostname: string;
+  port: string;
+  pathname: string;
+  search: string;
+  hash: string;
+}
+
+export interface Decoder {
+  encoding: string;
+  /** Returns nothing if the decoder is fatal and the bytes are malformed. */
+  decode(bytes: Uint8Array, last: boolean): string | undefined;
+}
+
+export default host;

@@ -1,0 +1,9 @@
+// Runs in every context before the script does. The worker drives a call through these exports.
+import { installGlobals } from "../prelude/globals.ts";
+
+installGlobals();
+
+export { run } from "../prelude/call.ts";
+export { describe } from "../prelude/definition.ts";
+export { explain } from "../prelude/failure.ts";
+export { deliver } from "../prelude/host-calls.ts";

@@ -1,0 +1,32 @@
+import host from "toolwright:host";
+import { lazy } from "./lazy.ts";
+
+type Log = (...values: unknown[]) => void;
+
+const [debug, info, warn, error] = [logger("debug"), logger("info"), logger("warn"), logger("error")];
+
+export const console: Record<string, Log> = {
+  debug,
+  trace: debug,
+  log: info,
+  info,
+  table: info,
+  group: info,
+  groupEnd() {},
+  dir: (value) => info(value),
+  warn,
+  error,
+  assert(condition, ...values) {
+    if (!condition) error(values.length > 0 ? "Assertion failed:" : "Assertion failed", ...values);
+  },
+};
+
+/** Values as `console.log` shows them. */
+export function show(...values: unknown[]): string {
+  const [first] = values;
+  return values.length === 1 && typeof first === "string" ? first : lazy("inspect").format(values);
+}
+
+function logger(level: Parameters<typeof host.log>[0]): Log {
+  return (...values) => host.log(level, show(...values).toWellFormed());
+}

@@ -1,0 +1,44 @@
+// Turns a script's default export into JSON. The worker judges it, since only it knows the source's lines.
+import type { Conversion } from "toolwright:json-schema";
+import type { ZodType } from "toolwright:zod";
+import { encode, kindOf, NotJson } from "./json.ts";
+import { lazy } from "./lazy.ts";
+
+/** Mirrors `Field` in the worker. */
+interface Field {
+  kind: string;
+  content: "function" | { json: unknown } | { notJson: NotJson } | { schema: Conversion } | { badSchema: string };
+}
+
+export function describe(tool: unknown): string {
+  if (typeof tool !== "object" || tool === null || Array.isArray(tool) || tool instanceof Promise || isZod(tool)) {
+    return JSON.stringify({ notATool: isZod(tool) ? "a Zod schema" : kindOf(tool) });
+  }
+  // In an instance of a class, `execute` is inherited.
+  const fields = [...new Set([...Object.keys(tool), "execute"])]
+    .map((key) => [key, Reflect.get(tool, key)] as const)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => [key, { kind: kindOf(value), content: contentOf(key, value) }]);
+  return JSON.stringify({ fields: Object.fromEntries(fields) });
+}
+
+function contentOf(key: string, value: unknown): Field["content"] {
+  if (typeof value === "function") return "function";
+  if (isZod(value) && (key === "inputSchema" || key === "outputSchema")) {
+    try {
+      return { schema: lazy("json-schema").convert(value, key === "inputSchema" ? "input" : "output") };
+    } catch (error) {
+      return { badSchema: error instanceof Error ? error.message : String(error) };
+    }
+  }
+  try {
+    return { json: JSON.parse(encode(value)) };
+  } catch (error) {
+    if (error instanceof NotJson) return { notJson: error };
+    throw error;
+  }
+}
+
+function isZod(value: unknown): value is ZodType {
+  return typeof value === "object" && value !== null && "_zod" in value && "safeParseAsync" in value;
+}

@@ -1,0 +1,90 @@
+//! The half that runs in the server.
+
+mod call;
+mod link;
+mod pool;
+mod process;
+mod replay;
+mod timers;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use toolwright_model::bundle::{Program, SourceFiles};
+use toolwright_model::diagnostic::Diagnosed;
+use toolwright_model::error::LogLine;
+use toolwright_model::{Limits, Result, Scope, Timestamp};
+
+use self::pool::Pool;
+use crate::Linked;
+
+/// A cheap handle to a pool of workers. They die when the last handle is dropped, or when this process does.
+#[derive(Clone)]
+pub struct Sandbox {
+    pool: Arc<Pool>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SandboxOptions {
+    /// A program that calls [`crate::run_worker`] when its argument is [`crate::WORKER_ARGUMENT`].
+    pub executable: PathBuf,
+    pub limits: Limits,
+    /// Across all scopes.
+    pub max_workers: usize,
+}
+
+/// The same call on a fresh context always does the same thing: `now` and `seed` are all it sees of time and chance.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub scope: &'a Scope,
+    pub program: &'a Arc<Program>,
+    pub input: &'a Value,
+    pub now: Timestamp,
+    pub seed: u64,
+    pub idempotency_key: &'a str,
+    pub vars: &'a Map<String, Value>,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Live,
+    /// Runs in a fresh context and leaves nothing behind. Timers fire without delay, but the script's clock moves
+    /// and the time counts against its limit as if they had waited.
+    Rehearsal,
+}
+
+#[derive(Clone, Debug)]
+pub struct Completion {
+    pub result: Result<Value>,
+    pub logs: Vec<LogLine>,
+    /// Spent on the script's code, replays included.
+    pub cpu: Duration,
+}
+
+impl Sandbox {
+    /// Starts no process, and needs no Tokio runtime until it is used.
+    pub fn new(options: SandboxOptions) -> Self {
+        Self { pool: Arc::new(Pool::new(options)) }
+    }
+
+    /// Starts a worker in the background, if the scope has none and the pool has room.
+    pub fn warm(&self, scope: &Scope) {
+        self.pool.warm(scope);
+    }
+
+    /// Transpiles and checks what `entry` reaches, loads it, and reads the tool that it exports.
+    ///
+    /// `files` must be within the source limits, with no byte order marks and with `\n` for line ends. Whatever the
+    /// source is to blame for is a diagnostic, even the death of a worker. An error means that there was no worker.
+    pub async fn link(&self, scope: &Scope, entry: &str, files: &SourceFiles) -> Result<Diagnosed<Linked>> {
+        link::link(&self.pool, scope, entry, files).await
+    }
+
+    /// Parses the input, runs the tool and parses its output. Dropping the future stops the script.
+    pub async fn call(&self, call: Call<'_>) -> Completion {
+        call::run(&self.pool, call).await
+    }
+}

@@ -1,0 +1,293 @@
+//! Who gets which worker, and when there is to be another.
+//!
+//! A task leases a whole process for one slice and talks to it directly, so a warm call crosses no other task.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep, timeout};
+use toolwright_model::{Error, ErrorCode, Limits, Result, Scope};
+
+use super::process::{Loss, Process};
+use crate::SandboxOptions;
+use crate::protocol::{AttemptId, Event, Reply, Request};
+
+/// How long a call waits for a busy worker before it is worth starting another, which takes about as long.
+const PATIENCE: Duration = Duration::from_millis(25);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const LONGEST_QUEUE: usize = 1024;
+/// How long a worker may be idle, unless it is the oldest of its scope.
+const LONGEST_IDLE: Duration = Duration::from_secs(30);
+
+pub(super) struct Pool {
+    options: SandboxOptions,
+    state: Mutex<State>,
+}
+
+/// Counts up, so a lower id is an older worker.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct WorkerId(u64);
+
+/// What a task wants a worker for.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// New work, which a full queue refuses.
+    Begin,
+    /// Work that has been accepted already, and the worker that holds its context, if one does.
+    Continue(Option<WorkerId>),
+}
+
+#[derive(Default)]
+struct State {
+    workers: BTreeMap<WorkerId, Worker>,
+    queue: VecDeque<(Want, oneshot::Sender<Lease>)>,
+    next_id: WorkerId,
+}
+
+struct Worker {
+    scope: Scope,
+    /// Absent while it is leased.
+    process: Option<Process>,
+    started: Instant,
+    last_used: Instant,
+    /// Blocked calls that the worker is yet to be told to forget.
+    abandoned: Vec<AttemptId>,
+}
+
+struct Want {
+    scope: Scope,
+    preferred: Option<WorkerId>,
+    since: Instant,
+}
+
+/// The sole use of a worker. Dropping it gives the worker back, or kills it if it is in the middle of a request.
+pub(super) struct Lease {
+    pool: Weak<Pool>,
+    id: WorkerId,
+    process: Option<Process>,
+}
+
+impl Pool {
+    pub(super) fn new(options: SandboxOptions) -> Self {
+        Self { options, state: Mutex::default() }
+    }
+
+    pub(super) fn limits(&self) -> &Limits {
+        &self.options.limits
+    }
+
+    pub(super) async fn acquire(self: &Arc<Self>, scope: &Scope, purpose: Purpose) -> Result<Lease> {
+        let preferred = if let Purpose::Continue(worker) = purpose { worker } else { None };
+        let since = Instant::now();
+        let (sender, mut granted) = oneshot::channel();
+        {
+            let mut state = self.state.lock();
+            if matches!(purpose, Purpose::Begin) && state.is_queue_full() {
+                return Err(busy());
+            }
+            state.queue.push_back((Want { scope: scope.clone(), preferred, since }, sender));
+        }
+        while since.elapsed() < LONGEST_WAIT {
+            self.dispatch();
+            if let Ok(Ok(lease)) = timeout(PATIENCE, &mut granted).await {
+                return self.start_if_new(lease);
+            }
+        }
+        Err(busy())
+    }
+
+    pub(super) fn warm(self: &Arc<Self>, scope: &Scope) {
+        let mut state = self.state.lock();
+        if !state.has_room(&self.options) || state.workers_of(scope).next().is_some() {
+            return;
+        }
+        let id = state.add_worker(scope);
+        drop(state);
+        // If this fails, so will the first call, which has someone to tell.
+        if let Ok(mut lease) = self.start_if_new(Lease { pool: Arc::downgrade(self), id, process: None }) {
+            tokio::spawn(async move { lease.exchange(&Request::Warm, LONGEST_WAIT, |_| false).await.is_ok() });
+        }
+    }
+
+    pub(super) fn abandon(&self, worker: WorkerId, attempt: AttemptId) {
+        if let Some(worker) = self.state.lock().workers.get_mut(&worker) {
+            worker.abandoned.push(attempt);
+        }
+    }
+
+    /// Hands out whatever can be handed out, oldest request first.
+    fn dispatch(self: &Arc<Self>) {
+        // The lock is free during `send`, because a lease that nobody takes is dropped there, and locks it again.
+        while let Some((sender, id, process)) = self.next_grant() {
+            let _ = sender.send(Lease { pool: Arc::downgrade(self), id, process });
+        }
+    }
+
+    fn next_grant(&self) -> Option<(oneshot::Sender<Lease>, WorkerId, Option<Process>)> {
+        let mut state = self.state.lock();
+        let mut position = 0;
+        while state.has_room(&self.options) || state.workers.values().any(Worker::is_idle) {
+            let (want, sender) = state.queue.get(position)?;
+            if sender.is_closed() {
+                state.queue.remove(position);
+            } else if let Some(choice) = state.choose(want, &self.options) {
+                let (want, sender) = state.queue.remove(position)?;
+                let (id, process) = state.take(choice, &want.scope);
+                return Some((sender, id, process));
+            } else {
+                position += 1;
+            }
+        }
+        None
+    }
+
+    fn start_if_new(self: &Arc<Self>, mut lease: Lease) -> Result<Lease> {
+        if lease.process.is_none() {
+            lease.process = Some(Process::spawn(&self.options)?);
+            tokio::spawn(reap_when_spare(Arc::downgrade(self), lease.id));
+        }
+        Ok(lease)
+    }
+}
+
+enum Choice {
+    Idle(WorkerId),
+    New { replacing: Option<WorkerId> },
+}
+
+impl State {
+    /// The whole policy. Waiting briefly for a warm worker beats starting one, and beats replaying a blocked call.
+    fn choose(&self, want: &Want, options: &SandboxOptions) -> Option<Choice> {
+        let is_patient = want.since.elapsed() < PATIENCE;
+        match want.preferred.and_then(|id| self.workers.get_key_value(&id)) {
+            Some((id, worker)) if worker.is_idle() => return Some(Choice::Idle(*id)),
+            Some(_) if is_patient => return None,
+            _ => {}
+        }
+        // Always taking the oldest keeps it warm, and lets the others fall idle.
+        if let Some((id, _)) = self.workers_of(&want.scope).find(|(_, worker)| worker.is_idle()) {
+            return Some(Choice::Idle(*id));
+        }
+        // A scope grows one worker at a time: the newest may well be enough to empty the queue.
+        if self.workers_of(&want.scope).any(|(_, worker)| is_patient || worker.started.elapsed() < PATIENCE) {
+            return None;
+        }
+        if self.has_room(options) {
+            return Some(Choice::New { replacing: None });
+        }
+        let idle = self.workers.iter().filter(|(_, worker)| worker.is_idle());
+        idle.min_by_key(|(_, worker)| worker.last_used).map(|(id, _)| Choice::New { replacing: Some(*id) })
+    }
+
+    /// A new worker has no process yet. Its lessee starts one, outside the lock.
+    fn take(&mut self, choice: Choice, scope: &Scope) -> (WorkerId, Option<Process>) {
+        match choice {
+            Choice::Idle(id) => (id, self.workers.get_mut(&id).and_then(Worker::take_process)),
+            Choice::New { replacing } => {
+                self.workers.retain(|id, _| Some(*id) != replacing);
+                (self.add_worker(scope), None)
+            }
+        }
+    }
+
+    fn add_worker(&mut self, scope: &Scope) -> WorkerId {
+        let (id, now) = (self.next_id, Instant::now());
+        self.next_id.0 += 1;
+        let worker =
+            Worker { scope: scope.clone(), process: None, started: now, last_used: now, abandoned: Vec::new() };
+        self.workers.insert(id, worker);
+        id
+    }
+
+    fn workers_of(&self, scope: &Scope) -> impl Iterator<Item = (&WorkerId, &Worker)> {
+        self.workers.iter().filter(move |(_, worker)| worker.scope == *scope)
+    }
+
+    fn has_room(&self, options: &SandboxOptions) -> bool {
+        self.workers.len() < options.max_workers.max(1)
+    }
+
+    fn is_queue_full(&mut self) -> bool {
+        if self.queue.len() >= LONGEST_QUEUE {
+            self.queue.retain(|(_, sender)| !sender.is_closed());
+        }
+        self.queue.len() >= LONGEST_QUEUE
+    }
+}
+
+impl Worker {
+    fn is_idle(&self) -> bool {
+        self.process.is_some()
+    }
+
+    fn take_process(&mut self) -> Option<Process> {
+        let mut process = self.process.take()?;
+        self.abandoned.drain(..).for_each(|attempt| process.send_later(&Request::Abandon(attempt)));
+        Some(process)
+    }
+}
+
+impl Lease {
+    pub(super) fn worker(&self) -> WorkerId {
+        self.id
+    }
+
+    /// The process is out of the lease until its reply is in, so a failure or a dropped future kills it.
+    pub(super) async fn exchange(
+        &mut self,
+        request: &Request<'_>,
+        time_limit: Duration,
+        on_event: impl FnMut(Event) -> bool,
+    ) -> Result<Reply, Loss> {
+        let mut process = self.process.take().ok_or(Loss::Stale)?;
+        let reply = timeout(time_limit, process.exchange(request, on_event)).await.unwrap_or(Err(Loss::TimedOut));
+        match &reply {
+            Ok(_) => self.process = Some(process),
+            Err(loss) => tracing::debug!(?loss, "a sandbox worker was lost"),
+        }
+        reply
+    }
+
+    /// Kills a worker whose reply makes no sense.
+    pub(super) fn distrust(&mut self) -> Loss {
+        self.process = None;
+        Loss::out_of_turn()
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Some(pool) = self.pool.upgrade() else { return };
+        let mut state = pool.state.lock();
+        match state.workers.get_mut(&self.id) {
+            Some(worker) if self.process.is_some() => {
+                worker.process = self.process.take();
+                worker.last_used = Instant::now();
+            }
+            _ => drop(state.workers.remove(&self.id)),
+        }
+        drop(state);
+        pool.dispatch();
+    }
+}
+
+/// Ends when the worker is gone, or is the oldest of its scope and so stays for good.
+async fn reap_when_spare(pool: Weak<Pool>, id: WorkerId) -> Option<()> {
+    loop {
+        sleep(LONGEST_IDLE).await;
+        let pool = pool.upgrade()?;
+        let mut state = pool.state.lock();
+        let worker = state.workers.get(&id)?;
+        state.workers_of(&worker.scope).find(|(other, _)| **other < id)?;
+        if worker.is_idle() && worker.last_used.elapsed() >= LONGEST_IDLE {
+            state.workers.remove(&id);
+        }
+    }
+}
+
+fn busy() -> Error {
+    Error::new(ErrorCode::Busy, "too many scripts are waiting for a worker").with_hint("try again in a moment")
+}

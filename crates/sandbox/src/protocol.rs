@@ -1,0 +1,162 @@
+//! What the host and a worker say to each other, one line of JSON at a time.
+//!
+//! The host's first line is the [`toolwright_model::Limits`], and every later one is a [`Request`]. The worker answers
+//! with any number of [`Event`]s and then one [`Reply`]. Nothing here names a type of the JavaScript engine.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use toolwright_model::bundle::{Program, SourceFiles};
+use toolwright_model::diagnostic::Diagnosed;
+use toolwright_model::error::{Issue, LogLine, StackFrame};
+use toolwright_model::{ContentHash, Limit, Location, Result};
+
+use crate::Linked;
+
+/// The signal that ends a worker which has used up its CPU time and did not stop.
+pub(crate) const OVERRUN_SIGNAL: nix::sys::signal::Signal = nix::sys::signal::Signal::SIGPROF;
+
+/// The CPU time that transpiling may take. A source that is within its size limit needs a small part of it.
+pub(crate) const TRANSPILE_BUDGET: Duration = Duration::from_secs(30);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request<'a> {
+    /// Get ready for a first script.
+    Warm,
+    Link {
+        entry: Cow<'a, str>,
+        files: Cow<'a, SourceFiles>,
+        now_ms: i64,
+    },
+    #[serde(borrow)]
+    Start(Start<'a>),
+    Resume(AttemptId, Cow<'a, Answer>),
+    /// Forget a blocked call. This alone has no reply.
+    Abandon(AttemptId),
+}
+
+/// One execution of a call from the top. A replay is a new attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct AttemptId(pub u64);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Start<'a> {
+    pub attempt: AttemptId,
+    pub hash: Cow<'a, ContentHash>,
+    /// Sent only after [`Reply::ProgramNeeded`].
+    pub program: Option<Cow<'a, Program>>,
+    #[serde(borrow)]
+    pub input: &'a RawValue,
+    #[serde(borrow)]
+    pub vars: &'a RawValue,
+    pub idempotency_key: Cow<'a, str>,
+    pub now_ms: i64,
+    pub seed: u64,
+    /// Use a context that no other call has used, or ever will.
+    pub isolated: bool,
+}
+
+/// The result of one host call, and the time at which it came.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub id: HostCallId,
+    pub result: Result<Value>,
+    pub now_ms: i64,
+}
+
+/// Counts the host calls of one attempt, from 0.
+pub(crate) type HostCallId = u32;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Message {
+    Event(Event),
+    Reply(Reply),
+}
+
+/// Sent as it happens, so that the host has it even if the worker dies a moment later.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Event {
+    Logged(LogLine),
+    /// Linking has reached this file.
+    Transpiling(String),
+    /// Linking has begun to run the script whose definition is here.
+    Loading(Location),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Reply {
+    Ready,
+    Linked(Box<Diagnosed<Linked>>),
+    ProgramNeeded,
+    /// The blocked call's context is gone, and the call must be replayed.
+    Evicted,
+    Ran {
+        outcome: Outcome,
+        cpu: Duration,
+    },
+    /// The worker itself cannot go on, and exits.
+    Broken(String),
+}
+
+/// How a slice of a call ended.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Outcome {
+    Returned(Box<RawValue>),
+    Failed(Failure),
+    Blocked(Vec<Command>),
+}
+
+/// Something that a script asked of the host during a slice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Command {
+    /// `call` is `{kind, request}`. Only the host knows the kinds.
+    Begin {
+        id: HostCallId,
+        call: Value,
+    },
+    Cancel {
+        id: HostCallId,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub cause: Cause,
+    pub stack: Vec<StackFrame>,
+}
+
+/// Narrower than an error, so that a worker cannot fill in the fields that are the host's to vouch for.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Cause {
+    InvalidInput(Vec<Issue>),
+    /// A `ToolError`.
+    Refused {
+        code: String,
+        message: String,
+    },
+    /// A capability was used without its grant.
+    Denied {
+        message: String,
+    },
+    Failed {
+        message: String,
+        hint: Option<String>,
+    },
+    Exceeded(Limit),
+}
+
+impl From<Cause> for Failure {
+    fn from(cause: Cause) -> Self {
+        Self { cause, stack: Vec::new() }
+    }
+}
+
+/// Appends `message` to `buffer` as one line. Compact JSON holds no line break of its own.
+pub(crate) fn write_line(buffer: &mut Vec<u8>, message: &impl Serialize) {
+    serde_json::to_writer(&mut *buffer, message).expect("every map in the protocol has strings for keys");
+    buffer.push(b'\n');
+}

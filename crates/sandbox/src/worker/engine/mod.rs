@@ -1,0 +1,238 @@
+//! QuickJS. Nothing outside this folder knows which engine runs a script.
+
+mod heap;
+mod loader;
+mod meter;
+mod natives;
+mod stack;
+mod world;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::time::Duration;
+
+use rquickjs::function::IntoArgs;
+use rquickjs::{CatchResultExt, Ctx, Exception, Filter, FromJs, Function, Object, Persistent, Promise, Runtime, Value};
+use serde_json::value::RawValue;
+use toolwright_model::bundle::Program;
+use toolwright_model::{Limit, Limits};
+
+use self::heap::MeteredHeap;
+use self::loader::Modules;
+use self::meter::Meter;
+use self::world::World;
+use super::Fallible;
+use crate::protocol::{Answer, Cause, Failure, Outcome, Start};
+
+/// About as many frames as Node allows.
+pub(super) const STACK_BYTES: usize = 8 << 20;
+
+/// A heap of its own, which holds one program and serves one call at a time.
+pub(super) struct Context {
+    // These are handles into the heap, so they come before `quickjs` and are dropped before it.
+    prelude: Persistent<Object<'static>>,
+    tool: Option<Persistent<Value<'static>>>,
+    running: Option<Persistent<Promise<'static>>>,
+    quickjs: rquickjs::Context,
+    program: Option<Rc<Program>>,
+    meter: Rc<Meter>,
+    world: Rc<World>,
+    is_tainted: bool,
+}
+
+impl Context {
+    pub(super) fn new(limits: Limits) -> Fallible<Self> {
+        let meter = Rc::new(Meter::new(limits));
+        let world = Rc::new(World::default());
+        let runtime = Runtime::new_with_alloc(MeteredHeap::new(Rc::clone(&meter)))?;
+        runtime.set_max_stack_size(STACK_BYTES);
+        runtime.set_loader(Modules::default(), Modules::default());
+        let watched = Rc::clone(&meter);
+        runtime.set_interrupt_handler(Some(Box::new(move || watched.should_interrupt())));
+
+        let quickjs = rquickjs::Context::full(&runtime)?;
+        let prelude = quickjs.with(|ctx| {
+            let prelude = natives::declare(&ctx, &meter, &world).and_then(|()| loader::evaluate_prelude(&ctx));
+            prelude.map(|prelude| Persistent::save(&ctx, prelude)).catch(&ctx).map_err(|error| error.to_string())
+        })?;
+        Ok(Self { prelude, tool: None, running: None, quickjs, program: None, meter, world, is_tainted: false })
+    }
+
+    /// Sets the clock and the seed for a call, and starts its limits afresh.
+    pub(super) fn begin(&self, now_ms: i64, seed: u64) {
+        self.meter.reset();
+        self.world.reset(now_ms, seed);
+    }
+
+    /// Evaluates the program's modules, unless an earlier call has.
+    pub(super) fn load(&mut self, program: Rc<Program>) -> Result<(), Failure> {
+        if self.tool.is_some() {
+            return Ok(());
+        }
+        self.program = Some(Rc::clone(&program));
+        self.quickjs.runtime().set_loader(Modules::of(&program), Modules::of(&program));
+        let tool = self.run(|ctx| {
+            let (module, evaluation) = loader::declare_file(ctx, &program, &program.entry)?.eval()?;
+            drain_jobs(ctx)?;
+            match evaluation.result::<()>().transpose()? {
+                Some(()) => Ok(Some(Persistent::save(ctx, module.get::<_, Value>("default")?))),
+                None => Ok(None),
+            }
+        })?;
+        self.tool = Some(tool.ok_or_else(never_settles)?);
+        // Had another call loaded it, the module would have seen another time or seed, and a replay could tell.
+        self.is_tainted |= self.world.was_observed();
+        Ok(())
+    }
+
+    /// The loaded program's default export, as the JSON that `js/src/prelude/definition.ts` makes of it.
+    pub(super) fn describe(&self) -> Result<String, Failure> {
+        self.run(|ctx| self.call_prelude(ctx, "describe", (self.tool.clone(),)))
+    }
+
+    pub(super) fn call(&mut self, start: &Start) -> Outcome {
+        self.world.open_for_host_calls();
+        self.slice(|this, ctx| {
+            let input = ctx.json_parse(start.input.get())?;
+            this.call_prelude(ctx, "run", (this.tool.clone(), input, start.vars.get(), &*start.idempotency_key))
+        })
+    }
+
+    pub(super) fn resume(&mut self, answer: &Answer) -> Outcome {
+        self.world.receive(answer);
+        self.slice(|this, ctx| {
+            let result = ctx.json_parse(serde_json::json!(answer.result).to_string())?;
+            this.call_prelude::<()>(ctx, "deliver", (answer.id, result))?;
+            this.running.clone().ok_or(rquickjs::Error::Unknown)?.restore(ctx)
+        })
+    }
+
+    pub(super) fn use_only_once(&mut self) {
+        self.is_tainted = true;
+    }
+
+    /// Whether nothing of the last call could reach into the next, but for the module's own variables.
+    pub(super) fn is_reusable(&self) -> bool {
+        self.tool.is_some()
+            && !self.is_tainted
+            && self.meter.passed().is_none()
+            && !self.world.is_waiting()
+            && !self.quickjs.runtime().is_job_pending()
+    }
+
+    pub(super) fn program(&self) -> Option<&Rc<Program>> {
+        self.program.as_ref()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.meter.bytes()
+    }
+
+    pub(super) fn peak_bytes(&self) -> usize {
+        self.meter.peak_bytes()
+    }
+
+    pub(super) fn take_unreported_cpu(&self) -> Duration {
+        self.meter.take_unreported_cpu()
+    }
+
+    pub(super) fn global_names(&self) -> Fallible<BTreeSet<String>> {
+        self.quickjs.with(|ctx| Ok(names_in(&ctx.globals())?))
+    }
+
+    pub(super) fn builtin_exports(&self, module: &str) -> Fallible<BTreeSet<String>> {
+        self.quickjs.with(|ctx| Ok(names_in(&rquickjs::Module::import(&ctx, module)?.finish()?)?))
+    }
+
+    /// Lets the script go on until it has nothing left to run. `step` sets it going, and gives the call's promise.
+    fn slice(&mut self, step: impl for<'js> FnOnce(&Self, &Ctx<'js>) -> rquickjs::Result<Promise<'js>>) -> Outcome {
+        let mut is_settled = false;
+        let state = self.run(|ctx| {
+            let promise = step(self, ctx)?;
+            drain_jobs(ctx)?;
+            let output = promise.result::<String>();
+            is_settled = output.is_some();
+            Ok(output.transpose()?.ok_or_else(|| Persistent::save(ctx, promise)))
+        });
+        self.running = None;
+        let outcome = match state {
+            Ok(Ok(output)) => self.returned(output),
+            Ok(Err(promise)) if self.world.is_waiting() => {
+                self.running = Some(promise);
+                return Outcome::Blocked(self.world.take_commands());
+            }
+            Ok(Err(_)) => Outcome::Failed(never_settles()),
+            Err(failure) => Outcome::Failed(failure),
+        };
+        // An `execute` that is still suspended could be woken by a later call.
+        self.is_tainted |= !is_settled;
+        outcome
+    }
+
+    fn returned(&self, output: String) -> Outcome {
+        if !self.meter.check(Limit::ValueMb, output.len()) {
+            return Outcome::Failed(Cause::Exceeded(Limit::ValueMb).into());
+        }
+        RawValue::from_string(output).map_or_else(|error| Outcome::Failed(failed(error).into()), Outcome::Returned)
+    }
+
+    /// The only way in to a script's code. Once a limit is passed, nothing that the script made of it counts.
+    fn run<T>(&self, work: impl for<'js> FnOnce(&Ctx<'js>) -> rquickjs::Result<T>) -> Result<T, Failure> {
+        let stopwatch = self.meter.start();
+        let result = self.quickjs.with(|ctx| work(&ctx).map_err(|error| self.explain(&ctx, error)));
+        drop(stopwatch);
+        match self.meter.passed() {
+            Some(limit) => {
+                let stack = result.err().map(|failure| failure.stack).unwrap_or_default();
+                Err(Failure { cause: Cause::Exceeded(limit), stack })
+            }
+            None => result,
+        }
+    }
+
+    fn explain(&self, ctx: &Ctx, error: rquickjs::Error) -> Failure {
+        if !error.is_exception() {
+            return failed(error).into();
+        }
+        let thrown = ctx.catch();
+        let stack = thrown.as_exception().and_then(Exception::stack).zip(self.program.as_ref());
+        let stack = stack.map(|(stack, program)| stack::authors_frames(&stack, program)).unwrap_or_default();
+        let cause = match self.meter.passed() {
+            Some(limit) => Some(Cause::Exceeded(limit)),
+            None => {
+                let explained = self.call_prelude::<String>(ctx, "explain", (thrown,)).catch(ctx);
+                explained.ok().and_then(|cause| serde_json::from_str(&cause).ok())
+            }
+        };
+        Failure { cause: cause.unwrap_or_else(|| failed("the script threw a value that cannot be shown")), stack }
+    }
+
+    fn call_prelude<'js, R: FromJs<'js>>(
+        &self,
+        ctx: &Ctx<'js>,
+        name: &str,
+        arguments: impl IntoArgs<'js>,
+    ) -> rquickjs::Result<R> {
+        self.prelude.clone().restore(ctx)?.get::<_, Function>(name)?.call(arguments)
+    }
+}
+
+fn drain_jobs(ctx: &Ctx) -> rquickjs::Result<()> {
+    ctx.drain_jobs().map_err(|error| error.into_value(ctx).map_or_else(|error| error, |thrown| ctx.throw(thrown)))
+}
+
+fn names_in(object: &Object) -> rquickjs::Result<BTreeSet<String>> {
+    object.own_keys(Filter::new().string()).collect()
+}
+
+fn failed(message: impl ToString) -> Cause {
+    Cause::Failed { message: message.to_string(), hint: None }
+}
+
+fn never_settles() -> Failure {
+    Failure::from(Cause::Failed {
+        message: "the script waits for a promise that can never settle: no code is left to run, and no timer is set"
+            .into(),
+        hint: Some("call `resolve` or `reject` on every path through `new Promise(...)`".into()),
+    })
+}

@@ -1,0 +1,78 @@
+//! The module `toolwright:host`, which `js/src/host.d.ts` describes.
+
+mod bytes;
+mod collation;
+mod urls;
+
+use std::rc::Rc;
+
+use rquickjs::function::Func;
+use rquickjs::{Ctx, Exception, Module, Object, Result, TypedArray};
+use toolwright_model::error::{LogLevel, LogLine};
+use toolwright_model::{Limit, json};
+
+use super::loader;
+use super::meter::Meter;
+use super::world::World;
+use crate::protocol::{Event, HostCallId, Message};
+use crate::worker::channel;
+
+pub(super) fn declare<'js>(ctx: &Ctx<'js>, meter: &Rc<Meter>, world: &Rc<World>) -> Result<()> {
+    let host = Object::new(ctx.clone())?;
+    host.set("load", Func::from(|ctx: Ctx<'js>, name: String| loader::evaluate_builtin(&ctx, &name)))?;
+    host.set("deepestValue", json::DEEPEST_VALUE)?;
+    define_time_and_chance(&host, world)?;
+    define_host_calls(&host, meter, world)?;
+    define_outputs(&host, meter)?;
+    bytes::define(&host)?;
+    collation::define(&host)?;
+    urls::define(&host)?;
+    Module::declare(ctx.clone(), "toolwright:host", "export default import.meta.host;")?.meta()?.set("host", host)
+}
+
+fn define_time_and_chance<'js>(host: &Object<'js>, world: &Rc<World>) -> Result<()> {
+    let [for_now, for_fraction, for_bytes] = [(); 3].map(|()| Rc::clone(world));
+    host.set("now", Func::from(move || for_now.now_ms() as f64))?;
+    host.set("random", Func::from(move || for_fraction.random_fraction()))?;
+    let random_bytes = move |ctx: Ctx<'js>, count: u32| {
+        let mut bytes = vec![0; count as usize];
+        for_bytes.fill_random(&mut bytes);
+        TypedArray::new_copy(ctx, bytes)
+    };
+    host.set("randomBytes", Func::from(random_bytes))
+}
+
+fn define_host_calls(host: &Object, meter: &Rc<Meter>, world: &Rc<World>) -> Result<()> {
+    let (meter, for_request, for_cancel) = (Rc::clone(meter), Rc::clone(world), Rc::clone(world));
+    let request = move |ctx: Ctx, call: String| {
+        let call = serde_json::from_str(&call).map_err(|error| Exception::throw_type(&ctx, &error.to_string()))?;
+        stop_unless(&ctx, meter.passed().is_none())?;
+        let id = for_request.begin_host_call(call).ok_or_else(|| {
+            Exception::throw_message(&ctx, "a script cannot set a timer while it loads: do it inside `execute`")
+        })?;
+        stop_unless(&ctx, meter.check(Limit::HostCalls, id as usize + 1)).map(|()| id)
+    };
+    host.set("request", Func::from(request))?;
+    host.set("cancel", Func::from(move |id: HostCallId| for_cancel.cancel_host_call(id)))
+}
+
+fn define_outputs(host: &Object, meter: &Rc<Meter>) -> Result<()> {
+    let (for_logs, for_output) = (Rc::clone(meter), Rc::clone(meter));
+    let log = move |ctx: Ctx, level: String, message: String| -> Result<()> {
+        stop_unless(&ctx, for_logs.may_log(&message))?;
+        let level = serde_json::from_value(level.into()).unwrap_or(LogLevel::Info);
+        channel::send(&Message::Event(Event::Logged(LogLine { level, message })));
+        Ok(())
+    };
+    host.set("log", Func::from(log))?;
+    host.set("longestOutput", meter.limit(Limit::ValueMb))?;
+    host.set(
+        "checkOutputLength",
+        Func::from(move |ctx: Ctx, length| stop_unless(&ctx, for_output.check(Limit::ValueMb, length))),
+    )
+}
+
+/// The error only unwinds the script and gives a stack. It is the meter that ends the call.
+fn stop_unless(ctx: &Ctx, is_within_limits: bool) -> Result<()> {
+    if is_within_limits { Ok(()) } else { Err(Exception::throw_range(ctx, "the call has passed one of its limits")) }
+}

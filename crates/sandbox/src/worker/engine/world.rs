@@ -1,0 +1,98 @@
+//! All that a call sees of time, chance and the host. The same start and the same answers always give the same view.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::protocol::{Answer, Command, HostCallId};
+
+#[derive(Default)]
+pub(super) struct World(RefCell<State>);
+
+#[derive(Default)]
+struct State {
+    now_ms: i64,
+    seed: u64,
+    random_blocks: u64,
+    unused_random_bytes: Vec<u8>,
+    was_observed: bool,
+    allows_host_calls: bool,
+    host_calls: HostCallId,
+    unanswered: BTreeSet<HostCallId>,
+    commands: Vec<Command>,
+}
+
+impl World {
+    pub(super) fn reset(&self, now_ms: i64, seed: u64) {
+        self.0.replace(State { now_ms, seed, ..State::default() });
+    }
+
+    pub(super) fn now_ms(&self) -> i64 {
+        let mut state = self.0.borrow_mut();
+        state.was_observed = true;
+        state.now_ms
+    }
+
+    /// SHA-256 in counter mode. Stored runs are replayed against this stream, so it must never change.
+    pub(super) fn fill_random(&self, bytes: &mut [u8]) {
+        let state = &mut *self.0.borrow_mut();
+        state.was_observed = true;
+        for byte in bytes {
+            if state.unused_random_bytes.is_empty() {
+                let input = [state.seed.to_le_bytes(), state.random_blocks.to_le_bytes()];
+                state.unused_random_bytes.extend(Sha256::digest(input.as_flattened()).iter().rev());
+                state.random_blocks += 1;
+            }
+            *byte = state.unused_random_bytes.pop().unwrap_or_default();
+        }
+    }
+
+    /// Uniform over the multiples of 2^-53 in [0, 1).
+    pub(super) fn random_fraction(&self) -> f64 {
+        let mut bytes = [0; 8];
+        self.fill_random(&mut bytes);
+        (u64::from_le_bytes(bytes) >> 11) as f64 / (1_u64 << 53) as f64
+    }
+
+    /// Whether the clock or the seed has been read.
+    pub(super) fn was_observed(&self) -> bool {
+        self.0.borrow().was_observed
+    }
+
+    /// Loading comes before this. It happens in some calls and not in others, so it cannot be part of a history.
+    pub(super) fn open_for_host_calls(&self) {
+        self.0.borrow_mut().allows_host_calls = true;
+    }
+
+    pub(super) fn begin_host_call(&self, call: Value) -> Option<HostCallId> {
+        let mut state = self.0.borrow_mut();
+        let id = state.allows_host_calls.then_some(state.host_calls)?;
+        state.host_calls += 1;
+        state.unanswered.insert(id);
+        state.commands.push(Command::Begin { id, call });
+        Some(id)
+    }
+
+    pub(super) fn cancel_host_call(&self, id: HostCallId) {
+        let mut state = self.0.borrow_mut();
+        if state.unanswered.remove(&id) {
+            state.commands.push(Command::Cancel { id });
+        }
+    }
+
+    pub(super) fn receive(&self, answer: &Answer) {
+        let mut state = self.0.borrow_mut();
+        state.now_ms = answer.now_ms;
+        state.unanswered.remove(&answer.id);
+    }
+
+    pub(super) fn is_waiting(&self) -> bool {
+        !self.0.borrow().unanswered.is_empty()
+    }
+
+    pub(super) fn take_commands(&self) -> Vec<Command> {
+        std::mem::take(&mut self.0.borrow_mut().commands)
+    }
+}
