@@ -1,0 +1,113 @@
+//! `cases.yaml`: inputs, and what must come of them.
+
+mod mocks;
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use toolwright_model::DiagnosticCode;
+use toolwright_model::bundle::{CASES_FILE, EntryKind, SourceFiles};
+use toolwright_model::case::Case;
+use toolwright_model::diagnostic::Diagnosed;
+
+pub use self::mocks::mocks;
+use crate::files;
+use crate::report::{Report, quoted};
+use crate::yaml::{self, Fields, Node};
+
+const KEYS: &[&str] = &["name", "input", "now", "mocks", "output", "contains", "error", "path", "effects"];
+const EXPECTATIONS: &[&str] = &["output", "contains", "error", "path", "effects"];
+const BEHAVIOUR_KEYS: &[&str] = &["command", "given", "events"];
+
+/// An entry without a cases file, or with an empty one, has no cases.
+pub(crate) fn compile(files: &SourceFiles, kind: EntryKind) -> Diagnosed<Vec<Case>> {
+    match files::find_yaml(files, CASES_FILE) {
+        Ok(Some(file)) => {
+            let mut report = Report::new(file.name, DiagnosticCode::InvalidCase);
+            let cases = yaml::read(file.text, &mut report).and_then(|list| read_cases(&list, kind, &mut report));
+            Diagnosed::new(cases, report.finish())
+        }
+        Ok(None) => Diagnosed::new(Some(Vec::new()), Vec::new()),
+        Err(ambiguity) => Diagnosed::failed(ambiguity),
+    }
+}
+
+fn read_cases(list: &Node, kind: EntryKind, report: &mut Report) -> Option<Vec<Case>> {
+    let nodes = if list.is_null() { &[] } else { list.expect_list("a file of cases", report)? };
+    let mut cases = Vec::new();
+    let mut lines_by_name = HashMap::new();
+    for (node, number) in nodes.iter().zip(1..) {
+        let Some(case) = read_case(node, number, kind, report) else { continue };
+        let position = node.entry("name").map_or(node.position, |name| name.value.position);
+        if let Some(line) = lines_by_name.insert(case.name.clone(), position.line) {
+            let message = format!("the case on line {line} is already named {}", quoted(&case.name));
+            report.invalid(position, message).hint("give each case a `name` of its own");
+        }
+        cases.push(case);
+    }
+    Some(cases)
+}
+
+fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -> Option<Case> {
+    let fields = Fields::read_tolerating(node, "a case", KEYS, &[BEHAVIOUR_KEYS], report)?;
+    check_expectations(&fields, kind, report);
+    let mut value = |key| fields.entry(key).map(|entry| read_value(&entry.value, kind, report));
+    let (input, output, contains) = (value("input"), value("output"), value("contains"));
+    let a_time = "a time with an offset, such as 2026-01-31T09:00:00Z";
+    Some(Case {
+        name: fields.non_blank(&["name"], report).map_or_else(|| format!("case {number}"), |name| name.text.into()),
+        input: input.unwrap_or_else(|| match kind {
+            EntryKind::Script => serde_json::json!({}),
+            EntryKind::Workflow => "".into(),
+        }),
+        now: fields.parsed("now", a_time, |text| text.parse().ok(), report),
+        mocks: fields.get("mocks").map(|node| mocks::read(node, report)).unwrap_or_default(),
+        output,
+        contains,
+        error: fields.non_blank(&["error"], report).map(|code| code.text.trim().to_owned().into()),
+        path: fields.texts("path", report),
+        effects: fields
+            .list("effects", report)
+            .map(|items| items.iter().map(|item| read_effect(item, report)).collect()),
+    })
+}
+
+/// What goes into and comes out of a workflow is text, so there `1.50` must not become `1.5`.
+fn read_value(node: &Node, kind: EntryKind, report: &mut Report) -> Value {
+    match (kind, node.as_scalar()) {
+        (EntryKind::Workflow, Some(scalar)) => scalar.text.as_str().into(),
+        _ => node.to_json(report),
+    }
+}
+
+fn read_effect(node: &Node, report: &mut Report) -> Value {
+    if let Some(fields) = Fields::read(node, "an expected effect", &["kind", "request"], report)
+        && let Some(kind) = fields.text("kind", report)
+    {
+        mocks::read_kind(kind, report);
+    }
+    node.to_json(report)
+}
+
+fn check_expectations(case: &Fields<'_>, kind: EntryKind, report: &mut Report) {
+    for entry in BEHAVIOUR_KEYS.iter().filter_map(|key| case.entry(key)) {
+        let message = format!("`{}` is for cases of behaviours, which this version does not run", entry.key);
+        report
+            .error(DiagnosticCode::Unsupported, entry.position, message)
+            .hint("give an `input`, and expect an `output`");
+    }
+    // Null is an output like any other, but it is no code and no list.
+    let output = case.entry("output").or(case.entry("contains"));
+    let expects = |key| case.get(key).is_some_and(|value| !value.is_blank());
+    if output.is_none() && !["error", "path", "effects", "events"].into_iter().any(expects) {
+        case.report_missing(EXPECTATIONS, "output: { discount: 30 }", report);
+    }
+    if let Some(output) = output.filter(|_| expects("error")) {
+        let message = format!("a case cannot expect both `error` and `{}`", output.key);
+        report.invalid(output.position, message).hint("a call that fails has no output: remove one of them");
+    }
+    if let Some(path) = case.entry("path").filter(|_| kind == EntryKind::Script) {
+        let hint = "expect an `output`, or use `effects` for the calls that it makes";
+        report.invalid(path.position, "`path` lists the steps of a workflow, and a script has none").hint(hint);
+    }
+}

@@ -1,0 +1,94 @@
+//! The flat dialect: one list of steps, each of which hands its output to the next.
+
+mod failure;
+mod kinds;
+mod parameters;
+mod roles;
+mod routing;
+mod step;
+mod variables;
+
+use toolwright_model::DiagnosticCode;
+use toolwright_model::graph::{Graph, Stage, Target};
+
+use self::roles::Roles;
+use self::routing::StepIds;
+use self::variables::Variables;
+use crate::report::Report;
+use crate::yaml::{Fields, Node};
+
+const KEYS: &[&str] = &["name", "description", "roles", "steps", "configuration"];
+const UNSUPPORTED_KEYS: &[&str] = &["tool", "triggers"];
+const EXAMPLE_STEPS: &str = "steps: [{ id: greet, type: assign, parameters: { value: hello } }]";
+const STAGE_NAME: &str = "main";
+
+/// What each step is checked against.
+struct Declarations<'n> {
+    steps: StepIds<'n>,
+    roles: Roles,
+    closed_world: bool,
+}
+
+/// The graph means nothing if an error was reported.
+pub(crate) fn compile(document: &Node, report: &mut Report) -> Option<Graph> {
+    let fields = read_document(document, report)?;
+    let name = fields.required(&["name"], "name: checkout", report);
+    let description = fields.text("description", report);
+    let nodes = read_steps(&fields, report);
+    let declarations = Declarations {
+        steps: StepIds::collect(nodes, report),
+        roles: Roles::read(fields.list("roles", report).unwrap_or_default(), report),
+        closed_world: read_closed_world(&fields, report).unwrap_or(false),
+    };
+
+    let mut variables = Variables::default();
+    let steps: Vec<_> = nodes
+        .iter()
+        .zip((1..nodes.len()).map(Target::Step).chain([Target::End]))
+        .map(|(node, following)| step::compile(node, following, &declarations, &mut variables, report))
+        .collect();
+    variables.warn_of_unset(&declarations.steps, report);
+
+    Some(Graph {
+        name: name?.text.trim().into(),
+        description: description.map_or("", |description| description.text).into(),
+        roles: declarations.roles.into_list(),
+        closed_world: declarations.closed_world,
+        stages: vec![Stage { name: STAGE_NAME.into(), steps: steps.into_iter().collect::<Option<_>>()? }],
+    })
+}
+
+fn read_document<'n>(document: &'n Node, report: &mut Report) -> Option<Fields<'n>> {
+    if document.is_null() {
+        let hint = format!("a workflow has a `name` and steps, such as `{EXAMPLE_STEPS}`");
+        report.invalid(document.position, "the file is empty").hint(hint);
+        return None;
+    }
+    if let Some(staged) = document.entry("workflow") {
+        let message = "a top-level `workflow` starts a staged workflow, which this version does not run";
+        report.error(DiagnosticCode::Unsupported, staged.position, message).hint(what_runs());
+        return None;
+    }
+    for entry in UNSUPPORTED_KEYS.iter().filter_map(|key| document.entry(key)) {
+        let message = format!("this version does not support `{}`", entry.key);
+        report.error(DiagnosticCode::Unsupported, entry.position, message).hint(what_runs());
+    }
+    Fields::read_tolerating(document, "a workflow", KEYS, &[UNSUPPORTED_KEYS], report)
+}
+
+fn what_runs() -> String {
+    format!("it runs flat workflows, with a `name` and `steps` of the types {}", kinds::supported())
+}
+
+fn read_steps<'n>(fields: &Fields<'n>, report: &mut Report) -> &'n [Node] {
+    let steps = fields.list("steps", report);
+    if fields.get("steps").is_none() || steps.is_some_and(<[Node]>::is_empty) {
+        fields.report_missing(&["steps"], EXAMPLE_STEPS, report);
+    }
+    steps.unwrap_or_default()
+}
+
+fn read_closed_world(fields: &Fields<'_>, report: &mut Report) -> Option<bool> {
+    let configuration = Fields::read(fields.get("configuration")?, "`configuration`", &["closed_world_mode"], report)?;
+    configuration.parsed("closed_world_mode", "`true` or `false`", |text| text.to_lowercase().parse().ok(), report)
+}

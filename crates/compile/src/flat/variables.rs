@@ -1,0 +1,126 @@
+//! Finds the variables that are read and that nothing can set. They are empty at run time, so they are only warnings.
+
+use std::collections::HashSet;
+
+use toolwright_model::DiagnosticCode::{InvalidExpression, UnsetVariable};
+use toolwright_model::expression::{Interpolation, parse_number};
+
+use super::routing::StepIds;
+use crate::expression::Mention;
+use crate::report::{Report, listed, quoted};
+
+const BUILT_IN: &[&str] = &["input", "run.id", "run.input", "run.json"];
+const BUILT_IN_PREFIXES: &[&str] = &["run.json.", "vars.", "workflow_call."];
+
+/// What may follow `steps.<id>.`: one of the fields, or one of the prefixes and anything.
+const STEP_FIELDS: &[&str] =
+    &["output", "success", "error", "branch_key", "next_step_id", "assigned_variable", "assigned_value"];
+const STEP_PREFIXES: &[&str] = &["json.", "annotations."];
+
+/// An id may have dots in it. Trying only so many as its end keeps the work linear in the length of a name.
+const MOST_DOTS_IN_ID: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Variables {
+    pub mentions: Vec<Mention>,
+    assigned: HashSet<String>,
+    any_may_be_set: bool,
+}
+
+impl Variables {
+    /// Notes that a step stores something under this name.
+    pub(super) fn assign(&mut self, name: &Interpolation) {
+        match name.as_literal() {
+            Some(name) => self.assigned.extend([name.trim().to_owned()]),
+            None => self.allow_any(),
+        }
+    }
+
+    /// Notes a step that could set any variable.
+    pub(super) fn allow_any(&mut self) {
+        self.any_may_be_set = true;
+    }
+
+    pub(super) fn warn_of_unset(&self, steps: &StepIds<'_>, report: &mut Report) {
+        for mention @ Mention { name, position } in &self.mentions {
+            if is_constant(name) || self.is_declared(name, steps) {
+                continue;
+            }
+            if let Some(hint) = advice_on_foreign_syntax(name) {
+                let message = format!("{} is read as the name of one variable", quoted(name));
+                report.warning(InvalidExpression, *position, message).hint(hint);
+            } else if !self.any_may_be_set && !is_provided(name, steps) {
+                self.warn(mention, steps, report);
+            }
+        }
+    }
+
+    fn is_declared(&self, name: &str, steps: &StepIds<'_>) -> bool {
+        steps.is_runnable(name) || self.assigned.contains(name)
+    }
+
+    fn warn(&self, Mention { name, position }: &Mention, steps: &StepIds<'_>, report: &mut Report) {
+        let reported =
+            report.warning(UnsetVariable, *position, format!("nothing sets {}, so it is empty", quoted(name)));
+        match name.split_once('.') {
+            Some(("steps", rest)) => match rest.split_once('.').unwrap_or((rest, "")) {
+                (id, field) if steps.is_runnable(id) => reported
+                    .hint(format_args!("a step has `json.<path>`, `annotations.<key>`, {}", listed(STEP_FIELDS)))
+                    .suggest(field, STEP_FIELDS),
+                (id, _) => reported.hint(format_args!("there is no step {}", quoted(id))).suggest(id, steps.runnable()),
+            },
+            Some(("input", path)) => {
+                reported.hint(format_args!("a field of the run's input is {}", quoted(&format!("run.json.{path}"))));
+            }
+            Some((id, path)) if steps.is_runnable(id) => {
+                let variable = match path {
+                    _ if is_step_field(path) => format!("steps.{name}"),
+                    _ => format!("steps.{id}.json.{path}"),
+                };
+                reported.hint(format_args!("did you mean {}?", quoted(&variable)));
+            }
+            _ => {
+                let assigned = self.assigned.iter().map(String::as_str);
+                reported
+                    .hint("set it with an `assign` step, or put it in quotes if it is meant as text")
+                    .suggest(name, BUILT_IN.iter().copied().chain(assigned).chain(steps.runnable()));
+            }
+        }
+    }
+}
+
+fn is_constant(atom: &str) -> bool {
+    parse_number(atom).is_some() || atom.eq_ignore_ascii_case("true") || atom.eq_ignore_ascii_case("false")
+}
+
+/// Whether the run sets it without being asked.
+fn is_provided(name: &str, steps: &StepIds<'_>) -> bool {
+    let is_of_step = |rest: &str| {
+        let mut dots = rest.match_indices('.').take(MOST_DOTS_IN_ID + 1);
+        dots.any(|(dot, _)| is_step_field(&rest[dot + 1..]) && steps.is_runnable(&rest[..dot]))
+    };
+    BUILT_IN.contains(&name) || extends(name, BUILT_IN_PREFIXES) || name.strip_prefix("steps.").is_some_and(is_of_step)
+}
+
+fn is_step_field(field: &str) -> bool {
+    STEP_FIELDS.contains(&field) || extends(field, STEP_PREFIXES)
+}
+
+fn extends(name: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(|rest| !rest.is_empty()))
+}
+
+/// What to write instead, if the atom looks like an expression of some other language.
+fn advice_on_foreign_syntax(atom: &str) -> Option<&'static str> {
+    if atom.contains('{') {
+        Some("an expression ends at the first `}`: inside one, write `name` for `${name}`")
+    } else if atom.contains(['+', '*', '/', '%', '<', '>', '=', '!', '&', '|', '?']) || atom.contains(" - ") {
+        Some("there are no operators: call a function, such as `add(a, b)`, `gt(a, b)`, `eq(a, b)` or `if(c, a, b)`")
+    } else if atom.contains('[') {
+        Some("an index follows a dot, as in `run.json.items.0`")
+    } else if atom.contains(['(', ')', '\'', '"']) {
+        Some("a call is `function(a, b)`, with at least one argument, and every parenthesis and quote closed")
+    } else {
+        None
+    }
+}
