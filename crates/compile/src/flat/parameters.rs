@@ -43,7 +43,7 @@ pub(super) struct Parameters<'n> {
     /// Of the key `parameters`, or of the step if it has none.
     pub position: Position,
     entries: Vec<&'n Entry>,
-    /// `parameters` has been reported as unreadable, and may hold any that seems to be missing.
+    /// `parameters` has been reported as misspelt or unreadable, and may hold any that seems to be missing.
     pub incomplete: bool,
 }
 
@@ -53,7 +53,7 @@ impl<'n> Parameters<'n> {
         let mut parameters = Self {
             position: step.entry("parameters").map_or(step.position, |entry| entry.position),
             entries: written.unwrap_or_default().iter().collect(),
-            incomplete: written.is_none() && step.get("parameters").is_some(),
+            incomplete: written.is_none() && (step.get("parameters").is_some() || step.has_misspelt(&["parameters"])),
         };
         if let Some(kind) = kind {
             parameters.iter().for_each(|entry| warn_if_meant_to_be_read(entry, kind, report));

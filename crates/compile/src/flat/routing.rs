@@ -112,7 +112,8 @@ impl Branches {
             },
             None => Vec::new(),
         };
-        let mut branches = Self { position, targets: IndexMap::new(), incomplete: written.iter().any(Option::is_none) };
+        let incomplete = written.iter().any(Option::is_none) || step.has_misspelt(&["branches"]);
+        let mut branches = Self { position, targets: IndexMap::new(), incomplete };
         for (key, branch) in written.into_iter().flatten() {
             let target = read_target(key, branch, report).and_then(|id| ids.resolve(id, report)).map(Target::Step);
             if key.text.trim().is_empty() {

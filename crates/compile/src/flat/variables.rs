@@ -14,11 +14,11 @@ const BUILT_IN_PREFIXES: &[&str] = &["run.json.", "vars.", "workflow_call."];
 
 /// What may follow `steps.<id>.`: one of the fields, or one of the prefixes and anything.
 const STEP_FIELDS: &[&str] =
-    &["output", "success", "error", "branch_key", "next_step_id", "assigned_variable", "assigned_value"];
+    &["output", "success", "error", "branch_key", "next_step_id", "assigned_variable", "assigned_value", "json"];
 const STEP_PREFIXES: &[&str] = &["json.", "annotations."];
 
 /// An id may have dots in it. Trying only so many as its end keeps the work linear in the length of a name.
-const MOST_DOTS_IN_ID: usize = 16;
+const MOST_DOTS_IN_ID: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Variables {
@@ -31,7 +31,7 @@ impl Variables {
     /// Notes that a step stores something under this name.
     pub(super) fn assign(&mut self, name: &Interpolation) {
         match name.as_literal() {
-            Some(name) => self.assigned.extend([name.trim().to_owned()]),
+            Some(name) => self.assigned.extend([name.to_owned()]),
             None => self.allow_any(),
         }
     }

@@ -14,7 +14,7 @@ pub(crate) struct Fields<'n> {
     pub position: Position,
     subject: &'static str,
     entries: &'n [Entry],
-    has_unknown_keys: bool,
+    unknown_keys: Vec<&'n str>,
 }
 
 impl<'n> Fields<'n> {
@@ -33,15 +33,15 @@ impl<'n> Fields<'n> {
     ) -> Option<Self> {
         let entries = node.expect_map(subject, report)?;
         let known = || keys.iter().chain(tolerated.iter().copied().flatten());
-        let mut has_unknown_keys = false;
+        let mut unknown_keys = Vec::new();
         for Entry { key, position, .. } in entries.iter().filter(|entry| known().all(|key| *key != entry.key)) {
-            has_unknown_keys = true;
+            unknown_keys.push(key.as_str());
             report
                 .error(DiagnosticCode::UnknownKey, *position, format!("unknown key {} in {subject}", quoted(key)))
                 .hint(std::fmt::from_fn(|f| write!(f, "the keys are {}", listed(keys))))
                 .suggest(key, known());
         }
-        Some(Self { position: node.position, subject, entries, has_unknown_keys })
+        Some(Self { position: node.position, subject, entries, unknown_keys })
     }
 
     /// The entry, even if its value is null.
@@ -72,12 +72,19 @@ impl<'n> Fields<'n> {
 
     /// Reports that one of `keys` is needed, unless a misspelling of one has been reported already.
     pub(crate) fn report_missing(&self, keys: &[&str], example: &str, report: &mut Report) {
-        let is_misspelling = |entry: &Entry| !keys.contains(&&*entry.key) && did_you_mean(&entry.key, keys).is_some();
-        if !(self.has_unknown_keys && self.entries.iter().any(is_misspelling)) {
-            let position = keys.iter().find_map(|key| self.entry(key)).map_or(self.position, |blank| blank.position);
-            let message = format!("{} needs {}", self.subject, listed(keys).replace(", ", " or "));
-            report.invalid(position, message).hint(format_args!("write, for example, `{example}`"));
+        if self.has_misspelt(keys) {
+            return;
         }
+        let position = keys.iter().find_map(|key| self.entry(key)).map_or(self.position, |blank| blank.position);
+        let choice = if keys.len() > 1 { "one of " } else { "" };
+        report
+            .invalid(position, format!("{} needs {choice}{}", self.subject, listed(keys)))
+            .hint(format_args!("write, for example, `{example}`"));
+    }
+
+    /// Whether a key that was reported as unknown is probably meant as one of `keys`.
+    pub(crate) fn has_misspelt(&self, keys: &[&str]) -> bool {
+        self.unknown_keys.iter().any(|unknown| did_you_mean(unknown, keys).is_some())
     }
 
     pub(crate) fn list(&self, key: &str, report: &mut Report) -> Option<&'n [Node]> {

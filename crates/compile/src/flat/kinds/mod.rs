@@ -83,7 +83,7 @@ pub(super) fn of_step(step: &Node, report: &mut Report) -> Option<&'static Kind>
             let name = node.expect_text("`type`", report)?.text;
             (name, node.position, format!("{} steps", quoted(name)))
         }
-        None => (DEFAULT_TYPE, step.position, format!("`{DEFAULT_TYPE}`, which a step without a `type` is")),
+        None => (DEFAULT_TYPE, step.position, format!("`{DEFAULT_TYPE}`, the default for a step with no `type`")),
     };
     check_known(name, position, report);
     let (_, kind) = find(name)?;

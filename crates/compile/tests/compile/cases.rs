@@ -1,0 +1,96 @@
+use insta::assert_snapshot;
+use serde_json::json;
+use toolwright_compile::{UnlinkedScript, mocks};
+use toolwright_model::case::Case;
+use toolwright_model::{ErrorCode, Limits};
+
+use crate::{SMALLEST_WORKFLOW, compile, render, sources};
+
+fn script(cases: &str) -> UnlinkedScript {
+    toolwright_compile::script(&sources(&[("index.ts", ""), ("cases.yaml", cases)]), &Limits::default())
+}
+
+fn show(cases: &[Case]) -> String {
+    cases.iter().map(|case| format!("{}\n", json!(case))).collect()
+}
+
+#[test]
+fn an_empty_file_is_no_cases() {
+    for text in ["", "# none yet\n", "[]"] {
+        assert_eq!(script(text), UnlinkedScript { entry: Some("index.ts".into()), cases: vec![], diagnostics: vec![] });
+    }
+}
+
+#[test]
+fn the_values_of_a_script_are_typed() {
+    assert_snapshot!(show(&script("
+- { name: typed, input: [no, 007, 0x10, 0o17, 1.50, .5, inf, '5', TRUE, ~], output: null }
+- { error: NOT_ENOUGH, now: 2026-01-01T08:00:00+08:00, effects: [] }").cases), @r#"
+    {"name":"typed","input":["no",7,16,15,1.5,0.5,"inf","5",true,null],"output":null}
+    {"name":"case 2","input":{},"now":"2026-01-01T00:00:00.000Z","error":"NOT_ENOUGH","effects":[]}
+    "#);
+}
+
+#[test]
+fn the_scalars_of_a_workflow_keep_their_spelling() {
+    let cases = "[{ input: 007, output: 1.50 }, { contains: { n: 1.50 }, path: [a, 5] }]";
+    let workflow = compile(&[("workflow.yaml", SMALLEST_WORKFLOW), ("cases.yaml", cases)]).output.unwrap();
+    assert_snapshot!(show(&workflow.cases), @r#"
+    {"name":"case 1","input":"007","output":"1.50"}
+    {"name":"case 2","input":"","contains":{"n":1.5},"path":["a","5"]}
+    "#);
+}
+
+#[test]
+fn a_case_must_make_sense() {
+    assert_snapshot!(render(&script("- { name: a, input: 1 }
+- { name: a, ouptut: 1 }
+- { output: 1, error: X, path: [a], now: today }
+- { output: [9007199254740993, .nan], command: add }
+- { effects: [{ kind: http }, { name: t }], mocks: { ai: [] } }
+- { output: 1, mocks: { effects: [{ kind: tool }, { kind: tool, result: 1, error: X }, { error: {} }] } }").diagnostics), @"
+    cases.yaml:1:3: error[INVALID_CASE]: a case needs one of `output`, `contains`, `error`, `path`, `effects` (write, for example, `output: { discount: 30 }`)
+    cases.yaml:2:11: error[INVALID_CASE]: the case on line 1 is already named `a` (give each case a `name` of its own)
+    cases.yaml:2:14: error[UNKNOWN_KEY]: unknown key `ouptut` in a case (did you mean `output`?)
+    cases.yaml:3:5: error[INVALID_CASE]: a case cannot expect both `error` and `output` (a call that fails has no output: remove one of them)
+    cases.yaml:3:26: error[INVALID_CASE]: `path` lists the steps of a workflow, and a script has none (expect an `output`, or use `effects` for the calls that it makes)
+    cases.yaml:3:42: error[INVALID_CASE]: `now` must be a time with an offset, such as 2026-01-31T09:00:00Z, but it is `today`
+    cases.yaml:4:14: error[INVALID_CASE]: `9007199254740993` is an integer beyond 2^53, which would be rounded (put it in quotes, as text)
+    cases.yaml:4:32: error[INVALID_CASE]: `.nan` is not a number that JSON can hold (put it in quotes, as text)
+    cases.yaml:4:39: error[UNSUPPORTED]: `command` is for cases of behaviours, which this version does not run (give an `input`, and expect an `output`)
+    cases.yaml:5:23: error[UNSUPPORTED]: this version has no effects of kind `http` (the kinds are `tool`)
+    cases.yaml:5:33: error[UNKNOWN_KEY]: unknown key `name` in an expected effect (the keys are `kind`, `request`)
+    cases.yaml:5:54: error[UNSUPPORTED]: this version has no `ai` effects to mock (it mocks `tools`, and `effects`)
+    cases.yaml:6:35: error[INVALID_CASE]: a mock needs one of `result`, `error` (write, for example, `result: { discount: 30 }`)
+    cases.yaml:6:65: error[INVALID_CASE]: a mock cannot have both `result` and `error` (remove one of them)
+    cases.yaml:6:88: error[INVALID_CASE]: a mock needs `kind` (write, for example, `kind: tool`)
+    cases.yaml:6:97: error[INVALID_CASE]: the `error` of a mock needs `code` (write, for example, `code: UNAVAILABLE`)
+    ");
+}
+
+#[test]
+fn mocks_read_alike_from_a_case_and_from_a_request() {
+    let written = json!({
+        "tools": { "lookup": { "total": 200, "code": "007" } },
+        "effects": [
+            { "kind": "tool", "request": { "name": "lookup" }, "error": "UNAVAILABLE" },
+            { "kind": "tool", "error": { "code": "NO_STOCK", "message": "sold out" } },
+            { "kind": "tool", "result": null },
+        ],
+    });
+    let mocks = mocks(&written).unwrap();
+    assert_eq!(script(&format!("- {{ output: 1, mocks: {written} }}")).cases[0].mocks, mocks);
+    assert_snapshot!(mocks.iter().map(|mock| format!("{}\n", json!(mock))).collect::<String>(), @r#"
+    {"kind":"tool","request":{"name":"lookup"},"reply":{"Err":{"code":"UNAVAILABLE","message":"a mock failed with UNAVAILABLE","retryable":true}},"repeats":false}
+    {"kind":"tool","reply":{"Err":{"code":"NO_STOCK","message":"sold out","retryable":false}},"repeats":false}
+    {"kind":"tool","reply":{"Ok":null},"repeats":false}
+    {"kind":"tool","request":{"name":"lookup"},"reply":{"Ok":{"total":200,"code":"007"}},"repeats":true}
+    "#);
+}
+
+#[test]
+fn bad_mocks_in_a_request_are_refused() {
+    let error = mocks(&json!({ "tool": {}, "effects": 5 })).unwrap_err();
+    assert_eq!((error.code, error.hint.as_deref()), (ErrorCode::InvalidRequest, Some("did you mean `tools`?")));
+    assert_snapshot!(error.message, @"invalid mocks: unknown key `tool` in `mocks`; `effects` must be a list, but it is `5`");
+}

@@ -1,0 +1,59 @@
+//! Source text goes in; diagnostics, a graph or cases come out.
+
+#![allow(clippy::unwrap_used, reason = "a helper that panics fails its test")]
+
+mod cases;
+mod documents;
+mod expressions;
+mod files;
+mod scale;
+mod steps;
+mod yaml;
+
+use proptest::test_runner::{Config, RngSeed};
+use toolwright_compile::Workflow;
+use toolwright_model::bundle::SourceFiles;
+use toolwright_model::diagnostic::Diagnosed;
+use toolwright_model::graph::{Graph, Step};
+use toolwright_model::{Diagnostic, Limits};
+
+const SMALLEST_WORKFLOW: &str = "name: w\nsteps: [{ id: a, type: checkpoint }]\n";
+
+/// The diagnostics of a workflow, one to a line.
+fn check(workflow: &str) -> String {
+    render(&compile(&[("workflow.yaml", workflow)]).diagnostics)
+}
+
+#[track_caller]
+fn graph(workflow: &str) -> Graph {
+    let compiled = compile(&[("workflow.yaml", workflow)]);
+    assert!(compiled.output.is_some(), "{}", render(&compiled.diagnostics));
+    compiled.output.unwrap().graph
+}
+
+/// The steps that a YAML list compiles to.
+#[track_caller]
+fn steps(list: &str) -> Vec<Step> {
+    graph(&with_steps(list)).stages.remove(0).steps
+}
+
+/// Puts the list first, so that lines count from the line on which its literal opens.
+fn with_steps(list: &str) -> String {
+    format!("steps: {list}\nname: w\n")
+}
+
+fn compile(files: &[(&str, &str)]) -> Diagnosed<Workflow> {
+    toolwright_compile::workflow(&sources(files), &Limits::default())
+}
+
+fn sources(files: &[(&str, &str)]) -> SourceFiles {
+    files.iter().map(|&(name, text)| (name.into(), text.into())).collect()
+}
+
+fn render(diagnostics: &[Diagnostic]) -> String {
+    diagnostics.iter().map(|diagnostic| format!("{diagnostic}\n").replacen("workflow.yaml:", "", 1)).collect()
+}
+
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
