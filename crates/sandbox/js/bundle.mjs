@@ -1,5 +1,5 @@
 // Bundles each file of src/modules into dist/, and gathers the licences of the packages that went in.
-import { readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
 const shared = { bundle: true, format: "esm", target: "es2024", outdir: "dist", external: ["toolwright:*"] };
@@ -15,7 +15,8 @@ const englishOnly = {
 };
 
 // Our own names are kept, because scripts see them: `url.constructor.name`.
-await build({ ...shared, entryPoints: ["src/modules/*.ts"], plugins: [englishOnly] });
+const ours = (await readdir("src/modules")).filter((file) => file !== "zod.ts");
+await build({ ...shared, entryPoints: ours.map((file) => `src/modules/${file}`), keepNames: true });
 await build({ ...shared, entryPoints: ["src/modules/zod.ts"], plugins: [englishOnly], minify: true });
 
 const { packages } = JSON.parse(await readFile("package-lock.json", "utf8"));

@@ -7,17 +7,17 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::to_raw_value;
 use tokio::time::Instant;
-use toolwright_model::error::{LogLine, StackFrame};
-use toolwright_model::{Error, ErrorCode, Limit, Limits, Location, Result, Timestamp, json};
+use toolwright_model::error::LogLine;
+use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, Timestamp};
 
+use super::ending::{exceeded, misbehaved, point_at_definition, read_output, report};
 use super::pool::{Lease, Pool, Purpose, WorkerId};
 use super::process::{Loss, unavailable};
 use super::replay::Turn;
 use super::timers::Timers;
 use super::{Call, Completion, Mode};
-use crate::program;
 use crate::protocol::{Answer, AttemptId, Cause, Command, Event, Failure, Outcome, Reply, Request, Start};
 
 pub(super) async fn run(pool: &Arc<Pool>, call: Call<'_>) -> Completion {
@@ -33,7 +33,7 @@ pub(super) async fn run(pool: &Arc<Pool>, call: Call<'_>) -> Completion {
         cpu: Duration::ZERO,
         attempt: Tally::default(),
     };
-    let result = execution.drive().await.map_err(|error| point_at_definition(error, &call));
+    let result = execution.drive().await.map_err(|error| point_at_definition(error, call.program));
     Completion { result, logs: execution.attempt.logs, cpu: execution.cpu }
 }
 
@@ -270,45 +270,4 @@ impl From<Error> for Setback {
     fn from(error: Error) -> Self {
         Self::Fatal(error)
     }
-}
-
-fn read_output(output: &RawValue, limits: &Limits) -> Result<Value> {
-    limits.check(Limit::ValueMb, output.get().len(), "the output")?;
-    let output = serde_json::from_str(output.get()).ok().filter(|output| json::depth(output) <= json::DEEPEST_VALUE);
-    output.ok_or_else(|| misbehaved("an output that is not JSON"))
-}
-
-fn report(Failure { cause, stack }: Failure, limits: &Limits) -> Error {
-    let mut error = match cause {
-        Cause::InvalidInput(issues) => return Error::invalid_arguments(issues),
-        Cause::Refused { code, message } => {
-            let mut error = Error { retryable: false, ..Error::new(code.into(), message) };
-            error.report.deliberate = true;
-            error
-        }
-        Cause::Denied { message } => Error::new(ErrorCode::GrantDenied, message)
-            .with_hint("scripts are pure: take what the tool needs as input, and return what it should do"),
-        Cause::Failed { message, hint } => Error::new(ErrorCode::ToolExecutionFailed, message).with_suggestion(hint),
-        Cause::Exceeded(limit) => exceeded(limit, limits),
-    };
-    error.report.stack = stack;
-    error
-}
-
-fn exceeded(limit: Limit, limits: &Limits) -> Error {
-    limits.exceeded(limit, if limit == Limit::ValueMb { "the output" } else { "the call" })
-}
-
-fn misbehaved(what: &str) -> Error {
-    Error::new(ErrorCode::ToolExecutionFailed, format!("the script's worker sent {what}"))
-}
-
-/// Gives a failure of the script's that has no stack the nearest thing to one.
-fn point_at_definition(mut error: Error, call: &Call) -> Error {
-    let is_the_scripts = !matches!(error.code, ErrorCode::InvalidRequest | ErrorCode::Busy | ErrorCode::Unavailable);
-    if is_the_scripts && error.report.stack.is_empty() {
-        let Location { file, line, column } = program::definition(call.program);
-        error.report.stack.push(StackFrame { file, line, column, function: None });
-    }
-    error
 }

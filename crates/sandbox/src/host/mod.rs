@@ -1,6 +1,7 @@
 //! The half that runs in the server.
 
 mod call;
+mod ending;
 mod link;
 mod pool;
 mod process;

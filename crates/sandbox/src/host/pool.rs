@@ -68,6 +68,7 @@ pub(super) struct Lease {
     pool: Weak<Pool>,
     id: WorkerId,
     process: Option<Process>,
+    has_had_reply: bool,
 }
 
 impl Pool {
@@ -107,7 +108,7 @@ impl Pool {
         let id = state.add_worker(scope);
         drop(state);
         // If this fails, so will the first call, which has someone to tell.
-        if let Ok(mut lease) = self.start_if_new(Lease { pool: Arc::downgrade(self), id, process: None }) {
+        if let Ok(mut lease) = self.start_if_new(Lease::new(self, id, None)) {
             tokio::spawn(async move { lease.exchange(&Request::Warm, LONGEST_WAIT, |_| false).await.is_ok() });
         }
     }
@@ -122,7 +123,7 @@ impl Pool {
     fn dispatch(self: &Arc<Self>) {
         // The lock is free during `send`, because a lease that nobody takes is dropped there, and locks it again.
         while let Some((sender, id, process)) = self.next_grant() {
-            let _ = sender.send(Lease { pool: Arc::downgrade(self), id, process });
+            let _ = sender.send(Lease::new(self, id, process));
         }
     }
 
@@ -231,6 +232,10 @@ impl Worker {
 }
 
 impl Lease {
+    fn new(pool: &Arc<Pool>, id: WorkerId, process: Option<Process>) -> Self {
+        Self { pool: Arc::downgrade(pool), id, process, has_had_reply: false }
+    }
+
     pub(super) fn worker(&self) -> WorkerId {
         self.id
     }
@@ -244,11 +249,16 @@ impl Lease {
     ) -> Result<Reply, Loss> {
         let mut process = self.process.take().ok_or(Loss::Stale)?;
         let reply = timeout(time_limit, process.exchange(request, on_event)).await.unwrap_or(Err(Loss::TimedOut));
-        match &reply {
-            Ok(_) => self.process = Some(process),
-            Err(loss) => tracing::debug!(?loss, "a sandbox worker was lost"),
+        match reply {
+            Ok(reply) => {
+                (self.process, self.has_had_reply) = (Some(process), true);
+                Ok(reply)
+            }
+            // It was alive when the lease began, so it did not die idle.
+            Err(Loss::Stale) if self.has_had_reply => Err(Loss::Crashed("it closed its pipe".into())),
+            Err(loss) => Err(loss),
         }
-        reply
+        .inspect_err(|loss| tracing::debug!(?loss, "a sandbox worker was lost"))
     }
 
     /// Kills a worker whose reply makes no sense.

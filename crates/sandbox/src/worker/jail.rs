@@ -28,9 +28,11 @@ pub(super) fn restrict(limits: &Limits) -> Fallible<()> {
 
 /// The last step, which applies to every thread and lets no more be started.
 pub(super) fn seal() -> Fallible<()> {
-    lower(Resource::RLIMIT_NPROC, 0)?;
     #[cfg(target_os = "linux")]
-    linux::deny_system_calls().map_err(|error| format!("seccomp is not available: {error}"))?;
+    {
+        lower(Resource::RLIMIT_NPROC, 0)?;
+        linux::deny_system_calls().map_err(|error| format!("seccomp is not available: {error}"))?;
+    }
     Ok(())
 }
 
@@ -49,7 +51,7 @@ fn lower(resource: Resource, limit: libc::rlim_t) -> nix::Result<()> {
 mod linux {
     use std::collections::BTreeMap;
 
-    use landlock::{ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, Scope};
+    use landlock::{ABI, Access, AccessFs, AccessNet, RestrictionStatus, Ruleset, RulesetAttr, RulesetError, Scope};
     use seccompiler::{
         BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
     };
@@ -98,14 +100,13 @@ mod linux {
     }
 
     /// Uses as much of Landlock as the kernel has, which may be none: seccomp alone refuses the same things.
-    pub(super) fn deny_files_and_ports() -> Fallible<()> {
+    pub(super) fn deny_files_and_ports() -> Result<RestrictionStatus, RulesetError> {
         Ruleset::default()
             .handle_access(AccessFs::from_all(ABI::V6))?
             .handle_access(AccessNet::from_all(ABI::V6))?
             .scope(Scope::from_all(ABI::V6))?
             .create()?
-            .restrict_self()?;
-        Ok(())
+            .restrict_self()
     }
 
     /// Other calls fail rather than kill, because libc looks for files that it can do without.
@@ -118,5 +119,66 @@ mod linux {
         let refuse = SeccompAction::Errno(libc::EPERM as u32);
         let filter = SeccompFilter::new(rules, refuse, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?;
         Ok(seccompiler::apply_filter_all_threads(&BpfProgram::try_from(filter)?)?)
+    }
+}
+
+#[cfg(test)]
+#[cfg(target_os = "linux")]
+mod tests {
+    use std::net::{TcpListener, TcpStream, UdpSocket};
+    use std::process::Command;
+    use std::{env, fs, thread};
+
+    use super::*;
+
+    const LAYER: &str = "TOOLWRIGHT_TEST_JAIL_LAYER";
+
+    /// There is no way out of a jail, so the test runs itself again to enter one.
+    #[test]
+    fn the_jail_refuses_files_sockets_and_processes() {
+        if let Ok(layer) = env::var(LAYER) {
+            return report_from_inside(&layer);
+        }
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("file"), "text").unwrap();
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let allowed_under = |layer: &str| {
+            let output = Command::new(env::current_exe().unwrap())
+                .args(["--nocapture", "--exact", "worker::jail::tests::the_jail_refuses_files_sockets_and_processes"])
+                .envs([(LAYER, layer), ("SERVER", &server.local_addr().unwrap().to_string())])
+                .env("FOLDER", folder.path())
+                .output();
+            String::from_utf8(output.unwrap().stderr).unwrap()
+        };
+        assert_eq!(allowed_under("none"), "allowed: read write list connect bind execute thread");
+        // Landlock knows nothing of UDP or threads, and an older kernel has only part of it.
+        assert!(["allowed: bind thread", "not fully supported"].contains(&&*allowed_under("landlock")));
+        assert_eq!(allowed_under("seccomp"), "allowed: ");
+        assert_eq!(allowed_under("all"), "allowed: ");
+    }
+
+    fn report_from_inside(layer: &str) {
+        let [folder, server] = ["FOLDER", "SERVER"].map(|name| env::var(name).unwrap());
+        let this_program = env::current_exe().unwrap();
+        match layer {
+            "all" => restrict(&Limits::default()).and_then(|()| seal()).unwrap(),
+            "seccomp" => linux::deny_system_calls().unwrap(),
+            "landlock" if linux::deny_files_and_ports().unwrap().ruleset != landlock::RulesetStatus::FullyEnforced => {
+                return eprint!("not fully supported");
+            }
+            _ => {}
+        }
+        let attempts = [
+            ("read", fs::read(format!("{folder}/file")).is_ok()),
+            ("write", fs::write(format!("{folder}/new"), "").is_ok()),
+            ("list", fs::read_dir(&folder).is_ok()),
+            ("connect", TcpStream::connect(&server).is_ok()),
+            ("bind", UdpSocket::bind("127.0.0.1:0").is_ok()),
+            ("execute", Command::new(this_program).arg("--list").status().is_ok()),
+            ("thread", thread::Builder::new().spawn(|| {}).is_ok()),
+        ];
+        let allowed: Vec<_> = attempts.into_iter().filter_map(|(name, worked)| worked.then_some(name)).collect();
+        eprint!("allowed: {}", allowed.join(" "));
+        std::process::exit(0);
     }
 }

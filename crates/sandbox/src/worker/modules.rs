@@ -72,11 +72,13 @@ mod tests {
 
     use super::*;
 
+    const FILE: &str = r"([ab]/){0,3}[ab]\.ts";
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn any_file_can_be_reached_from_any_other(importer in "([ab]/){0,3}[ab]\\.ts", file in "([ab]/){0,3}[ab]\\.ts") {
+        fn any_file_can_be_reached_from_any_other(importer in FILE, file in FILE) {
             let specifier = specifier_for(&importer, &file);
             for written in [specifier.replace(".ts", ""), specifier.replace(".ts", ".js"), specifier] {
                 prop_assert_eq!(resolve(&importer, &written, |name| name == file), Some(file.clone()));
@@ -84,7 +86,7 @@ mod tests {
         }
 
         #[test]
-        fn no_specifier_leaves_the_script(importer in "([ab]/){0,2}a\\.ts", specifier in "\\.\\.?(/(\\.\\.|\\.|a|)){0,5}") {
+        fn no_specifier_leaves_the_script(importer in FILE, specifier in "\\.\\.?(/(\\.\\.|\\.|a|)){0,5}") {
             if let Some(file) = resolve(&importer, &specifier, |_| true) {
                 prop_assert!(file.split('/').all(|segment| !["", ".", ".."].contains(&segment)), "{}", file);
             }

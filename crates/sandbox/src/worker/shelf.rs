@@ -10,8 +10,8 @@ use super::engine::Context;
 use super::{Fallible, malloc};
 use crate::protocol::AttemptId;
 
-/// Room for a dozen or two ordinary scripts.
-const WARM_BYTES: usize = 32 << 20;
+/// Room for a dozen ordinary scripts. Loading another takes only a few milliseconds.
+const WARM_BYTES: usize = 20 << 20;
 
 pub(super) struct Shelf {
     limits: Limits,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
-use toolwright_model::{Error, Limits, Scope, Timestamp};
+use toolwright_model::{Error, Limits, Location, Scope, Timestamp};
 use toolwright_sandbox::{Call, Completion, Linked, Mode, Sandbox, SandboxOptions};
 
 pub(crate) const WORKER: &str = env!("CARGO_BIN_EXE_toolwright-sandbox-worker");
@@ -100,7 +100,8 @@ pub(crate) fn tool(prologue: &str, body: &str) -> String {
 /// A tool with these fields, which start on line 3.
 pub(crate) fn tool_with(fields: &str) -> String {
     format!(
-        "import {{ defineTool }} from 'toolwright'; import {{ z }} from 'zod';\nexport default defineTool({{\n{fields}\n}});"
+        "import {{ defineTool }} from 'toolwright'; import {{ z }} from 'zod';\n\
+         export default defineTool({{\n{fields}\n}});"
     )
 }
 
@@ -118,4 +119,29 @@ pub(crate) fn show(error: &Error) -> String {
         format!("\n  at {}:{}:{}{function}", frame.file, frame.line, frame.column)
     });
     format!("{}: {}{}", error.code, error.message, hint.chain(frames).collect::<String>())
+}
+
+/// Each body, and the error that running it gives.
+pub(crate) async fn errors_of(fixture: &Fixture, bodies: &[&str]) -> String {
+    let mut report = String::new();
+    for body in bodies {
+        report += &format!("{body}\n=> {}\n\n", show(&fixture.fails(body).await));
+    }
+    report
+}
+
+/// Each source, and the diagnostics that refuse it, each under the text that it points at.
+pub(crate) async fn diagnostics_of(fixture: &Fixture, sources: &[impl AsRef<str>]) -> String {
+    let mut report = String::new();
+    for source in sources.iter().map(AsRef::as_ref) {
+        let Diagnosed { output, diagnostics } = fixture.link(source).await;
+        assert!(output.is_none(), "this links:\n{source}");
+        for diagnostic in diagnostics {
+            let Location { file, line, column } = &diagnostic.location;
+            let text = files(source)[file].lines().nth(*line as usize - 1).unwrap_or_default().to_owned();
+            report += &format!("{text}\n{:>width$} {diagnostic}\n", "^", width = *column as usize);
+        }
+        report += "\n";
+    }
+    report
 }

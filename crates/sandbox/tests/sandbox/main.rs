@@ -1,4 +1,12 @@
 //! TypeScript goes in, and real worker processes run it.
 
 mod calls;
+mod contracts;
 mod fixture;
+mod globals;
+mod limits;
+mod modules;
+mod pool;
+mod replay;
+mod schemas;
+mod workers;

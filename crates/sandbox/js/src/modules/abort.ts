@@ -39,7 +39,8 @@ export class AbortSignal {
 
   static timeout(delay: number): AbortSignal {
     const signal = new AbortSignal(PERMIT);
-    setTimeout(() => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError")), delay);
+    const reason = new DOMException("The operation was aborted due to timeout", "TimeoutError");
+    setTimeout(() => abort(signal, reason), delay);
     return signal;
   }
 

@@ -39,7 +39,10 @@ function emptyCopy(value: object, copies: Copies): object {
   if (value instanceof RegExp) return new RegExp(value.source, value.flags);
   if (value instanceof ArrayBuffer) return value.slice(0);
   if (value instanceof DOMException) return new DOMException(value.message, value.name);
-  if (value instanceof Error) return new (STANDARD_ERRORS.find(({ name }) => name === value.name) ?? Error)(value.message);
+  if (value instanceof Error) {
+    const Standard = STANDARD_ERRORS.find(({ name }) => name === value.name) ?? Error;
+    return new Standard(value.message);
+  }
   if ([Boolean, Number, String, BigInt].some((box) => value instanceof box)) return Object(value.valueOf());
 
   const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);

@@ -4,6 +4,8 @@ import { createAccess } from "./access.ts";
 import { Fault, failed, issuesOf, listIssues } from "./failure.ts";
 import { encode, NotJson } from "./json.ts";
 
+const LONGEST_PATH = 12;
+
 /** One call, from the raw input to the output as JSON. Each parser runs once. */
 export async function run(tool: Tool<ZodType, ZodType>, raw: unknown, varsJson: string, key: string): Promise<string> {
   const input = await tool.inputSchema.safeParseAsync(raw);
@@ -22,7 +24,7 @@ export async function run(tool: Tool<ZodType, ZodType>, raw: unknown, varsJson: 
     return encode(output ?? null);
   } catch (error) {
     if (!(error instanceof NotJson)) throw error;
-    const subject = error.path.length > 0 ? `\`${error.path.join(".")}\`` : "it";
+    const subject = error.path.length > 0 ? `\`${error.path.slice(0, LONGEST_PATH).join(".")}\`` : "it";
     throw failed(`the output is not JSON: ${subject} ${error.problem}`, error.hint);
   }
 }

@@ -4,11 +4,12 @@ import host from "toolwright:host";
 export function createDate(): unknown {
   const Native = globalThis.Date;
 
-  function Date(...parts: unknown[]): unknown {
+  function OnTheCallsClock(...parts: unknown[]): unknown {
     if (!new.target) return new Native(host.now()).toString();
     return Reflect.construct(Native, parts.length > 0 ? parts : [host.now()], new.target);
   }
 
-  Native.prototype.constructor = Date;
-  return Object.assign(Date, { prototype: Native.prototype, now: host.now, parse: Native.parse, UTC: Native.UTC });
+  Native.now = host.now;
+  Native.prototype.constructor = OnTheCallsClock;
+  return Object.defineProperties(OnTheCallsClock, Object.getOwnPropertyDescriptors(Native));
 }

@@ -26,8 +26,12 @@ function contentOf(key: string, value: unknown): Field["content"] {
   if (typeof value === "function") return "function";
   if (isZod(value) && (key === "inputSchema" || key === "outputSchema")) {
     try {
-      return { schema: lazy("json-schema").convert(value, key === "inputSchema" ? "input" : "output") };
+      const conversion = lazy("json-schema").convert(value, key === "inputSchema" ? "input" : "output");
+      // A schema travels and is stored like any other value, and is held to the same rules.
+      encode(conversion.schema);
+      return { schema: conversion };
     } catch (error) {
+      if (error instanceof NotJson) return { badSchema: `it ${error.problem}` };
       return { badSchema: error instanceof Error ? error.message : String(error) };
     }
   }

@@ -42,7 +42,9 @@ export function explain(thrown: unknown): string {
 }
 
 export function issuesOf({ issues }: ZodError): Issue[] {
-  const listed = issues.slice(0, MOST_ISSUES).map(({ path, message }) => ({ path: path.map(String).join("."), message }));
+  const listed = issues
+    .slice(0, MOST_ISSUES)
+    .map(({ path, message }) => ({ path: path.map(String).join("."), message }));
   const unlisted = issues.length - listed.length;
   return unlisted > 0 ? [...listed, { path: "", message: `and ${unlisted} more` }] : listed;
 }

@@ -36,6 +36,9 @@ export function installGlobals(): void {
   defineLazily(Date.prototype, "toLocaleTimeString", "locale", "formatTime");
 }
 
-function defineGlobals<Name extends keyof LazyModules>(module: Name, ...names: (keyof LazyModules[Name] & string)[]): void {
+function defineGlobals<Name extends keyof LazyModules>(
+  module: Name,
+  ...names: (keyof LazyModules[Name] & string)[]
+): void {
   for (const name of names) defineLazily(globalThis, name, module, name);
 }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rquickjs::function::IntoArgs;
-use rquickjs::{CatchResultExt, Ctx, Exception, Filter, FromJs, Function, Object, Persistent, Promise, Runtime, Value};
+use rquickjs::{CatchResultExt, Ctx, Filter, FromJs, Function, Object, Persistent, Promise, Runtime, Value};
 use serde_json::value::RawValue;
 use toolwright_model::bundle::Program;
 use toolwright_model::{Limit, Limits};
@@ -195,8 +195,8 @@ impl Context {
             return failed(error).into();
         }
         let thrown = ctx.catch();
-        let stack = thrown.as_exception().and_then(Exception::stack).zip(self.program.as_ref());
-        let stack = stack.map(|(stack, program)| stack::authors_frames(&stack, program)).unwrap_or_default();
+        let error = thrown.as_exception().zip(self.program.as_ref());
+        let stack = error.map(|(error, program)| stack::authors_frames(error, program)).unwrap_or_default();
         let cause = match self.meter.passed() {
             Some(limit) => Some(Cause::Exceeded(limit)),
             None => {

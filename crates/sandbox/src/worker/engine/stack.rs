@@ -1,23 +1,37 @@
 //! Turns the engine's stack traces into places in the author's own source.
 
 use std::collections::HashMap;
+use std::iter;
 
 use oxc_sourcemap::SourceMap;
+use rquickjs::{Exception, Object};
 use toolwright_model::bundle::Program;
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::error::StackFrame;
 
 const MOST_FRAMES: usize = 20;
 
-pub(super) fn authors_frames(stack: &str, program: &Program) -> Vec<StackFrame> {
+pub(super) fn authors_frames(error: &Exception, program: &Program) -> Vec<StackFrame> {
+    let (stack, classes) = (error.stack().unwrap_or_default(), classes_of(error));
+    // The first frame should be where the error was made, not the constructor of its class.
+    let is_constructor = |frame: &StackFrame| frame.function.as_ref().is_some_and(|name| classes.contains(name));
+    let frames = stack.lines().filter_map(|line| parse(line, program)).skip_while(is_constructor);
+
     let mut source_maps = HashMap::new();
-    let frames = stack.lines().filter_map(|line| parse(line, program)).filter_map(|frame| {
+    let frames = frames.filter_map(|frame| {
         let module = program.modules.get(&frame.file)?;
         let decode = || SourceMap::from_json_string(module.source_map.as_deref()?).ok();
         let source_map = source_maps.entry(frame.file.clone()).or_insert_with(decode).as_ref()?;
         map_to_source(frame, &module.code, source_map)
     });
     frames.take(MOST_FRAMES).collect()
+}
+
+fn classes_of<'js>(error: &Exception<'js>) -> Vec<String> {
+    // `get_prototype` would not notice if a proxy in the chain threw.
+    let parent_of = |object: &Object<'js>| object.get::<_, Object>("__proto__").ok();
+    let prototypes = iter::successors(parent_of(error), parent_of).take(MOST_FRAMES);
+    prototypes.filter_map(|prototype| prototype.get::<_, Object>("constructor").ok()?.get("name").ok()).collect()
 }
 
 /// Reads `at function (file:line:column)`, or `at file:line:column` for a syntax error.

@@ -9,7 +9,7 @@ use crate::worker::modules;
 pub(super) const HOW_TO_DEFINE_A_TOOL: &str =
     "write `export default defineTool({ id, description, inputSchema, execute })`";
 
-pub(super) const PURE: &str = "scripts are pure: take the data as input, and return the result";
+const PURE: &str = "scripts are pure: take the data as input, and return the result";
 
 pub(super) fn unsupported(what: &str, location: Location, instead: &str) -> Diagnostic {
     let message = format!("{what} are not supported: scripts are pure functions of their input");
@@ -48,6 +48,11 @@ pub(super) fn unresolved_import(specifier: &str, location: Location, files: &Sou
 pub(super) fn computed_import(location: Location) -> Diagnostic {
     Diagnostic::error(DiagnosticCode::ForbiddenImport, location, "`import()` takes only a string literal")
         .with_hint("import each candidate by name, and choose among them")
+}
+
+pub(super) fn decorator(location: Location) -> Diagnostic {
+    Diagnostic::error(DiagnosticCode::Unsupported, location, "decorators are not supported")
+        .with_hint("call the function yourself, on the class or the method")
 }
 
 pub(super) fn unknown_global<'a>(

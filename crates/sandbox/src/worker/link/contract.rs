@@ -159,9 +159,6 @@ impl Reader<'_> {
     fn schema(&mut self, key: &str) -> Option<Value> {
         let Field { kind, content } = self.fields.swap_remove(key)?;
         let (message, hint) = match content {
-            Content::Schema { schema, .. } if json::depth(&schema) > json::DEEPEST_VALUE => {
-                (format!("`{key}` is nested too deeply"), "flatten it")
-            }
             Content::Schema { schema, unrepresentable } => {
                 for Unrepresentable { path, message } in &unrepresentable {
                     let path = prefixed(key, path);

@@ -86,7 +86,9 @@ impl<'a> Builder<'a, '_> {
             advice::unknown_global(&name.text, file.locate(name.offset), globals.iter().chain(&usage.declared))
         });
 
-        unresolved.chain(computed).chain(unexported).chain(unknown).take(MOST_DIAGNOSTICS).collect()
+        let decorators = usage.decorators.iter().map(|offset| advice::decorator(file.locate(*offset)));
+
+        unresolved.chain(computed).chain(unexported).chain(unknown).chain(decorators).take(MOST_DIAGNOSTICS).collect()
     }
 
     fn resolve(&self, importer: &str, specifier: &str) -> Option<String> {

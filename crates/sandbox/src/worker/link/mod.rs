@@ -3,6 +3,7 @@
 mod advice;
 mod contract;
 mod graph;
+mod loops;
 mod outline;
 mod transpile;
 mod usage;

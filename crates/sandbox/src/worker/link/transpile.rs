@@ -5,7 +5,7 @@ use std::path::Path;
 use oxc::allocator::Allocator;
 use oxc::codegen::{Codegen, CodegenOptions, CommentOptions};
 use oxc::diagnostics::Diagnostics;
-use oxc::parser::Parser;
+use oxc::parser::{ParseOptions, Parser};
 use oxc::semantic::SemanticBuilder;
 use oxc::span::SourceType;
 use oxc::transformer::{TransformOptions, Transformer};
@@ -14,6 +14,7 @@ use serde_json::Value;
 use toolwright_model::bundle::Module;
 use toolwright_model::{Diagnostic, DiagnosticCode, Location};
 
+use super::loops;
 use super::outline::Outline;
 use super::usage::Usage;
 
@@ -45,7 +46,8 @@ pub(super) fn transpile(file: SourceFile) -> Result<Transpiled, Vec<Diagnostic>>
 fn script(file: SourceFile) -> Result<Transpiled, Vec<Diagnostic>> {
     let allocator = Allocator::default();
     let source_type = if file.name.ends_with("ts") { SourceType::ts() } else { SourceType::mjs() }.with_module(true);
-    let parsed = Parser::new(&allocator, file.text, source_type).parse();
+    let options = ParseOptions { parse_regular_expression: true, ..ParseOptions::default() };
+    let parsed = Parser::new(&allocator, file.text, source_type).with_options(options).parse();
     refuse_errors(file, &parsed.diagnostics)?;
     let mut program = parsed.program;
 
@@ -57,6 +59,7 @@ fn script(file: SourceFile) -> Result<Transpiled, Vec<Diagnostic>> {
     let transformer = Transformer::new(&allocator, Path::new(file.name), &TransformOptions::default());
     refuse_errors(file, &transformer.build_with_scoping(scoping, &mut program).diagnostics)?;
     let usage = Usage::of(&program, &parsed.module_record);
+    loops::mark(&mut program, &allocator);
 
     let options = CodegenOptions {
         source_map_path: Some(file.name.into()),

@@ -25,6 +25,8 @@ pub(super) struct Usage {
     pub star_exports: Vec<String>,
     /// Uses of names that the module does not declare, but for those that `typeof` guards.
     pub globals: Vec<Word>,
+    /// Where there are decorators, which the transpiler leaves alone and the engine cannot parse.
+    pub decorators: Vec<u32>,
     /// Every name that the module declares, in any scope. An unknown global may be a slip for one of them.
     pub declared: BTreeSet<String>,
 }
@@ -161,6 +163,10 @@ impl<'a> Visit<'a> for Collector {
             }
             _ => walk::walk_unary_expression(self, unary),
         }
+    }
+
+    fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
+        self.usage.decorators.push(decorator.span.start);
     }
 
     fn visit_if_statement(&mut self, statement: &IfStatement<'a>) {
