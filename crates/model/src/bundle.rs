@@ -6,9 +6,10 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ContentHash;
 use crate::case::Case;
+use crate::contract::ToolContract;
 use crate::graph::Graph;
+use crate::{ContentHash, ToolName};
 
 /// The version of the stored form of a [`Bundle`].
 pub const BUNDLE_FORMAT: u32 = 1;
@@ -28,6 +29,14 @@ pub type SourceFiles = BTreeMap<String, String>;
 pub enum EntryKind {
     Script,
     Workflow,
+}
+
+/// The part of a revision that the catalog keeps in memory, to list it and to check a call before loading the rest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Summary {
+    Script(Arc<ToolContract>),
+    Workflow { name: String, description: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,4 +68,24 @@ pub struct Module {
     pub code: String,
     /// A version 3 source map from `code` back to the source file, if the two differ.
     pub source_map: Option<String>,
+}
+
+impl Summary {
+    pub fn kind(&self) -> EntryKind {
+        match self {
+            Self::Script(_) => EntryKind::Script,
+            Self::Workflow { .. } => EntryKind::Workflow,
+        }
+    }
+
+    pub fn contract(&self) -> Option<&ToolContract> {
+        match self {
+            Self::Script(contract) => Some(contract),
+            Self::Workflow { .. } => None,
+        }
+    }
+
+    pub fn tool_name(&self) -> Option<&ToolName> {
+        self.contract()?.name()
+    }
 }

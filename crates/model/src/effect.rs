@@ -25,6 +25,16 @@ pub enum EffectRequest {
     Tool { name: String, input: Value },
 }
 
+impl EffectRequest {
+    /// Whether the world could tell that this was done twice. If so, the request must be on disk before it is made.
+    pub fn leaves_the_process(&self) -> bool {
+        match self {
+            // A script only computes.
+            Self::Tool { .. } => false,
+        }
+    }
+}
+
 /// The revision that a request resolved to. An effect keeps it across a wait or a crash.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pin {

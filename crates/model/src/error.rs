@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{EntryId, Revision, RunId, is_default};
+use crate::{Diagnostic, EntryId, Revision, RunId, is_default};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -69,6 +69,8 @@ pub struct Details {
     pub input_schema: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<RunId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// One reason why a value does not fit its schema.
@@ -207,7 +209,7 @@ impl fmt::Display for Issue {
 
 impl From<String> for ErrorCode {
     fn from(code: String) -> Self {
-        Self::from(code.as_str())
+        code.parse().unwrap_or(Self::Custom(code))
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::effect::{EffectId, EffectRequest, Pin};
 use crate::identity::Source;
-use crate::{EntryId, Error, Revision, RunId, Text, Timestamp, is_default};
+use crate::{ContentHash, EntryId, Error, Revision, RunId, Text, Timestamp, is_default};
 
 /// The version of the stored form of an [`Event`].
 pub const JOURNAL_FORMAT: u32 = 1;
@@ -77,7 +77,7 @@ pub struct RunStart {
     pub released: bool,
     pub source: Source,
     /// All of the run's randomness derives from it.
-    pub seed: u64,
+    pub seed: ContentHash,
     pub input: Text,
 }
 

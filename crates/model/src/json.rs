@@ -88,7 +88,7 @@ pub fn to_text(value: &Value) -> Cow<'_, str> {
 }
 
 /// The length of `value` as compact JSON, without building the text.
-pub fn encoded_length(value: &Value) -> usize {
+pub fn encoded_length(value: &impl serde::Serialize) -> usize {
     struct Counter(usize);
 
     impl std::io::Write for Counter {
@@ -109,6 +109,15 @@ pub fn encoded_length(value: &Value) -> usize {
 /// The deepest nesting of a tool's input or output. It leaves room for the envelopes that a value travels and is
 /// stored in, below the 128 levels that `serde_json` reads.
 pub const DEEPEST_VALUE: usize = 100;
+
+/// Fails if `value` is nested past [`DEEPEST_VALUE`]. `subject` starts the message: "the arguments".
+pub fn check_depth(value: &Value, subject: &str) -> crate::Result<()> {
+    if depth(value) > DEEPEST_VALUE {
+        let message = format!("{subject} passed the limit of {DEEPEST_VALUE} levels of nesting");
+        return Err(crate::Error::new(crate::ErrorCode::LimitExceeded, message));
+    }
+    Ok(())
+}
 
 /// How many arrays and objects deep `value` goes.
 pub fn depth(value: &Value) -> usize {
