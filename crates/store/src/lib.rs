@@ -1,0 +1,71 @@
+//! The schema, its migrations and its queries.
+//!
+//! There is one way to write: build a [`Commit`] and hand it to [`Store::commit`]. A commit is atomic and
+//! conditional, and is on disk when the call returns. Each module here adds the reads and writes of a few tables.
+//! Their SQL keeps to what SQLite and PostgreSQL share, and only `sqlite` knows which one it runs on.
+
+mod audit;
+mod blobs;
+mod calls;
+mod catalog;
+mod inbox;
+mod journal;
+mod migrations;
+mod sqlite;
+mod statement;
+mod tokens;
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use toolwright_model::Result;
+
+pub use crate::audit::{AuditAction, AuditEntry};
+pub use crate::calls::{CallRecord, Verdict};
+pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, RevisionState};
+pub use crate::inbox::{Due, Letter};
+pub use crate::journal::{JournalWriter, RunFilter, RunStatus, StoredJournal};
+use crate::sqlite::Sqlite;
+use crate::statement::Statement;
+pub use crate::tokens::TokenRow;
+
+pub struct Store {
+    database: Sqlite,
+}
+
+/// Writes that happen together or not at all.
+#[derive(Default)]
+pub struct Commit {
+    statements: Vec<Statement>,
+}
+
+impl Store {
+    /// Creates the database if need be and brings it up to date. The caller must be its only writer.
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self { database: Sqlite::open(path, migrations::ALL)? })
+    }
+
+    /// Fails with `CONFLICT`, and writes nothing, if something that the commit was built on has since changed.
+    pub async fn commit(&self, commit: Commit) -> Result<()> {
+        if commit.statements.is_empty() { Ok(()) } else { self.database.write(commit.statements).await }
+    }
+
+    async fn all<T: DeserializeOwned>(&self, query: Statement) -> Result<Vec<T>> {
+        self.database.read(query).await?.into_iter().map(statement::decode).collect()
+    }
+
+    async fn first<T: DeserializeOwned>(&self, query: Statement) -> Result<Option<T>> {
+        Ok(self.all(query).await?.into_iter().next())
+    }
+}
+
+impl Commit {
+    fn push(&mut self, statement: Statement) {
+        self.statements.push(statement);
+    }
+
+    /// The commit goes through only if this statement changes a row. `conflict` says what it means if it does not.
+    fn require(&mut self, statement: Statement, conflict: String) {
+        self.push(Statement { conflict: Some(conflict), ..statement });
+    }
+}

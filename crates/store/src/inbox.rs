@@ -1,0 +1,75 @@
+//! How anything reaches a run: a message, or just a time at which to look at it again.
+
+use serde::Deserialize;
+use toolwright_model::journal::Message;
+use toolwright_model::{Result, RunId, Scope, Timestamp};
+
+use crate::statement::{json_column, sql, to_json};
+use crate::{Commit, Store};
+
+/// The id of the one row per run that carries no message.
+const WAKE: &str = "wake";
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Letter {
+    pub id: String,
+    #[serde(deserialize_with = "json_column")]
+    pub message: Message,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Due {
+    pub scope: Scope,
+    pub recipient: RunId,
+    pub due_at: Timestamp,
+}
+
+impl Store {
+    /// The messages that are due for a run, oldest first.
+    pub async fn letters(&self, run: &RunId, now: Timestamp) -> Result<Vec<Letter>> {
+        self.all(sql!(
+            "SELECT id, message FROM inbox WHERE recipient = $1 AND message IS NOT NULL AND due_at <= $2
+             ORDER BY due_at, id",
+            run,
+            now
+        ))
+        .await
+    }
+
+    /// The rows that are due first, across all runs. Some may lie in the future.
+    pub async fn next_due(&self, limit: usize) -> Result<Vec<Due>> {
+        self.all(sql!("SELECT scope, recipient, due_at FROM inbox ORDER BY due_at LIMIT $1", limit)).await
+    }
+}
+
+impl Commit {
+    pub fn post(&mut self, scope: &Scope, run: &RunId, letter: &Letter, due_at: Timestamp) {
+        self.push(sql!(
+            "INSERT INTO inbox (recipient, id, scope, due_at, message) VALUES ($1, $2, $3, $4, $5)",
+            run,
+            letter.id,
+            scope,
+            due_at,
+            to_json(&letter.message)
+        ));
+    }
+
+    pub fn consume(&mut self, run: &RunId, letter_id: &str) {
+        self.push(sql!("DELETE FROM inbox WHERE recipient = $1 AND id = $2", run, letter_id));
+    }
+
+    /// Replaces the time at which the run next has work, which is never if there is none.
+    pub fn set_wake(&mut self, scope: &Scope, run: &RunId, due_at: Option<Timestamp>) {
+        let Some(due_at) = due_at else {
+            return self.consume(run, WAKE);
+        };
+        self.push(sql!(
+            "INSERT INTO inbox (recipient, id, scope, due_at) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (recipient, id) DO UPDATE SET due_at = $4 WHERE inbox.due_at <> $4",
+            run,
+            WAKE,
+            scope,
+            due_at
+        ));
+    }
+}

@@ -1,0 +1,238 @@
+//! Runs: their events, appended and never rewritten, and a disposable snapshot of where those lead.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolwright_model::journal::{JOURNAL_FORMAT, Record, RunStart};
+use toolwright_model::{EntryId, Result, RunId, Scope, Timestamp};
+
+use crate::blobs::{self, Blobs};
+use crate::statement::{decode, json_column, sql, to_value};
+use crate::{Commit, Store};
+
+/// A snapshot is due once waking the run would fold this many events, or read this many bytes.
+const SNAPSHOT_AFTER_EVENTS: u64 = 1_000;
+const SNAPSHOT_AFTER_BYTES: usize = 64 << 20;
+
+/// An event's own fields, and those of its request, result or outcome, are the envelope around a user's value.
+const EVENT_ENVELOPE: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RunStatus {
+    Running,
+    Completed,
+    Failed,
+}
+
+/// What it takes to rebuild a run's state, and to go on from there.
+pub struct StoredJournal<S> {
+    pub snapshot: Option<S>,
+    /// Those after the snapshot.
+    pub records: Vec<Record>,
+    pub writer: JournalWriter,
+}
+
+/// Holds a run's new events until they are added to a commit. If that commit fails, the writer must be dropped.
+pub struct JournalWriter {
+    run: RunId,
+    stored_length: u64,
+    snapshot_length: u64,
+    bytes_since_snapshot: usize,
+    events: Vec<String>,
+    blobs: Blobs,
+    pending_bytes: usize,
+}
+
+pub struct RunFilter<'a> {
+    pub entry: Option<&'a EntryId>,
+    pub status: Option<RunStatus>,
+    /// Only runs that started before this one.
+    pub before: Option<&'a RunId>,
+    pub limit: u32,
+}
+
+impl Store {
+    /// A snapshot in any format but `snapshot_format` is passed over.
+    pub async fn journal<S: DeserializeOwned>(
+        &self,
+        scope: &Scope,
+        run: &RunId,
+        snapshot_format: u32,
+    ) -> Result<Option<StoredJournal<S>>> {
+        #[derive(Deserialize)]
+        struct Row {
+            position: u64,
+            #[serde(deserialize_with = "json_column")]
+            body: Value,
+        }
+        let mut snapshot: Option<Row> = self
+            .first(sql!(
+                "SELECT s.journal_length AS position, s.body FROM snapshots s JOIN runs r ON r.id = s.run
+                 WHERE r.id = $1 AND r.scope = $2 AND s.format = $3",
+                run,
+                scope,
+                snapshot_format
+            ))
+            .await?;
+        let snapshot_length = snapshot.as_ref().map_or(0, |snapshot| snapshot.position);
+        let mut events: Vec<Row> = self
+            .all(sql!(
+                "SELECT e.position, e.body FROM events e JOIN runs r ON r.id = e.run
+                 WHERE r.id = $1 AND r.scope = $2 AND e.position >= $3 ORDER BY e.position",
+                run,
+                scope,
+                snapshot_length
+            ))
+            .await?;
+        let stored_length = snapshot_length + events.len() as u64;
+        if stored_length == 0 {
+            return Ok(None);
+        }
+        self.restore_blobs(run, snapshot.iter_mut().chain(&mut events).map(|row| &mut row.body)).await?;
+        let bytes_since_snapshot = events.iter().map(|event| toolwright_model::json::encoded_length(&event.body)).sum();
+        Ok(Some(StoredJournal {
+            snapshot: snapshot.map(|snapshot| decode(snapshot.body)).transpose()?,
+            records: events.into_iter().map(|event| decode(event.body)).collect::<Result<_>>()?,
+            writer: JournalWriter {
+                stored_length,
+                snapshot_length,
+                bytes_since_snapshot,
+                ..JournalWriter::new(run.clone())
+            },
+        }))
+    }
+
+    /// Newest first.
+    pub async fn runs(&self, scope: &Scope, filter: &RunFilter<'_>) -> Result<Vec<RunId>> {
+        #[derive(Deserialize)]
+        struct Row {
+            id: RunId,
+        }
+        // Every id starts with `RUN-`, so this bound is above them all and the index still serves.
+        let before = filter.before.map_or("S", RunId::as_str);
+        let query = match filter.entry {
+            None => sql!(
+                "SELECT id FROM runs WHERE scope = $1 AND id < $2 AND status = COALESCE($3, status)
+                 ORDER BY id DESC LIMIT $4",
+                scope,
+                before,
+                filter.status,
+                filter.limit
+            ),
+            Some(entry) => sql!(
+                "SELECT id FROM runs WHERE scope = $1 AND id < $2 AND status = COALESCE($3, status) AND entry = $5
+                 ORDER BY id DESC LIMIT $4",
+                scope,
+                before,
+                filter.status,
+                filter.limit,
+                entry.key()
+            ),
+        };
+        Ok(self.all::<Row>(query).await?.into_iter().map(|row| row.id).collect())
+    }
+}
+
+impl JournalWriter {
+    /// For a run that is not stored yet.
+    pub fn new(run: RunId) -> Self {
+        Self {
+            run,
+            stored_length: 0,
+            snapshot_length: 0,
+            bytes_since_snapshot: 0,
+            events: Vec::new(),
+            blobs: Blobs::new(),
+            pending_bytes: 0,
+        }
+    }
+
+    pub fn push(&mut self, record: &Record) {
+        let mut body = to_value(record);
+        let size = toolwright_model::json::encoded_length(&body);
+        self.pending_bytes += size;
+        self.bytes_since_snapshot += size;
+        blobs::extract(&mut body, EVENT_ENVELOPE, &mut self.blobs);
+        self.events.push(body.to_string());
+    }
+
+    /// The size of the events that are not in a commit yet.
+    pub fn pending_bytes(&self) -> usize {
+        self.pending_bytes
+    }
+
+    /// Moves the pending events into `commit`, which becomes conditional on nobody else having appended any.
+    pub fn append_to(
+        &mut self,
+        commit: &mut Commit,
+        scope: &Scope,
+        start: &RunStart,
+        status: RunStatus,
+        at: Timestamp,
+    ) {
+        let length = self.stored_length + self.events.len() as u64;
+        commit.require(
+            sql!(
+                "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7)
+                 ON CONFLICT (id) DO UPDATE SET status = $5, journal_length = $6, updated_at = $7
+                 WHERE runs.journal_length = $8",
+                self.run,
+                scope,
+                start.flow_name.key(),
+                start.revision,
+                status,
+                length,
+                at,
+                self.stored_length
+            ),
+            format!("{} was advanced elsewhere", self.run),
+        );
+        for (body, position) in self.events.drain(..).zip(self.stored_length..) {
+            commit.push(sql!(
+                "INSERT INTO events (run, position, format, body) VALUES ($1, $2, $3, $4)",
+                self.run,
+                position,
+                JOURNAL_FORMAT,
+                body
+            ));
+        }
+        self.move_blobs(commit);
+        (self.stored_length, self.pending_bytes) = (length, 0);
+    }
+
+    /// Adds a snapshot to `commit` if one is due. `state` must be what the appended events fold to.
+    pub fn offer_snapshot(&mut self, commit: &mut Commit, format: u32, state: &impl Serialize) {
+        if self.stored_length - self.snapshot_length < SNAPSHOT_AFTER_EVENTS
+            && self.bytes_since_snapshot < SNAPSHOT_AFTER_BYTES
+        {
+            return;
+        }
+        let mut body = to_value(state);
+        blobs::extract(&mut body, usize::MAX, &mut self.blobs);
+        self.move_blobs(commit);
+        commit.push(sql!(
+            "INSERT INTO snapshots (run, journal_length, format, body) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (run) DO UPDATE SET journal_length = $2, format = $3, body = $4",
+            self.run,
+            self.stored_length,
+            format,
+            body.to_string()
+        ));
+        (self.snapshot_length, self.bytes_since_snapshot) = (self.stored_length, 0);
+    }
+
+    fn move_blobs(&mut self, commit: &mut Commit) {
+        for (hash, body) in self.blobs.drain() {
+            commit.push(sql!(
+                "INSERT INTO blobs (run, hash, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                self.run,
+                hash,
+                body
+            ));
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The schema's history. A store's version is how many of these it has had.
+//!
+//! A released migration is never edited: add the next one. A change to a stored format needs one too, even an empty
+//! one, since the version is what stops an older binary from opening the store.
+
+pub(crate) const ALL: &[&str] = &[include_str!("../migrations/001_initial.sql")];

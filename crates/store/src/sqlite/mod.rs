@@ -1,0 +1,100 @@
+//! Runs statements on an embedded SQLite database: one writer, and a few readers beside it.
+
+mod upgrade;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rusqlite::types::{Null, ValueRef};
+use rusqlite::{CachedStatement, Connection, OpenFlags};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+use toolwright_model::{Error, ErrorCode, Result};
+
+use self::writer::Writer;
+use crate::statement::Statement;
+
+const READERS: usize = 4;
+
+pub(crate) struct Sqlite {
+    // Declared before the writer, so that it closes last and can fold the write-ahead log into the database.
+    readers: Arc<Readers>,
+    writer: Writer,
+}
+
+struct Readers {
+    path: PathBuf,
+    turns: Arc<Semaphore>,
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl Sqlite {
+    pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Self> {
+        let named = |error: Error| Error { message: format!("{}: {error}", path.display()), ..error };
+        let mut connection = connect(path, OpenFlags::default()).map_err(failure).map_err(named)?;
+        upgrade::run(&mut connection, path, migrations).map_err(named)?;
+        let readers = Readers { path: path.into(), turns: Arc::new(Semaphore::new(READERS)), idle: Mutex::default() };
+        Ok(Self { readers: Arc::new(readers), writer: Writer::start(connection)? })
+    }
+
+    pub(crate) async fn write(&self, statements: Vec<Statement>) -> Result<()> {
+        self.writer.write(statements).await
+    }
+
+    /// Each row is a JSON object, by column name.
+    pub(crate) async fn read(&self, query: Statement) -> Result<Vec<Value>> {
+        let readers = Arc::clone(&self.readers);
+        let turn = Arc::clone(&readers.turns).acquire_owned().await.map_err(Error::internal)?;
+        let read = move || {
+            let idle = readers.idle.lock().pop();
+            let connection = idle.map_or_else(|| connect(&readers.path, OpenFlags::SQLITE_OPEN_READ_ONLY), Ok)?;
+            let rows = rows(&connection, &query);
+            readers.idle.lock().push(connection);
+            drop(turn);
+            rows
+        };
+        tokio::task::spawn_blocking(read).await.map_err(Error::internal)?.map_err(failure)
+    }
+}
+
+fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(path, flags - OpenFlags::SQLITE_OPEN_URI)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    // `fullfsync` matters on macOS only, where a plain fsync stops at the drive's cache.
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;")?;
+    Ok(connection)
+}
+
+fn rows(connection: &Connection, query: &Statement) -> rusqlite::Result<Vec<Value>> {
+    let mut prepared = prepare(connection, query)?;
+    let names: Vec<String> = prepared.column_names().into_iter().map(String::from).collect();
+    let cell = |row: &rusqlite::Row<'_>, index: usize| match row.get_ref(index)? {
+        ValueRef::Null => Ok(Value::Null),
+        ValueRef::Integer(number) => Ok(number.into()),
+        _ => row.get(index).map(Value::String),
+    };
+    let object = |row: &rusqlite::Row<'_>| {
+        names.iter().enumerate().map(|(index, name)| Ok((name.clone(), cell(row, index)?))).collect()
+    };
+    prepared.raw_query().mapped(object).collect()
+}
+
+fn prepare<'c>(connection: &'c Connection, statement: &Statement) -> rusqlite::Result<CachedStatement<'c>> {
+    // SQLite reads `$2` as a name, numbered by where it first appears. Its spelling of a position is `?2`.
+    let mut prepared = connection.prepare_cached(&statement.sql.replace('$', "?"))?;
+    for (parameter, position) in statement.parameters.iter().zip(1_usize..) {
+        match (parameter, parameter.as_i64()) {
+            (_, Some(number)) => prepared.raw_bind_parameter(position, number),
+            (Value::String(text), _) => prepared.raw_bind_parameter(position, text),
+            (Value::Null, _) => prepared.raw_bind_parameter(position, Null),
+            _ => Err(rusqlite::Error::ToSqlConversionFailure(format!("{parameter} fits no column").into())),
+        }?;
+    }
+    Ok(prepared)
+}
+
+fn failure(cause: rusqlite::Error) -> Error {
+    Error::new(ErrorCode::StorageError, format!("the store failed: {cause}"))
+}
