@@ -1,0 +1,111 @@
+//! The catalog and its releases, the call path, runs, and the table of operations over them.
+//!
+//! Nothing here knows a wire protocol. The way in is [`Runtime::invoke`], with an operation's name and its JSON.
+
+mod caller;
+mod calls;
+mod cases;
+mod catalog;
+mod config;
+mod effects;
+mod fresh;
+pub mod operations;
+mod release;
+mod runs;
+mod tokens;
+mod workspace;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use toolwright_model::{Result, Scope};
+use toolwright_sandbox::Sandbox;
+pub use toolwright_sandbox::{THIRD_PARTY_NOTICES, WORKER_ARGUMENT, run_worker};
+use toolwright_store::Store;
+pub use toolwright_store::{AuditEntry, CallRecord, RevisionState, RunStatus};
+
+pub use crate::caller::Caller;
+use crate::calls::Calls;
+pub use crate::cases::{CaseResult, TestReport};
+use crate::catalog::Catalog;
+pub use crate::catalog::{Annotations, Builder, ListedTool};
+pub use crate::config::Config;
+pub use crate::release::{Promotion, PromotionStatus, Reason, ReasonCode, Rollback};
+pub use crate::runs::RunView;
+use crate::runs::Runs;
+use crate::tokens::Tokens;
+pub use crate::workspace::{EntryFiles, LoadMode, LoadOutcome, LoadedEntry};
+
+pub struct Runtime {
+    config: Arc<Config>,
+    store: Arc<Store>,
+    builder: Builder,
+    catalog: Arc<Catalog>,
+    calls: Arc<Calls>,
+    runs: Arc<Runs>,
+    tokens: Tokens,
+    /// Operations that change something. They finish even if their caller goes away.
+    changes: TaskTracker,
+    closing: CancellationToken,
+}
+
+impl Runtime {
+    /// The caller must hold the data folder's lock. Stored runs stay where they are until [`Self::recover`].
+    pub async fn open(database: &Path, config: Config) -> Result<Arc<Self>> {
+        let builder = Builder::new(config.limits)?;
+        let sandbox: Sandbox = builder.sandbox().clone();
+        let config = Arc::new(config);
+        let store = Arc::new(Store::open(database)?);
+        let catalog = Arc::new(Catalog::new(Arc::clone(&store)));
+        let calls = Arc::new(Calls::new(Arc::clone(&config), Arc::clone(&store), Arc::clone(&catalog), sandbox));
+        let runs = Runs::new(Arc::clone(&config), Arc::clone(&store), Arc::clone(&catalog), Arc::clone(&calls));
+        let tokens = Tokens::load(Arc::clone(&store)).await?;
+        let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
+        Ok(Arc::new(Self { config, store, builder, catalog, calls, runs, tokens, changes, closing }))
+    }
+
+    /// From now on, advances every run that has work to do, and not only those that a request names.
+    pub fn recover(&self) {
+        self.builder.sandbox().warm(&Scope::default());
+        self.runs.recover();
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// An operator's token for every scope. It is never stored, and dies with this runtime.
+    pub fn owner_token(&self) -> &str {
+        self.tokens.owner_token()
+    }
+
+    pub fn authenticate(&self, token: &str) -> Result<Caller> {
+        self.tokens.authenticate(token)
+    }
+
+    /// The first step of shutting down. Cancelling it answers the requests that only wait for news.
+    pub fn closing(&self) -> &CancellationToken {
+        &self.closing
+    }
+
+    /// The second step: stores each run where it is, for the next owner, and answers those who wait for one.
+    pub async fn park_runs(&self) {
+        self.runs.park().await;
+    }
+
+    /// Cancelled once [`Self::park_runs`] is done. Streams that would stay open for ever end with it.
+    pub fn parked(&self) -> &CancellationToken {
+        &self.runs.parked
+    }
+
+    /// The last step: lets changes in progress finish, and writes the call records that are still in memory.
+    pub async fn close(&self) {
+        self.closing.cancel();
+        self.park_runs().await;
+        self.changes.close();
+        self.changes.wait().await;
+        self.calls.flush_records().await;
+    }
+}

@@ -1,0 +1,173 @@
+//! The call path. Every call of a script takes it, whether it comes from MCP, HTTP, a step or a case.
+
+mod policy;
+mod recorder;
+pub(crate) mod repair;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use toolwright_model::contract::ToolContract;
+use toolwright_model::error::LogLine;
+use toolwright_model::journal::RunStart;
+use toolwright_model::{CallId, ContentHash, Error, ErrorCode, Limit, Result, Scope, Timestamp, json};
+use toolwright_sandbox::{Completion, Mode, Sandbox};
+use toolwright_store::{CallRecord, Store, Verdict};
+
+use self::recorder::Recorder;
+use crate::catalog::{Catalog, Compiled};
+use crate::config::Config;
+use crate::fresh;
+
+pub(crate) struct Calls {
+    config: Arc<Config>,
+    catalog: Arc<Catalog>,
+    sandbox: Sandbox,
+    recorder: Arc<Recorder>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Call<'a> {
+    pub scope: &'a Scope,
+    pub target: &'a Compiled,
+    pub input: Value,
+    pub footing: Footing,
+    /// The run whose step makes the call, if any.
+    pub run: Option<&'a RunStart>,
+    pub determinants: Determinants,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Footing {
+    /// For real, of a revision that was live when it was picked.
+    Live,
+    /// For real, of any other revision.
+    Draft,
+    /// A case or a dry run, which needs no approval and leaves no record.
+    Rehearsal,
+}
+
+/// All that a script can observe besides its input. The same determinants give the same result.
+#[derive(Clone)]
+pub(crate) struct Determinants {
+    pub now: Timestamp,
+    pub seed: ContentHash,
+    pub idempotency_key: ContentHash,
+}
+
+pub(crate) struct Answer {
+    pub call_id: CallId,
+    pub output: Value,
+    pub logs: Vec<LogLine>,
+}
+
+impl Calls {
+    pub(crate) fn new(config: Arc<Config>, store: Arc<Store>, catalog: Arc<Catalog>, sandbox: Sandbox) -> Self {
+        Self { config, catalog, sandbox, recorder: Recorder::new(store) }
+    }
+
+    /// Picks the revision that answers for a tool's name.
+    pub(crate) async fn pick(&self, scope: &Scope, name: &str) -> Result<Arc<Compiled>> {
+        let pin = self.catalog.live(scope).await?.tool(name)?;
+        self.catalog.load(scope, &pin).await
+    }
+
+    /// Checks who may call, parses the arguments, executes, parses the result, and records the call.
+    pub(crate) async fn call(&self, mut call: Call<'_>) -> Result<Answer> {
+        let (contract, program) = call.target.script()?;
+        let live = self.catalog.live(call.scope).await?;
+        policy::admit(&call, contract, &live)?;
+        self.check_size(&call.input)?;
+        repair::arguments(&mut call.input, &contract.input_schema);
+        json::check_depth(&call.input, "the input")?;
+
+        let inexact = json::inexact_integers(&call.input);
+        let completion = if inexact.is_empty() {
+            let invocation = toolwright_sandbox::Call {
+                scope: call.scope,
+                program,
+                input: &call.input,
+                now: call.determinants.now,
+                seed: u64::from_str_radix(&call.determinants.seed.as_str()[..16], 16).unwrap_or_default(),
+                idempotency_key: call.determinants.idempotency_key.as_str(),
+                vars: self.config.vars(call.scope),
+                mode: if call.footing == Footing::Rehearsal { Mode::Rehearsal } else { Mode::Live },
+            };
+            self.sandbox.call(invocation).await
+        } else {
+            Completion { result: Err(Error::invalid_arguments(inexact)), logs: Vec::new(), cpu: Duration::ZERO }
+        };
+        self.conclude(call, contract, completion)
+    }
+
+    /// As [`Self::call`], but waits out a full pool: a step or a case must not fail because the server is busy.
+    pub(crate) async fn call_patiently(&self, call: Call<'_>) -> Result<Answer> {
+        loop {
+            match self.call(call.clone()).await {
+                Err(error) if is_overload(&error) => tokio::time::sleep(Duration::from_millis(20)).await,
+                result => return result,
+            }
+        }
+    }
+
+    pub(crate) async fn flush_records(&self) {
+        self.recorder.flush().await;
+    }
+
+    fn check_size(&self, input: &Value) -> Result<()> {
+        self.config.limits.check(Limit::ValueMb, json::encoded_length(input), "the input")
+    }
+
+    fn conclude(&self, call: Call<'_>, contract: &ToolContract, completion: Completion) -> Result<Answer> {
+        let Completion { result, logs, cpu } = completion;
+        let (call_id, pin): (CallId, _) = (fresh::id("CALL"), &call.target.pin);
+        if call.footing != Footing::Rehearsal && !result.as_ref().is_err_and(is_overload) {
+            let record = CallRecord {
+                call_id: call_id.clone(),
+                entry: pin.entry.clone(),
+                revision: pin.revision,
+                at: call.determinants.now,
+                verdict: result.as_ref().map_or_else(verdict_on, |_| Verdict::Succeeded),
+                run_id: call.run.map(|run| run.run_id.clone()),
+                cpu_micros: cpu.as_micros().try_into().unwrap_or(u64::MAX),
+                input: call.input.clone(),
+                output: result.as_ref().ok().cloned(),
+                error: result.as_ref().err().cloned(),
+                logs: logs.clone(),
+            };
+            self.recorder.record(call.scope, &record);
+        }
+        match result {
+            Ok(output) => Ok(Answer { call_id, output, logs }),
+            Err(mut error) => {
+                if error.code == ErrorCode::InvalidRequest && !error.report.deliberate {
+                    error.details.input_schema = Some(contract.input_schema.clone());
+                }
+                error.report.entry = Some(pin.entry.clone());
+                error.report.revision = Some(pin.revision);
+                error.report.input = Some(call.input);
+                error.report.logs = Some(logs);
+                Err(error)
+            }
+        }
+    }
+}
+
+impl Determinants {
+    pub(crate) fn fresh() -> Self {
+        Self { now: fresh::now(), seed: fresh::seed(), idempotency_key: fresh::seed() }
+    }
+}
+
+/// Whether an error counts against the revision that gave it.
+pub(crate) fn verdict_on(error: &Error) -> Verdict {
+    use ErrorCode::{ApprovalDenied, InvalidRequest, RunStopped, WorkerLost};
+    let is_blameless =
+        error.report.deliberate || matches!(error.code, InvalidRequest | ApprovalDenied | WorkerLost | RunStopped);
+    if is_blameless { Verdict::Refused } else { Verdict::Failed }
+}
+
+fn is_overload(error: &Error) -> bool {
+    error.code == ErrorCode::Busy && !error.report.deliberate
+}

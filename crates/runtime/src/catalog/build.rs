@@ -1,0 +1,128 @@
+//! Source files to a bundle: compiled in this process, then linked in a worker. Nothing is stored.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toolwright_model::bundle::{Body, Bundle, EntryKind, SourceFiles, Summary};
+use toolwright_model::case::Case;
+use toolwright_model::contract::ToolContract;
+use toolwright_model::diagnostic::{Diagnosed, did_you_mean, excerpt};
+use toolwright_model::graph::Graph;
+use toolwright_model::{ContentHash, Diagnostic, DiagnosticCode, Error, Limits, Location, Result, Scope, ToolName};
+use toolwright_sandbox::{Linked, Sandbox, SandboxOptions};
+
+use crate::operations;
+
+pub struct Builder {
+    sandbox: Sandbox,
+    limits: Limits,
+}
+
+pub(crate) struct Built {
+    pub summary: Summary,
+    pub bundle: Bundle,
+}
+
+/// What makes two sets of files the same revision. A byte-order mark or CRLF makes no difference.
+pub(crate) fn source_hash(files: &SourceFiles) -> ContentHash {
+    ContentHash::of(serde_json::json!(toolwright_compile::normalize(files)).to_string())
+}
+
+impl Builder {
+    /// Workers are this same executable, whose `main` must hand [`crate::WORKER_ARGUMENT`] to [`crate::run_worker`].
+    pub fn new(limits: Limits) -> Result<Self> {
+        // This name still leads to the running binary after an upgrade has replaced the file.
+        let executable = if cfg!(target_os = "linux") {
+            PathBuf::from("/proc/self/exe")
+        } else {
+            std::env::current_exe().map_err(Error::internal)?
+        };
+        // More workers than cores, so that a few runaway scripts cannot keep the others waiting.
+        let max_workers = std::thread::available_parallelism().map_or(1, usize::from).saturating_mul(2).clamp(4, 32);
+        Ok(Self { sandbox: Sandbox::new(SandboxOptions { executable, limits, max_workers }), limits })
+    }
+
+    pub(crate) fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    /// A workflow that names a tool outside `known_tools` gets a warning, since the tool may yet be written.
+    pub(crate) async fn build(
+        &self,
+        scope: &Scope,
+        kind: EntryKind,
+        files: &SourceFiles,
+        known_tools: impl FnOnce() -> Vec<ToolName>,
+    ) -> Result<Diagnosed<Built>> {
+        let (files, limits) = (toolwright_compile::normalize(files), self.limits);
+        match kind {
+            EntryKind::Script => self.build_script(scope, files).await,
+            EntryKind::Workflow => {
+                let compile = move || toolwright_compile::workflow(&files, &limits);
+                let Diagnosed { output, mut diagnostics } = off_thread(compile).await?;
+                let built = output.map(|toolwright_compile::Workflow { graph, cases }| {
+                    diagnostics.extend(unknown_tools(&graph, &known_tools()));
+                    let summary =
+                        Summary::Workflow { name: graph.name.clone(), description: graph.description.clone() };
+                    Built { summary, bundle: Bundle { body: Body::Workflow(Arc::new(graph)), cases } }
+                });
+                Ok(Diagnosed::new(built, diagnostics))
+            }
+        }
+    }
+
+    async fn build_script(&self, scope: &Scope, files: SourceFiles) -> Result<Diagnosed<Built>> {
+        let limits = self.limits;
+        let (unlinked, files) = off_thread(move || (toolwright_compile::script(&files, &limits), files)).await?;
+        let mut diagnostics = unlinked.diagnostics;
+        let Some(entry) = unlinked.entry else {
+            return Ok(Diagnosed::new(None, diagnostics));
+        };
+        let linked = self.sandbox.link(scope, &entry, &files).await?;
+        diagnostics.extend(linked.diagnostics);
+        let built = linked.output.map(|Linked { program, contract, definition }| {
+            diagnostics.extend(reserved_name(&contract, definition));
+            let cases = example_cases(&contract).chain(unlinked.cases).collect();
+            Built {
+                summary: Summary::Script(Arc::new(contract)),
+                bundle: Bundle { body: Body::Script(Arc::new(program)), cases },
+            }
+        });
+        Ok(Diagnosed::new(built, diagnostics))
+    }
+}
+
+/// Two mebibytes of YAML take long enough to hold up other requests.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)
+}
+
+fn example_cases(contract: &ToolContract) -> impl Iterator<Item = Case> {
+    contract.examples.iter().zip(1..).filter(|(example, _)| example.output.is_some()).map(|(example, number)| Case {
+        name: format!("example {number}"),
+        input: example.input.clone(),
+        output: example.output.clone(),
+        ..Case::default()
+    })
+}
+
+fn reserved_name(contract: &ToolContract, definition: Location) -> Option<Diagnostic> {
+    let name = contract.name().filter(|name| operations::is_reserved(name.as_str()))?;
+    let message = format!("`{name}` is reserved for one of Toolwright's own operations");
+    Some(Diagnostic::error(DiagnosticCode::InvalidTool, definition, message).with_hint("give the tool another `id`"))
+}
+
+fn unknown_tools(graph: &Graph, known: &[ToolName]) -> Vec<Diagnostic> {
+    const MOST: usize = 20;
+    let is_known = |name: &str| known.iter().any(|known| known.as_str().eq_ignore_ascii_case(name));
+    let warn = |(name, location): (&str, &Location)| {
+        Diagnostic::warning(
+            DiagnosticCode::UnknownTool,
+            location.clone(),
+            format!("there is no tool `{}`", excerpt(name)),
+        )
+        .with_hint("this step fails unless a script with that `id` is promoted first")
+        .with_suggestion(did_you_mean(name, known.iter().map(ToolName::as_str)))
+    };
+    graph.named_tools().filter(|(name, _)| !is_known(name)).take(MOST).map(warn).collect()
+}

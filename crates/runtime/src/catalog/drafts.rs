@@ -1,0 +1,85 @@
+//! Compiling files into a stored revision. Callers notice nothing until it is promoted.
+
+use std::sync::Arc;
+
+use toolwright_model::bundle::{EntryKind, SourceFiles};
+use toolwright_model::diagnostic::Diagnosed;
+use toolwright_model::effect::Pin;
+use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision};
+use toolwright_store::{AuditAction, Commit, NewRevision};
+
+use super::{Builder, Built, Catalog, Compiled, source_hash};
+use crate::caller::Caller;
+use crate::fresh;
+
+pub(crate) type Drafted = Diagnosed<Arc<Compiled>>;
+
+impl Catalog {
+    /// Changed files make the next revision. Files that were compiled before give the revision that they gave then.
+    pub(crate) async fn draft(
+        &self,
+        builder: &Builder,
+        caller: &Caller,
+        kind: EntryKind,
+        id: &EntryId,
+        files: &SourceFiles,
+    ) -> Result<Drafted> {
+        if kind == EntryKind::Script {
+            id.check_for_script()?;
+        }
+        let live = self.live(&caller.scope).await?;
+        let Diagnosed { output, diagnostics } = builder.build(&caller.scope, kind, files, || live.tool_names()).await?;
+        let Some(built) = output else {
+            return Ok(Diagnosed { output: None, diagnostics });
+        };
+        // Of compiles that race for a revision number one always wins, so the others get there in turn.
+        let pin = loop {
+            let (pin, commit) = self.plan_draft(caller, id, files, &built).await?;
+            match self.store.commit(commit).await {
+                Err(error) if error.code == ErrorCode::Conflict => {}
+                result => break result.map(|()| pin)?,
+            }
+        };
+        Ok(Diagnosed { output: Some(self.load(&caller.scope, &pin).await?), diagnostics })
+    }
+
+    async fn plan_draft(
+        &self,
+        caller: &Caller,
+        id: &EntryId,
+        files: &SourceFiles,
+        built: &Built,
+    ) -> Result<(Pin, Commit)> {
+        let (scope, kind, hash) = (&caller.scope, built.summary.kind(), source_hash(files));
+        let entry = self.store.entry(scope, id).await?;
+        if let Some(other) = entry.as_ref().filter(|entry| entry.kind != kind) {
+            return Err(Error::conflict(format!("`{}` is already the id of a {}", other.id, other.kind))
+                .with_hint("scripts and workflows share their ids, so choose another"));
+        }
+        // An entry keeps the spelling that it was first given.
+        let id = entry.as_ref().map_or(id, |entry| &entry.id);
+        let mut commit = Commit::default();
+        let revision = if let Some(known) = self.store.revision_with(scope, id, &hash).await? {
+            if entry.as_ref().is_none_or(|entry| entry.latest_revision != known.revision) {
+                commit.set_latest_revision(scope, id, known.revision);
+            }
+            known.revision
+        } else {
+            let revision = Revision(entry.as_ref().map_or(0, |entry| entry.revision_count) + 1);
+            let new = NewRevision {
+                id,
+                revision,
+                source_hash: &hash,
+                sources: files,
+                summary: &built.summary,
+                bundle: &built.bundle,
+                created_at: fresh::now(),
+                created_by: &caller.name(),
+            };
+            commit.add_revision(scope, &new);
+            commit.audit(scope, Some(id), &caller.audit(AuditAction::Compile, Some(revision), None));
+            revision
+        };
+        Ok((Pin { entry: id.clone(), revision }, commit))
+    }
+}

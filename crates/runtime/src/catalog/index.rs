@@ -1,0 +1,128 @@
+//! What is live in one scope. Every call starts here, so it never waits for the store.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use tokio::sync::watch;
+use toolwright_model::bundle::Summary;
+use toolwright_model::diagnostic::{did_you_mean, excerpt};
+use toolwright_model::effect::Pin;
+use toolwright_model::{EntryId, Error, Result, ToolName};
+use toolwright_store::LiveRow;
+
+use super::ListedTool;
+use super::search::{self, Document};
+
+pub(crate) struct LiveIndex {
+    entries: RwLock<Entries>,
+    /// Changes with every release. It starts at random, so that one from an earlier process does not match.
+    version: watch::Sender<u32>,
+}
+
+#[derive(Default)]
+struct Entries {
+    by_key: BTreeMap<String, LiveEntry>,
+    tools: BTreeMap<ToolName, LiveTool>,
+}
+
+struct LiveEntry {
+    pin: Pin,
+    summary: Summary,
+    /// Releases are committed in order, but may reach the index out of it.
+    release_count: u32,
+}
+
+struct LiveTool {
+    pin: Pin,
+    /// Absent for a tool that only its `callers` may call.
+    listed: Option<(Arc<ListedTool>, Document)>,
+}
+
+impl LiveIndex {
+    pub(super) fn new(rows: Vec<LiveRow>) -> Self {
+        let index = Self { entries: RwLock::default(), version: watch::Sender::new(rand::random()) };
+        for row in rows {
+            index.apply_release(Pin { entry: row.id, revision: row.revision }, row.summary, 0);
+        }
+        index
+    }
+
+    /// Call once the release is committed.
+    pub(crate) fn apply_release(&self, pin: Pin, summary: Summary, release_count: u32) {
+        let (key, mut entries) = (pin.entry.key(), self.entries.write());
+        if entries.by_key.get(&key).is_some_and(|current| current.release_count > release_count) {
+            return;
+        }
+        if let Some(name) = entries.by_key.remove(&key).as_ref().and_then(|replaced| replaced.summary.tool_name()) {
+            entries.tools.remove(name);
+        }
+        if let Some(name) = summary.tool_name() {
+            let listed = ListedTool::of(&pin, &summary).map(|tool| {
+                let document = Document::new(name.as_str(), &tool.description);
+                (Arc::new(tool), document)
+            });
+            entries.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed });
+        }
+        entries.by_key.insert(key, LiveEntry { pin, summary, release_count });
+        drop(entries);
+        self.version.send_modify(|version| *version = version.wrapping_add(1));
+    }
+
+    pub(crate) fn versions(&self) -> watch::Receiver<u32> {
+        self.version.subscribe()
+    }
+
+    pub(crate) fn summary(&self, id: &EntryId) -> Option<Summary> {
+        self.entries.read().by_key.get(&id.key()).map(|entry| entry.summary.clone())
+    }
+
+    pub(crate) fn tool_owner(&self, name: &str) -> Option<Pin> {
+        self.entries.read().tools.get(name).map(|tool| tool.pin.clone())
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Result<Pin> {
+        self.tool_owner(name).ok_or_else(|| self.no_such_tool(name))
+    }
+
+    pub(crate) fn no_such_tool(&self, name: &str) -> Error {
+        let listed = self.search(None, usize::MAX);
+        Error::not_found(format!("there is no live tool `{}`", excerpt(name)))
+            .with_hint("`tool_search` finds tools; a script's tool appears once the script is promoted")
+            .with_suggestion(did_you_mean(name, listed.iter().map(|tool| tool.name.as_str())))
+    }
+
+    pub(crate) fn tool_names(&self) -> Vec<ToolName> {
+        self.entries.read().tools.keys().cloned().collect()
+    }
+
+    /// By id or, if none matches, by the `name` in its file. Case is ignored.
+    pub(crate) fn workflow(&self, wanted: &EntryId) -> Result<Pin> {
+        let (key, entries) = (wanted.key(), self.entries.read());
+        let name_of = |entry: &LiveEntry| match &entry.summary {
+            Summary::Workflow { name, .. } => Some(name.to_lowercase()),
+            Summary::Script(_) => None,
+        };
+        let by_id = entries.by_key.get(&key).filter(|entry| name_of(entry).is_some());
+        let found = by_id.or_else(|| entries.by_key.values().find(|entry| name_of(entry).as_ref() == Some(&key)));
+        found.map(|entry| entry.pin.clone()).ok_or_else(|| {
+            let workflows = entries.by_key.values().filter(|entry| name_of(entry).is_some());
+            Error::not_found(format!("there is no live workflow `{wanted}`"))
+                .with_hint("`list_workflows` lists them; a workflow runs once it is promoted")
+                .with_suggestion(did_you_mean(wanted.as_str(), workflows.map(|entry| entry.pin.entry.as_str())))
+        })
+    }
+
+    /// The listed tools: those that match `query`, best first, or without one all of them, by name.
+    pub(crate) fn search(&self, query: Option<&str>, limit: usize) -> Vec<Arc<ListedTool>> {
+        let entries = self.entries.read();
+        let listed = entries.tools.values().filter_map(|tool| tool.listed.as_ref());
+        match query.filter(|query| !query.trim().is_empty()) {
+            None => listed.take(limit).map(|(tool, _)| Arc::clone(tool)).collect(),
+            Some(query) => {
+                let (tools, documents): (Vec<_>, Vec<_>) = listed.map(|(tool, document)| (tool, document)).unzip();
+                search::rank(query, &documents).into_iter().take(limit).map(|found| Arc::clone(tools[found])).collect()
+            }
+        }
+    }
+}

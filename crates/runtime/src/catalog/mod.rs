@@ -1,0 +1,124 @@
+//! Entries and their revisions. What is live is indexed in memory; the rest is read from the store when asked for.
+
+mod build;
+mod drafts;
+mod index;
+mod listing;
+mod search;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+use tokio::sync::OnceCell;
+use toolwright_model::bundle::{Body, Bundle, EntryKind, Program, Summary};
+use toolwright_model::contract::ToolContract;
+use toolwright_model::diagnostic::did_you_mean;
+use toolwright_model::effect::Pin;
+use toolwright_model::graph::Graph;
+use toolwright_model::{EntryId, Error, Result, Revision, Scope};
+use toolwright_store::{EntryRow, Store};
+
+pub use self::build::Builder;
+pub(crate) use self::build::{Built, source_hash};
+pub(crate) use self::drafts::Drafted;
+pub(crate) use self::index::LiveIndex;
+pub use self::listing::{Annotations, ListedTool};
+
+/// Roughly how much compiled code stays in memory.
+const CACHE_BYTES: u64 = 64 << 20;
+
+pub(crate) struct Catalog {
+    store: Arc<Store>,
+    indexes: RwLock<HashMap<Scope, Arc<OnceCell<Arc<LiveIndex>>>>>,
+    revisions: Cache<(Scope, Pin), Arc<Compiled>, BySize>,
+}
+
+/// A revision, ready to run.
+pub(crate) struct Compiled {
+    pub pin: Pin,
+    pub summary: Summary,
+    pub bundle: Bundle,
+}
+
+impl Catalog {
+    pub(crate) fn new(store: Arc<Store>) -> Self {
+        Self { store, indexes: RwLock::default(), revisions: Cache::with_weighter(256, CACHE_BYTES, BySize) }
+    }
+
+    /// Read in full on first use, and kept current by each release after that.
+    pub(crate) async fn live(&self, scope: &Scope) -> Result<Arc<LiveIndex>> {
+        let known = self.indexes.read().get(scope).cloned();
+        let cell = known.unwrap_or_else(|| Arc::clone(self.indexes.write().entry(scope.clone()).or_default()));
+        let load = async || Ok(Arc::new(LiveIndex::new(self.store.live_entries(scope).await?)));
+        cell.get_or_try_init(load).await.cloned()
+    }
+
+    pub(crate) async fn entry(&self, scope: &Scope, kind: EntryKind, id: &EntryId) -> Result<EntryRow> {
+        match self.store.entry(scope, id).await? {
+            Some(entry) if entry.kind == kind => Ok(entry),
+            Some(entry) => Err(Error::not_found(format!("`{id}` is a {}, not a {kind}", entry.kind))
+                .with_hint(format!("use the `{}_*` operations", entry.kind))),
+            None => {
+                let others = self.store.entries(scope, kind).await?;
+                let owner = self.live(scope).await?.tool_owner(id.as_str());
+                Err(Error::not_found(format!("there is no {kind} `{id}`"))
+                    .with_hint(format!("`{kind}_compile` makes one"))
+                    .with_suggestion(did_you_mean(id.as_str(), others.iter().map(|other| other.id.as_str())))
+                    .with_suggestion(owner.map(|pin| format!("that is the tool of the script `{}`", pin.entry))))
+            }
+        }
+    }
+
+    /// The given revision of an entry, or else the one compiled last.
+    pub(crate) async fn revision(
+        &self,
+        scope: &Scope,
+        entry: &EntryRow,
+        revision: Option<Revision>,
+    ) -> Result<Arc<Compiled>> {
+        self.load(scope, &Pin { entry: entry.id.clone(), revision: revision.unwrap_or(entry.latest_revision) }).await
+    }
+
+    pub(crate) async fn load(&self, scope: &Scope, pin: &Pin) -> Result<Arc<Compiled>> {
+        let read = async {
+            let stored = self.store.bundle(scope, &pin.entry, pin.revision).await?;
+            let (summary, bundle) =
+                stored.ok_or_else(|| Error::not_found(format!("`{}` has no revision {}", pin.entry, pin.revision)))?;
+            Ok(Arc::new(Compiled { pin: pin.clone(), summary, bundle }))
+        };
+        self.revisions.get_or_insert_async(&(scope.clone(), pin.clone()), read).await
+    }
+}
+
+impl Compiled {
+    pub(crate) fn script(&self) -> Result<(&ToolContract, &Arc<Program>)> {
+        match (&self.summary, &self.bundle.body) {
+            (Summary::Script(contract), Body::Script(program)) => Ok((contract, program)),
+            _ => Err(Error::internal(format!("`{}` is not a script", self.pin.entry))),
+        }
+    }
+
+    pub(crate) fn graph(&self) -> Result<&Arc<Graph>> {
+        match &self.bundle.body {
+            Body::Workflow(graph) => Ok(graph),
+            Body::Script(_) => Err(Error::internal(format!("`{}` is not a workflow", self.pin.entry))),
+        }
+    }
+
+    /// The tools that callers see once this revision is live.
+    pub(crate) fn tools(&self) -> Vec<ListedTool> {
+        ListedTool::of(&self.pin, &self.summary).into_iter().collect()
+    }
+}
+
+#[derive(Clone)]
+struct BySize;
+
+impl Weighter<(Scope, Pin), Arc<Compiled>> for BySize {
+    fn weight(&self, _: &(Scope, Pin), compiled: &Arc<Compiled>) -> u64 {
+        toolwright_model::json::encoded_length(&compiled.bundle) as u64
+    }
+}

@@ -1,0 +1,125 @@
+//! `toolwright.toml`.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use strum::IntoEnumIterator;
+use toolwright_model::diagnostic::did_you_mean;
+use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location, Scope};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub limits: Limits,
+    pub server: ServerConfig,
+    vars: Vars,
+    scopes: HashMap<Scope, ScopeConfig>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerConfig {
+    /// The address that browsers use when the server is behind a proxy.
+    pub public_url: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ScopeConfig {
+    vars: Vars,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "toml::Table")]
+struct Vars(Map<String, Value>);
+
+impl Config {
+    /// `file` is only for the diagnostic.
+    pub fn parse(file: &str, text: &str) -> Result<Self, Box<Diagnostic>> {
+        let at = |offset| Location::of_offset(file, text, offset);
+        let mut config: Self = toml::from_str(text)
+            .map_err(|error| explain(error.message(), at(error.span().unwrap_or_default().start)))?;
+        if let Some(limit) = Limit::iter().find(|limit| config.limits.get(*limit) == 0) {
+            let location = at(text.find(&limit.to_string()).unwrap_or_default());
+            let diagnostic = Diagnostic::error(DiagnosticCode::InvalidConfig, location, format!("`{limit}` is 0"));
+            return Err(diagnostic.with_hint("a limit cannot be turned off; give it a large value instead").into());
+        }
+        for scope in config.scopes.values_mut() {
+            scope.vars.0 = config.vars.0.clone().into_iter().chain(std::mem::take(&mut scope.vars.0)).collect();
+        }
+        Ok(config)
+    }
+
+    /// `[vars]`, overlaid with `[scopes.NAME.vars]`.
+    pub(crate) fn vars(&self, scope: &Scope) -> &Map<String, Value> {
+        &self.scopes.get(scope).map_or(&self.vars, |scope| &scope.vars).0
+    }
+}
+
+fn explain(message: &str, location: Location) -> Diagnostic {
+    let Some(rest) = message.strip_prefix("unknown field ") else {
+        return Diagnostic::error(DiagnosticCode::InvalidConfig, location, message.replace("u32", "a whole number"));
+    };
+    // Serde quotes the unknown key, and then each key that it expected.
+    let mut quoted = rest.split('`').skip(1).step_by(2);
+    let key = quoted.next().unwrap_or_default();
+    let known: Vec<&str> = quoted.collect();
+    Diagnostic::error(DiagnosticCode::UnknownKey, location, format!("unknown key `{key}`"))
+        .with_hint(format!("the keys here are {}", known.join(", ")))
+        .with_suggestion(did_you_mean(key, known))
+}
+
+impl From<toml::Table> for Vars {
+    fn from(table: toml::Table) -> Self {
+        Self(table.into_iter().map(|(name, value)| (name, to_json(value))).collect())
+    }
+}
+
+/// A date becomes its text. Serde alone would make it an object with a private key.
+fn to_json(value: toml::Value) -> Value {
+    match value {
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(to_json).collect(),
+        toml::Value::Table(table) => Vars::from(table).0.into(),
+        scalar => serde_json::to_value(scalar).unwrap_or_default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refusal(text: &str) -> String {
+        Config::parse("toolwright.toml", text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_mistake_names_its_line() {
+        assert_eq!(
+            refusal("[limits]\ncall_cpu = 1"),
+            "toolwright.toml:2:1: error[UNKNOWN_KEY]: unknown key `call_cpu` (the keys here are call_cpu_ms, \
+             call_timeout_ms, memory_mb, value_mb, host_calls, log_kb, source_mb, source_files, steps_per_run, \
+             variables_mb)"
+        );
+        assert_eq!(
+            refusal("\n[limts]"),
+            "toolwright.toml:2:2: error[UNKNOWN_KEY]: unknown key `limts` (did you mean `limits`?)"
+        );
+        assert!(
+            refusal("[limits]\nmemory_mb = 0")
+                .starts_with("toolwright.toml:2:1: error[INVALID_CONFIG]: `memory_mb` is 0")
+        );
+        assert!(refusal("[limits]\nmemory_mb = '1'").ends_with("expected a whole number"));
+    }
+
+    #[test]
+    fn a_scope_overlays_the_shared_vars() {
+        let text = "[vars]\na = 1\nb = 2026-01-31\n[scopes.shop.vars]\na = 'own'";
+        let config = Config::parse("toolwright.toml", text).unwrap();
+        assert_eq!(json!(config.vars(&Scope::default())), json!({"a": 1, "b": "2026-01-31"}));
+        assert_eq!(json!(config.vars(&"shop".parse().unwrap())), json!({"a": "own", "b": "2026-01-31"}));
+    }
+}

@@ -1,0 +1,36 @@
+//! What differs each time it is asked for: the time, new ids and new seeds.
+
+use std::str::FromStr;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::SystemTime;
+
+use rand::Rng;
+use toolwright_model::{ContentHash, Timestamp};
+
+/// In ASCII order, so that ids sort by their counter.
+const ALPHABET: &[u8; 64] = b"-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
+
+pub(crate) fn now() -> Timestamp {
+    SystemTime::now().into()
+}
+
+/// `<prefix>-<UTC time>-<21 characters>`. Four of those count, so that ids of one millisecond sort in order too.
+pub(crate) fn id<T: FromStr<Err: std::fmt::Debug>>(prefix: &str) -> T {
+    // The count starts at "0000": an id that went on with dashes would be hard to read.
+    static COUNTER: AtomicU32 = AtomicU32::new(0o01_01_01_01);
+    let count = COUNTER.fetch_add(1, Ordering::Relaxed);
+    let counted: String =
+        [18, 12, 6, 0].map(|shift| char::from(ALPHABET[(count >> shift) as usize % 64])).iter().collect();
+    let time = now().to_string().replace(['-', ':', '.'], "");
+    format!("{prefix}-{time}-{counted}{}", random_text(17)).parse().expect("a generated id is well formed")
+}
+
+pub(crate) fn seed() -> ContentHash {
+    ContentHash::of(rand::random::<[u8; 32]>())
+}
+
+/// Six bits a character, from a cryptographic generator.
+pub(crate) fn random_text(length: usize) -> String {
+    let mut generator = rand::rng();
+    (0..length).map(|_| char::from(ALPHABET[generator.random_range(0..ALPHABET.len())])).collect()
+}

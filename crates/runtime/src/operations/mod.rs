@@ -1,0 +1,173 @@
+//! The operation table. Each operation is declared once, and MCP's tools, the HTTP routes and the CLI derive from it.
+//!
+//! An operation is its input type. That type's documentation is what a model reads, so it is written for one.
+
+mod entries;
+mod runs;
+mod schema;
+mod scripts;
+mod tokens;
+mod tools;
+mod workflows;
+mod workspace;
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use toolwright_model::diagnostic::{did_you_mean, excerpt};
+use toolwright_model::identity::Role;
+use toolwright_model::{Error, Result};
+
+pub use self::entries::*;
+pub use self::runs::*;
+pub use self::scripts::*;
+pub use self::tokens::*;
+pub use self::tools::*;
+pub use self::workflows::*;
+pub use self::workspace::*;
+use crate::{Caller, Runtime};
+
+/// Every operation, in the order that a model should meet them.
+pub static TABLE: [Row; 29] = [
+    row::<ToolSearch>(),
+    row::<ToolCall>(),
+    row::<ToolList>(),
+    row::<Flow>(),
+    row::<GetRun>(),
+    row::<CancelRun>(),
+    row::<ListRuns>(),
+    row::<ListWorkflows>(),
+    row::<ScriptCompile>(),
+    row::<ScriptExecute>(),
+    row::<ScriptTest>(),
+    row::<ScriptPromote>(),
+    row::<ScriptRollback>(),
+    row::<ScriptList>(),
+    row::<ScriptSource>(),
+    row::<ScriptStatus>(),
+    row::<WorkflowCompile>(),
+    row::<WorkflowExecute>(),
+    row::<WorkflowTest>(),
+    row::<WorkflowPromote>(),
+    row::<WorkflowRollback>(),
+    row::<WorkflowSource>(),
+    row::<WorkflowStatus>(),
+    row::<WorkspaceLoad>(),
+    row::<WorkspaceTest>(),
+    row::<WorkspaceDryRun>(),
+    row::<TokenCreate>(),
+    row::<TokenList>(),
+    row::<TokenRevoke>(),
+];
+
+/// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
+const HELD_BACK: &str = "answer_ask approval_decide approval_list audit_list call_agent_tool call_list case_pin \
+    case_unpin claim_agent_call complete_agent_call fail_agent_call get_agent_call get_artifact get_record guide halt \
+    interact list_artifacts read_agent_asset readmodel_list readmodel_query retire retry_run secret_list \
+    secret_remove secret_set signal_run status trace unhalt usage";
+
+/// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
+const PATIENCE: Duration = Duration::from_secs(45);
+
+pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &'static str;
+    /// The least role that may ask for it.
+    const ROLE: Role;
+    const NATURE: Nature;
+    /// Whether a model has any use for it. An operator's operation is never a tool, whatever this says.
+    const SUITS_MODELS: bool = true;
+
+    type Output: Serialize + DeserializeOwned + JsonSchema;
+
+    fn run(self, runtime: &Runtime, caller: &Caller) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nature {
+    /// Changes nothing, so it may be repeated or abandoned freely.
+    Reads,
+    /// Calls a tool. It is abandoned if its caller goes away.
+    Calls,
+    /// Changes something. It finishes even if its caller goes away.
+    Changes,
+}
+
+/// An operation with its types erased.
+pub struct Row {
+    pub name: &'static str,
+    pub role: Role,
+    pub nature: Nature,
+    suits_models: bool,
+    described: LazyLock<schema::Described>,
+    run: for<'a> fn(&'a Runtime, &'a Caller, Value) -> BoxFuture<'a, Result<Value>>,
+}
+
+const fn row<O: Operation>() -> Row {
+    Row {
+        name: O::NAME,
+        role: O::ROLE,
+        nature: O::NATURE,
+        suits_models: O::SUITS_MODELS,
+        described: LazyLock::new(schema::describe::<O>),
+        run: |runtime, caller, input| {
+            Box::pin(async move {
+                let output = schema::parse::<O>(input)?.run(runtime, caller).await?;
+                serde_json::to_value(output).map_err(Error::internal)
+            })
+        },
+    }
+}
+
+pub fn find(name: &str) -> Option<&'static Row> {
+    TABLE.iter().find(|row| row.name == name)
+}
+
+pub(crate) fn is_reserved(name: &str) -> bool {
+    find(name).is_some() || HELD_BACK.split(' ').any(|held| held == name)
+}
+
+impl Row {
+    /// Whether MCP offers it, to those whose role allows it.
+    pub fn is_tool(&self) -> bool {
+        self.suits_models && self.role < Role::Operator
+    }
+
+    pub fn description(&self) -> &str {
+        &self.described.description
+    }
+
+    pub fn input_schema(&self) -> &Value {
+        &self.described.input_schema
+    }
+}
+
+impl Runtime {
+    /// Checks the caller's role and the input, and runs the operation.
+    ///
+    /// An error comes whole, so that a transport can tell whose fault it is. Pass it through [`Caller::shown`].
+    pub async fn invoke(self: &Arc<Self>, caller: &Caller, name: &str, input: Value) -> Result<Value> {
+        let row = find(name).ok_or_else(|| {
+            Error::not_found(format!("there is no operation `{}`", excerpt(name)))
+                .with_suggestion(did_you_mean(name, TABLE.iter().map(|row| row.name)))
+        })?;
+        if caller.role < row.role {
+            return Err(Error::forbidden(format!(
+                "`{name}` is for the role {}, and yours is {}",
+                row.role, caller.role
+            )));
+        }
+        let input = schema::prepare(input, row.input_schema())?;
+        if row.nature == Nature::Changes {
+            let (runtime, caller) = (Arc::clone(self), caller.clone());
+            let change = self.changes.spawn(async move { (row.run)(&runtime, &caller, input).await });
+            change.await.map_err(Error::internal)?
+        } else {
+            (row.run)(self, caller, input).await
+        }
+    }
+}

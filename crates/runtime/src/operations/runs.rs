@@ -1,0 +1,219 @@
+//! Running live workflows, and following their runs.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolwright_model::bundle::{EntryKind, Summary};
+use toolwright_model::error::Issue;
+use toolwright_model::identity::{Role, Source};
+use toolwright_model::journal::Message;
+use toolwright_model::{EntryId, Error, Limit, Result, Revision, RunId, Text};
+use toolwright_store::{RunFilter, RunStatus};
+
+use super::{Nature, Operation, PATIENCE};
+use crate::cases::Rehearsed;
+use crate::{Caller, RunView, Runtime};
+
+/// Run a live workflow. Returns once the run has ended, or after `waitMs`; follow one that is still `running` with
+/// `get_run`. The run goes on whatever happens to this request.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Flow {
+    pub flow_name: EntryId,
+    /// The run's input, as text. Send structured input as JSON text.
+    pub intent: Text,
+    /// 45000 by default.
+    pub wait_ms: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RunResult {
+    pub run: RunView,
+    /// What a dry run would have done, each as `{kind, request}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<Value>>,
+}
+
+impl Operation for Flow {
+    const NAME: &'static str = "flow";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Changes;
+    type Output = RunResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
+        let pin = runtime.catalog.live(&caller.scope).await?.workflow(&self.flow_name)?;
+        check_intent(runtime, caller, &self.intent)?;
+        let run = runtime.runs.start(caller, pin, true, self.intent, patience(self.wait_ms, PATIENCE)).await?;
+        Ok(RunResult::new(run, caller))
+    }
+}
+
+/// Get a run: its status, the steps it took, and its output or error.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct GetRun {
+    pub run_id: RunId,
+    /// How long to wait for it to end. 0 by default.
+    pub wait_ms: Option<u32>,
+}
+
+impl Operation for GetRun {
+    const NAME: &'static str = "get_run";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Reads;
+    type Output = RunResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
+        let run = runtime.runs.view(&caller.scope, &self.run_id, patience(self.wait_ms, Duration::ZERO)).await?;
+        Ok(RunResult::new(run, caller))
+    }
+}
+
+/// Stop a run, which then fails with `RUN_STOPPED`. A run that has ended stays as it is.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CancelRun {
+    pub run_id: RunId,
+}
+
+impl Operation for CancelRun {
+    const NAME: &'static str = "cancel_run";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Changes;
+    type Output = RunResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
+        let run =
+            runtime.runs.post(&caller.scope, &self.run_id, Message::Cancel { by: caller.name() }, PATIENCE).await?;
+        Ok(RunResult::new(run, caller))
+    }
+}
+
+/// List runs, newest first.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ListRuns {
+    pub flow_name: Option<EntryId>,
+    pub status: Option<RunStatus>,
+    /// 100 by default, and 1000 at most.
+    pub limit: Option<u32>,
+    /// The `nextCursor` of the page before.
+    pub cursor: Option<RunId>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedRuns {
+    pub runs: Vec<RunView>,
+    /// Present if there are more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<RunId>,
+}
+
+impl Operation for ListRuns {
+    const NAME: &'static str = "list_runs";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Reads;
+    type Output = ListedRuns;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedRuns> {
+        /// A page of runs with large outputs ends early.
+        const PAGE_BYTES: usize = 8 << 20;
+        let limit = self.limit.unwrap_or(100).clamp(1, 1_000);
+        let filter = RunFilter {
+            entry: self.flow_name.as_ref(),
+            status: self.status,
+            before: self.cursor.as_ref(),
+            limit: limit + 1,
+        };
+        let ids = runtime.store.runs(&caller.scope, &filter).await?;
+        let (mut runs, mut bytes) = (Vec::new(), 0);
+        for id in ids.iter().take(limit as usize) {
+            let run = runtime.runs.view(&caller.scope, id, Duration::ZERO).await?.shown_to(caller);
+            bytes += toolwright_model::json::encoded_length(&run);
+            runs.push(run);
+            if bytes > PAGE_BYTES {
+                break;
+            }
+        }
+        let next_cursor = runs.last().filter(|_| runs.len() < ids.len()).map(|last| last.run_id.clone());
+        Ok(ListedRuns { runs, next_cursor })
+    }
+}
+
+/// List the workflows. `flow` runs those that are available; an author also sees those that are only drafts.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListWorkflows {}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ListedWorkflows {
+    pub workflows: Vec<ListedWorkflow>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedWorkflow {
+    pub flow_name: EntryId,
+    /// The `name` in its file.
+    pub package_name: String,
+    pub description: String,
+    pub is_available: bool,
+    pub live_revision: Option<Revision>,
+    pub latest_revision: Revision,
+}
+
+impl Operation for ListWorkflows {
+    const NAME: &'static str = "list_workflows";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Reads;
+    type Output = ListedWorkflows;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedWorkflows> {
+        let live = runtime.catalog.live(&caller.scope).await?;
+        let entries = runtime.store.entries(&caller.scope, EntryKind::Workflow).await?;
+        let visible = entries.into_iter().filter(|entry| entry.live_revision.is_some() || caller.role >= Role::Author);
+        let workflows = visible.map(|entry| {
+            let (package_name, description) = match live.summary(&entry.id) {
+                Some(Summary::Workflow { name, description }) => (name, description),
+                _ => (entry.id.to_string(), String::new()),
+            };
+            ListedWorkflow {
+                flow_name: entry.id,
+                package_name,
+                description,
+                is_available: entry.live_revision.is_some(),
+                live_revision: entry.live_revision,
+                latest_revision: entry.latest_revision,
+            }
+        });
+        Ok(ListedWorkflows { workflows: workflows.collect() })
+    }
+}
+
+impl RunResult {
+    pub(super) fn new(run: RunView, caller: &Caller) -> Self {
+        Self { run: run.shown_to(caller), effects: None }
+    }
+}
+
+impl From<Rehearsed> for RunResult {
+    fn from(rehearsed: Rehearsed) -> Self {
+        Self { run: RunView::of(&rehearsed.state), effects: Some(rehearsed.effects) }
+    }
+}
+
+pub(super) fn patience(wait_ms: Option<u32>, default: Duration) -> Duration {
+    wait_ms.map_or(default, |millis| Duration::from_millis(millis.into()))
+}
+
+/// A blank intent from a program is a mistake. At the command line it only means that no input was given.
+pub(super) fn check_intent(runtime: &Runtime, caller: &Caller, intent: &str) -> Result<()> {
+    if intent.trim().is_empty() && caller.source != Source::Cli {
+        let message = "must not be blank; send `{}` to a workflow that needs no input".into();
+        return Err(Error::invalid_arguments(vec![Issue { path: "intent".into(), message }]));
+    }
+    runtime.config.limits.check(Limit::ValueMb, intent.len(), "the intent")
+}

@@ -1,0 +1,231 @@
+//! Writing, trying and releasing scripts.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolwright_model::bundle::{EntryKind, SourceFiles};
+use toolwright_model::identity::Role;
+use toolwright_model::{EntryId, Result, Revision, ToolName};
+
+use super::entries::{self, Subject};
+use super::tools::no_arguments;
+use super::{CallResult, CompileResult, EntryStatus, Nature, Operation, PromotionMode, SourceResult};
+use crate::calls::{Call, Determinants, Footing};
+use crate::cases::Rehearsal;
+use crate::{Caller, Promotion, Rollback, Runtime, TestReport};
+
+#[doc = include_str!("script_compile.md")]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptCompile {
+    /// Lower-case letters, digits, `_` and `-`. Use the same id for each new version.
+    pub script_id: EntryId,
+    /// Text by file name: `index.ts`, any files that it imports, and optionally `cases.yaml`.
+    pub source_files: SourceFiles,
+}
+
+impl Operation for ScriptCompile {
+    const NAME: &'static str = "script_compile";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Changes;
+    type Output = CompileResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<CompileResult> {
+        entries::compile(runtime, caller, EntryKind::Script, &self.script_id, &self.source_files).await
+    }
+}
+
+/// Try any revision of a script, promoted or not, and see its output and logs.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptExecute {
+    pub script_id: EntryId,
+    /// By default, the one compiled last.
+    pub revision: Option<Revision>,
+    /// The arguments, as the script's `inputSchema` describes them.
+    #[serde(default = "no_arguments")]
+    pub input: Value,
+    /// Run it as a case runs: on a fixed clock and seed, with no approval and no record.
+    pub dry_run: Option<bool>,
+    /// For a dry run, as in a case.
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    pub mocks: Option<Value>,
+}
+
+impl Operation for ScriptExecute {
+    const NAME: &'static str = "script_execute";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Calls;
+    type Output = CallResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<CallResult> {
+        let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
+        let (scope, target) = (&caller.scope, &*script.revision(self.revision).await?);
+        // A script makes no effects, so there is nothing for its mocks to answer and nothing to list.
+        if entries::dry_run_mocks(self.dry_run, self.mocks.as_ref())?.is_some() {
+            let answer = Rehearsal::new(runtime, scope).call(target, self.input, None).await?;
+            return Ok(CallResult { effects: Some(Vec::new()), ..CallResult::new(target, answer) });
+        }
+        let footing = if script.is_live(target) { Footing::Live } else { Footing::Draft };
+        let call = Call { scope, target, input: self.input, footing, run: None, determinants: Determinants::fresh() };
+        Ok(CallResult::new(target, runtime.calls.call(call).await?))
+    }
+}
+
+/// Run a script's cases, and say where each that fails first differs from what it expects.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptTest {
+    pub script_id: EntryId,
+    /// By default, the one compiled last.
+    pub revision: Option<Revision>,
+}
+
+impl Operation for ScriptTest {
+    const NAME: &'static str = "script_test";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    type Output = TestReport;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<TestReport> {
+        let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
+        script.test(self.revision).await
+    }
+}
+
+/// Make a revision live. Its tool is then listed, and `tool_call` reaches it at once.
+/// It must have cases and pass them; if not, `status` is `refused` and `reasons` says what to mend.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptPromote {
+    pub script_id: EntryId,
+    /// By default, the one compiled last.
+    pub revision: Option<Revision>,
+    pub mode: Option<PromotionMode>,
+    /// Why, for the audit log.
+    pub reason: Option<String>,
+}
+
+impl Operation for ScriptPromote {
+    const NAME: &'static str = "script_promote";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Changes;
+    type Output = Promotion;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<Promotion> {
+        let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
+        script.promote(self.revision, self.reason).await
+    }
+}
+
+/// Go back to a revision of a script that was live before.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptRollback {
+    pub script_id: EntryId,
+    /// By default, the one before the live one.
+    pub target_revision: Option<Revision>,
+    /// Fail with `CONFLICT` unless this revision is the live one.
+    pub expected_current_revision: Option<Revision>,
+    /// Why, for the audit log.
+    pub reason: Option<String>,
+}
+
+impl Operation for ScriptRollback {
+    const NAME: &'static str = "script_rollback";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Changes;
+    type Output = Rollback;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<Rollback> {
+        let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
+        script.roll_back(self.target_revision, self.expected_current_revision, self.reason).await
+    }
+}
+
+/// List the scripts, drafts and hidden ones included.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptList {
+    /// Only those whose id or live tool name contains this.
+    pub filter: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ListedScripts {
+    pub scripts: Vec<ListedScript>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedScript {
+    pub script_id: EntryId,
+    pub live_revision: Option<Revision>,
+    pub latest_revision: Revision,
+    /// The name of its live revision's tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<ToolName>,
+}
+
+impl Operation for ScriptList {
+    const NAME: &'static str = "script_list";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    type Output = ListedScripts;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedScripts> {
+        let live = runtime.catalog.live(&caller.scope).await?;
+        let entries = runtime.store.entries(&caller.scope, EntryKind::Script).await?;
+        let scripts = entries.into_iter().map(|entry| ListedScript {
+            tool: live.summary(&entry.id).and_then(|summary| summary.tool_name().cloned()),
+            script_id: entry.id,
+            live_revision: entry.live_revision,
+            latest_revision: entry.latest_revision,
+        });
+        let filter = self.filter.unwrap_or_default().to_lowercase();
+        let matches = |script: &ListedScript| {
+            script.script_id.as_str().contains(&filter)
+                || script.tool.iter().any(|tool| tool.as_str().contains(&filter))
+        };
+        Ok(ListedScripts { scripts: scripts.filter(matches).collect() })
+    }
+}
+
+/// Get the files of a script's revision.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptSource {
+    pub script_id: EntryId,
+    /// By default, the one compiled last.
+    pub revision: Option<Revision>,
+}
+
+impl Operation for ScriptSource {
+    const NAME: &'static str = "script_source";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    type Output = SourceResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<SourceResult> {
+        let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
+        script.source(self.revision).await
+    }
+}
+
+/// Get a script's revisions, which one is live, how often each has failed, and its latest failures in full.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ScriptStatus {
+    pub script_id: EntryId,
+}
+
+impl Operation for ScriptStatus {
+    const NAME: &'static str = "script_status";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    type Output = EntryStatus;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<EntryStatus> {
+        Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?.status().await
+    }
+}

@@ -1,0 +1,23 @@
+//! `NAME_TAKEN`: a tool's name belongs to one live entry, so no script can take over another's callers.
+
+use toolwright_model::{EntryId, ToolName};
+
+use super::{Candidate, Reason, ReasonCode};
+use crate::catalog::{Compiled, LiveIndex};
+
+pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
+    let (name, holder) = holder_of_name(candidate.revision, candidate.live)?;
+    let message =
+        format!("the tool `{name}` belongs to the script `{holder}`; change that script, or choose another `id`");
+    Some(Reason::refusal(ReasonCode::NameTaken, message))
+}
+
+/// The other entry that holds the name of this revision's tool, if one does.
+pub(in crate::release) fn holder_of_name<'a>(
+    revision: &'a Compiled,
+    live: &LiveIndex,
+) -> Option<(&'a ToolName, EntryId)> {
+    let name = revision.summary.tool_name()?;
+    let holder = live.tool_owner(name.as_str())?.entry;
+    (holder != revision.pin.entry).then_some((name, holder))
+}

@@ -1,0 +1,188 @@
+//! The embedded driver: decides when each run is advanced, in this process. What advancing means is not its business.
+//!
+//! It keeps nothing for a run that sleeps. The inbox says what is due, so waking on time and recovering from a crash
+//! are the same thing.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use toolwright_model::journal::RunStart;
+use toolwright_model::{Error, ErrorCode, Result, RunId, Scope, Timestamp};
+
+use super::Runs;
+use super::advance::{Origin, Signals};
+use crate::fresh;
+
+/// How many runs may be in memory at once. Past it a new run is refused, and a stored one waits its turn.
+const MOST_ADVANCING: usize = 1_024;
+
+/// How long the sweep pauses when it has more due runs than room, and at the longest.
+const SHORTEST_SWEEP_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_SWEEP_PAUSE: Duration = Duration::from_secs(5);
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
+
+pub(super) struct Driver {
+    runs: Weak<Runs>,
+    advancing: Mutex<HashMap<RunId, Seat>>,
+    is_sweeping: AtomicBool,
+    /// When the sweep looks next. None while it is looking.
+    next_sweep: Mutex<Option<Timestamp>>,
+    sweep_sooner: Notify,
+    tasks: TaskTracker,
+    parking: CancellationToken,
+}
+
+/// Held by the one task that may append to a run's journal.
+#[derive(Default)]
+struct Seat {
+    mail: Arc<Notify>,
+    /// The run was woken while it advanced, perhaps too late for it to notice.
+    is_woken_again: bool,
+}
+
+impl Driver {
+    pub(super) fn new(runs: Weak<Runs>) -> Arc<Self> {
+        Arc::new(Self {
+            runs,
+            advancing: Mutex::default(),
+            is_sweeping: AtomicBool::new(false),
+            next_sweep: Mutex::default(),
+            sweep_sooner: Notify::new(),
+            tasks: TaskTracker::new(),
+            parking: CancellationToken::new(),
+        })
+    }
+
+    /// Begins a run that is not stored yet. Its first flush is what makes it exist.
+    pub(super) fn start(self: &Arc<Self>, scope: &Scope, start: RunStart) -> Result<()> {
+        if self.parking.is_cancelled() {
+            return Err(Error::new(ErrorCode::Unavailable, "the server is shutting down"));
+        }
+        let mut advancing = self.advancing.lock();
+        if advancing.len() >= MOST_ADVANCING {
+            return Err(Error::new(ErrorCode::Busy, format!("{MOST_ADVANCING} runs are executing already")));
+        }
+        self.seat(&mut advancing, scope.clone(), start.run_id.clone(), Origin::New(start));
+        Ok(())
+    }
+
+    /// Has the run advanced at `at`, or as soon after as there is room. The inbox must already say so too.
+    pub(super) fn wake(self: &Arc<Self>, scope: &Scope, id: &RunId, at: Timestamp) {
+        let delay = at.since(fresh::now());
+        if delay.is_zero() {
+            let mut advancing = self.advancing.lock();
+            if let Some(seat) = advancing.get_mut(id) {
+                seat.is_woken_again = true;
+                return seat.mail.notify_one();
+            }
+            if advancing.len() < MOST_ADVANCING {
+                return self.seat(&mut advancing, scope.clone(), id.clone(), Origin::Stored);
+            }
+        }
+        if !self.is_sweeping() {
+            let (driver, scope, id) = (Arc::clone(self), scope.clone(), id.clone());
+            self.spawn_until_parked(async move {
+                sleep(delay.max(SHORTEST_SWEEP_PAUSE)).await;
+                driver.wake(&scope, &id, at);
+            });
+        } else if self.next_sweep.lock().is_none_or(|next| at < next) {
+            self.sweep_sooner.notify_one();
+        }
+    }
+
+    /// From now on, wakes whatever the inbox says is due.
+    pub(super) fn start_sweeping(self: &Arc<Self>) {
+        if !self.is_sweeping.swap(true, Ordering::Relaxed) {
+            self.spawn_until_parked(Arc::clone(self).sweep());
+        }
+    }
+
+    pub(super) fn is_sweeping(&self) -> bool {
+        self.is_sweeping.load(Ordering::Relaxed)
+    }
+
+    pub(super) async fn park(&self) {
+        self.parking.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    fn spawn_until_parked(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.parking.clone().run_until_cancelled_owned(work));
+    }
+
+    fn seat(self: &Arc<Self>, advancing: &mut HashMap<RunId, Seat>, scope: Scope, id: RunId, origin: Origin) {
+        let mail = Arc::clone(&advancing.entry(id.clone()).or_default().mail);
+        let driver = Arc::clone(self);
+        self.tasks.spawn(async move {
+            let next = driver.drive(&scope, &id, origin, &mail).await;
+            let is_woken_again = driver.advancing.lock().remove(&id).is_some_and(|seat| seat.is_woken_again);
+            if let Some(at) = is_woken_again.then(fresh::now).or(next).filter(|_| !driver.parking.is_cancelled()) {
+                driver.wake(&scope, &id, at);
+            }
+        });
+    }
+
+    /// Keeps trying through faults, such as a full disk, so that the run goes on once they are over.
+    async fn drive(&self, scope: &Scope, id: &RunId, mut origin: Origin, mail: &Notify) -> Option<Timestamp> {
+        let (runs, signals) = (self.runs.upgrade()?, Signals { mail, park: &self.parking });
+        let mut backoff = FIRST_BACKOFF;
+        loop {
+            match runs.advance(scope, id, std::mem::replace(&mut origin, Origin::Stored), &signals).await {
+                Ok(next) => return next,
+                // Its first flush failed, so it never existed, and whoever started it has been told so.
+                Err(error) if error.code == ErrorCode::NotFound => return None,
+                Err(error) => {
+                    tracing::warn!("{id} could not be advanced: {error}");
+                    runs.watchers.publish(id, || Err(error));
+                }
+            }
+            self.parking.run_until_cancelled(sleep(backoff)).await?;
+            backoff = (backoff * 2).min(LONGEST_BACKOFF);
+        }
+    }
+
+    async fn sweep(self: Arc<Self>) {
+        loop {
+            *self.next_sweep.lock() = None;
+            let pause = self.wake_due_runs().await.unwrap_or_else(|error| {
+                tracing::warn!("the inbox could not be read: {error}");
+                LONGEST_SWEEP_PAUSE
+            });
+            *self.next_sweep.lock() = Some(fresh::now().plus_millis(pause.as_millis() as u64));
+            _ = tokio::time::timeout(pause, self.sweep_sooner.notified()).await;
+        }
+    }
+
+    /// Gives how long it is until the next is due.
+    async fn wake_due_runs(self: &Arc<Self>) -> Result<Duration> {
+        let Some(runs) = self.runs.upgrade() else {
+            return Ok(LONGEST_SWEEP_PAUSE);
+        };
+        // Runs that are advancing have rows too, so the page must reach past those.
+        let page = self.advancing.lock().len() + 256;
+        let rows = runs.store.next_due(page).await?;
+        let (now, is_last_page, mut advancing) = (fresh::now(), rows.len() < page, self.advancing.lock());
+        for row in rows {
+            if row.due_at > now {
+                return Ok(row.due_at.since(now).min(LONGEST_SWEEP_PAUSE));
+            }
+            if advancing.len() >= MOST_ADVANCING {
+                return Ok(SHORTEST_SWEEP_PAUSE);
+            }
+            if !advancing.contains_key(&row.recipient) {
+                self.seat(&mut advancing, row.scope, row.recipient, Origin::Stored);
+            }
+        }
+        Ok(if is_last_page { LONGEST_SWEEP_PAUSE } else { SHORTEST_SWEEP_PAUSE })
+    }
+}

@@ -1,0 +1,93 @@
+//! A run as its callers see it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolwright_machine::RunState;
+use toolwright_model::identity::Source;
+use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp};
+use toolwright_store::RunStatus;
+
+use crate::caller::Caller;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunView {
+    pub run_id: RunId,
+    pub flow_name: EntryId,
+    pub revision: Revision,
+    /// A cancelled run is `failed`, with the error `RUN_STOPPED`. One that sleeps on a timer is `running`.
+    pub status: RunStatus,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub execution: Execution,
+    /// The current step, or the last one reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<CursorView>,
+    /// The last 1,000 steps visited.
+    pub path: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<Error>,
+    /// What the run waits for a person to do. None of the step kinds asks for anything.
+    pub pending_actions: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Execution {
+    pub source: Source,
+    pub agent_executor: AgentExecutor,
+}
+
+/// Who does a run's agent work: the MCP client that started it, or else the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentExecutor {
+    Service,
+    McpClient,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CursorView {
+    pub stage_name: String,
+    pub step_name: String,
+}
+
+impl RunView {
+    pub(crate) fn of(state: &RunState) -> Self {
+        let (start, ending) = (&state.start, state.ending.clone());
+        let agent_executor =
+            if start.source == Source::AgentIde { AgentExecutor::McpClient } else { AgentExecutor::Service };
+        Self {
+            run_id: start.run_id.clone(),
+            flow_name: start.flow_name.clone(),
+            revision: start.revision,
+            status: status_of(state),
+            created_at: state.created_at,
+            updated_at: state.updated_at,
+            execution: Execution { source: start.source, agent_executor },
+            cursor: state
+                .cursor()
+                .map(|at| CursorView { stage_name: at.stage_name.clone(), step_name: at.step_name.clone() }),
+            path: state.path.iter().cloned().collect(),
+            output: ending.clone().and_then(Result::ok),
+            last_error: ending.and_then(Result::err),
+            pending_actions: Vec::new(),
+        }
+    }
+
+    pub(crate) fn shown_to(self, caller: &Caller) -> Self {
+        Self { last_error: self.last_error.map(|error| caller.shown(error)), ..self }
+    }
+}
+
+pub(super) fn status_of(state: &RunState) -> RunStatus {
+    match state.ending {
+        None => RunStatus::Running,
+        Some(Ok(_)) => RunStatus::Completed,
+        Some(Err(_)) => RunStatus::Failed,
+    }
+}

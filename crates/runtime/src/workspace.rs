@@ -1,0 +1,183 @@
+//! Entries that come from files on disk: checking them, testing them and loading them into the catalog.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toolwright_model::bundle::{EntryKind, SourceFiles};
+use toolwright_model::diagnostic::Diagnosed;
+use toolwright_model::effect::Pin;
+use toolwright_model::{ContentHash, Diagnostic, EntryId, Error, ErrorCode, Result, Revision, Scope, ToolName};
+use toolwright_store::{Commit, EntryRow};
+
+use crate::caller::Caller;
+use crate::catalog::{Builder, Built, Compiled, Drafted, source_hash};
+use crate::release::{Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
+use crate::{Runtime, fresh};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct EntryFiles {
+    pub kind: EntryKind,
+    pub id: EntryId,
+    /// Where the files are on disk. It is only compared, never opened.
+    pub place: String,
+    pub source_files: SourceFiles,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LoadMode {
+    /// Compile only.
+    Draft,
+    /// Promote, but not over a live revision that came from no workspace.
+    Promote,
+    /// Promote over anything.
+    Force,
+    /// Promote what differs from what was last loaded from its place, so that a restart undoes no release.
+    Changed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LoadedEntry {
+    pub id: EntryId,
+    pub kind: EntryKind,
+    #[serde(flatten)]
+    pub outcome: LoadOutcome,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "outcome", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum LoadOutcome {
+    /// The diagnostics say why.
+    Invalid,
+    Failed {
+        error: Error,
+    },
+    /// The files were loaded before. `revision` is theirs, which a later release may have replaced.
+    Unchanged {
+        revision: Revision,
+        live_revision: Option<Revision>,
+    },
+    Compiled {
+        revision: Revision,
+    },
+    Promotion(Promotion),
+}
+
+impl Builder {
+    /// The diagnostics of each entry, in the order given.
+    pub async fn check(&self, entries: &[EntryFiles]) -> Result<Vec<Vec<Diagnostic>>> {
+        let built = self.build_together(&Scope::default(), entries, Vec::new()).await?;
+        Ok(built.into_iter().map(|drafted| drafted.diagnostics).collect())
+    }
+
+    /// Builds entries so that the workflows know the tools of the scripts. None is stored, so each is revision 0.
+    pub(crate) async fn build_together(
+        &self,
+        scope: &Scope,
+        entries: &[EntryFiles],
+        mut known_tools: Vec<ToolName>,
+    ) -> Result<Vec<Drafted>> {
+        let mut results = Vec::new();
+        for (position, entry) in scripts_first(entries) {
+            let Diagnosed { output, diagnostics } =
+                self.build(scope, entry.kind, &entry.source_files, || known_tools.clone()).await?;
+            let output = output.map(|Built { summary, bundle }| {
+                known_tools.extend(summary.tool_name().cloned());
+                Arc::new(Compiled { pin: Pin { entry: entry.id.clone(), revision: Revision(0) }, summary, bundle })
+            });
+            results.push((position, Diagnosed { output, diagnostics }));
+        }
+        Ok(in_given_order(results))
+    }
+}
+
+pub(crate) struct Loader<'a> {
+    runtime: &'a Runtime,
+    caller: &'a Caller,
+    mode: LoadMode,
+    loaded_before: HashMap<String, ContentHash>,
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) async fn new(runtime: &'a Runtime, caller: &'a Caller, mode: LoadMode) -> Result<Self> {
+        Ok(Self { runtime, caller, mode, loaded_before: runtime.store.loaded_files(&caller.scope).await? })
+    }
+
+    /// One result for each entry, in the order given. A broken entry does not stop the others.
+    pub(crate) async fn load(&self, entries: &[EntryFiles]) -> Result<Vec<LoadedEntry>> {
+        let mut results = Vec::new();
+        for (position, entry) in scripts_first(entries) {
+            let mut diagnostics = Vec::new();
+            let outcome = match self.load_entry(entry, &mut diagnostics).await {
+                Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::InvalidRequest) => {
+                    LoadOutcome::Failed { error }
+                }
+                outcome => outcome?,
+            };
+            results.push((position, LoadedEntry { id: entry.id.clone(), kind: entry.kind, outcome, diagnostics }));
+        }
+        Ok(in_given_order(results))
+    }
+
+    async fn load_entry(&self, files: &EntryFiles, diagnostics: &mut Vec<Diagnostic>) -> Result<LoadOutcome> {
+        let Self { runtime, caller, mode, .. } = *self;
+        let (scope, id, hash) = (&caller.scope, &files.id, source_hash(&files.source_files));
+        if mode == LoadMode::Changed
+            && self.loaded_before.get(&files.place) == Some(&hash)
+            && let Some(known) = runtime.store.revision_with(scope, id, &hash).await?
+        {
+            let live_revision = runtime.catalog.entry(scope, files.kind, id).await?.live_revision;
+            return Ok(LoadOutcome::Unchanged { revision: known.revision, live_revision });
+        }
+
+        let drafted = runtime.catalog.draft(&runtime.builder, caller, files.kind, id, &files.source_files).await?;
+        *diagnostics = drafted.diagnostics;
+        let Some(compiled) = drafted.output else {
+            return Ok(LoadOutcome::Invalid);
+        };
+        let (revision, mut marks) = (compiled.pin.revision, Commit::default());
+        marks.mark_pushed(scope, id, revision, fresh::now());
+        if mode == LoadMode::Draft {
+            runtime.store.commit(marks).await?;
+            return Ok(LoadOutcome::Compiled { revision });
+        }
+
+        let entry = runtime.catalog.entry(scope, files.kind, id).await?;
+        if let Some(drift) = self.drift(&entry, revision).await? {
+            let refusal = Promotion { reasons: vec![drift], ..Promotion::new(PromotionStatus::Refused, revision) };
+            return Ok(LoadOutcome::Promotion(refusal));
+        }
+        marks.mark_loaded(scope, &files.place, &hash);
+        let releaser =
+            Releaser { runtime, caller, entry: &entry, reason: Some(format!("loaded from {}", files.place)) };
+        releaser.promote(&compiled, marks).await.map(LoadOutcome::Promotion)
+    }
+
+    async fn drift(&self, entry: &EntryRow, pushed: Revision) -> Result<Option<Reason>> {
+        let Some(live) = entry.live_revision.filter(|live| self.mode == LoadMode::Promote && *live != pushed) else {
+            return Ok(None);
+        };
+        let live = self.runtime.store.revision(&self.caller.scope, &entry.id, live).await?;
+        Ok(live.filter(|live| live.pushed_at.is_none()).map(|live| {
+            let (revision, author) = (live.revision, live.created_by);
+            let message = format!("live revision {revision} came from {author}, not from files; `--force` replaces it");
+            Reason::refusal(ReasonCode::Drift, message)
+        }))
+    }
+}
+
+/// A workflow's cases call the tools of the scripts that came with it.
+fn scripts_first(entries: &[EntryFiles]) -> Vec<(usize, &EntryFiles)> {
+    let mut ordered: Vec<_> = entries.iter().enumerate().collect();
+    ordered.sort_by_key(|(_, entry)| entry.kind);
+    ordered
+}
+
+fn in_given_order<T>(mut results: Vec<(usize, T)>) -> Vec<T> {
+    results.sort_by_key(|(position, _)| *position);
+    results.into_iter().map(|(_, result)| result).collect()
+}
