@@ -1,0 +1,176 @@
+//! A process's way to the operations. On a data folder it is the owner if it can be and the owner's client if not,
+//! and it changes from one to the other when the owner goes away.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep};
+use toolwright_model::identity::{Role, Source};
+use toolwright_model::{Error, ErrorCode, Result, Scope};
+use toolwright_runtime::operations::{self, Nature, ToolList};
+
+use crate::client::{Client, Failure};
+use crate::folder::{Announcement, DataFolder, Tenure};
+use crate::gateway::{Gateway, Local};
+use crate::owner::{Owner, Settings};
+
+/// How long to wait for an owner that is starting or stopping, and how often to look.
+const PATIENCE: Duration = Duration::from_secs(90);
+const PAUSE: Duration = Duration::from_millis(15);
+
+pub enum Destination {
+    Folder(DataFolder, Box<Settings>),
+    Server { url: String, token: String },
+}
+
+/// How a process presents itself. It can only narrow what its token allows.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    /// By default, the token's own.
+    pub scope: Option<Scope>,
+    pub role: Role,
+    pub source: Source,
+}
+
+/// Clones share their link.
+#[derive(Clone)]
+pub struct Connection {
+    destination: Arc<Destination>,
+    link: Arc<Mutex<Arc<Link>>>,
+    identity: Identity,
+}
+
+enum Link {
+    Owner(Owner),
+    Client(Client),
+}
+
+impl Connection {
+    /// If this makes the process the owner, others find it only after [`Self::open_for_business`].
+    pub async fn open(destination: Destination, identity: Identity) -> Result<Self> {
+        let link = Arc::new(establish(&destination).await?);
+        Ok(Self { destination: Arc::new(destination), link: Arc::new(Mutex::new(link)), identity })
+    }
+
+    /// Gives the URL that this process serves on, if it is the owner.
+    pub async fn open_for_business(&self) -> Result<Option<String>> {
+        match &*self.current().await {
+            Link::Owner(owner) => owner.open_for_business().map(|()| Some(owner.announcement.url.clone())),
+            Link::Client(_) => Ok(None),
+        }
+    }
+
+    #[must_use]
+    pub fn acting_as(&self, role: Role, source: Source) -> Self {
+        Self { identity: Identity { role, source, ..self.identity.clone() }, ..self.clone() }
+    }
+
+    /// Never returns. While another process owns the folder it keeps a request open there, so that this one notices
+    /// at once when it has to take over.
+    pub async fn stand_by(&self) {
+        let mut after = None;
+        while matches!((&*self.destination, &*self.current().await), (Destination::Folder(..), Link::Client(_))) {
+            after = self.send(ToolList { after, limit: Some(0) }).await.ok().map(|listed| listed.version);
+            sleep(PAUSE).await;
+        }
+        std::future::pending().await
+    }
+
+    /// Drains, if this process is the owner.
+    pub async fn close(self) {
+        if let Link::Owner(owner) = &*self.current().await {
+            owner.drain().await;
+        }
+    }
+
+    async fn current(&self) -> Arc<Link> {
+        Arc::clone(&*self.link.lock().await)
+    }
+
+    async fn replace(&self, broken: &Arc<Link>) -> Result<()> {
+        let mut link = self.link.lock().await;
+        if Arc::ptr_eq(&link, broken) {
+            sleep(PAUSE).await;
+            *link = Arc::new(establish(&self.destination).await?);
+            if let Link::Owner(owner) = &**link {
+                owner.open_for_business()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn local(&self, owner: &Owner) -> Result<Local> {
+        let Identity { scope, role, source } = self.identity.clone();
+        let caller = owner.runtime.authenticate(owner.runtime.owner_token())?.in_scope(scope.unwrap_or_default())?;
+        Ok(Local { runtime: Arc::clone(&owner.runtime), caller: caller.at_most(role).through(source) })
+    }
+}
+
+impl Gateway for Connection {
+    async fn invoke(&self, operation: &str, input: Value) -> Result<Value> {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let link = self.current().await;
+            let failure = match &*link {
+                Link::Owner(owner) => return self.local(owner)?.invoke(operation, input).await,
+                Link::Client(client) => match client.invoke(&self.identity, operation, &input).await {
+                    Ok(output) => return Ok(output),
+                    Err(failure) => failure,
+                },
+            };
+            let may_repeat = match failure {
+                Failure::Answered(_) => false,
+                Failure::NotReached(_) => true,
+                Failure::Lost(_) => operations::find(operation).is_some_and(|row| row.nature == Nature::Reads),
+            };
+            if !may_repeat || Instant::now() > deadline || matches!(*self.destination, Destination::Server { .. }) {
+                return Err(failure.into());
+            }
+            self.replace(&link).await?;
+        }
+    }
+}
+
+async fn establish(destination: &Destination) -> Result<Link> {
+    let (folder, settings) = match destination {
+        Destination::Server { url, token } => return Client::new(url, token.clone()).map(Link::Client),
+        Destination::Folder(folder, settings) => (folder, settings),
+    };
+    let deadline = Instant::now() + PATIENCE;
+    while Instant::now() < deadline {
+        if let Some(ownership) = folder.try_to_own()? {
+            return Owner::start(ownership, settings).await.map(Link::Owner);
+        }
+        match folder.announcement() {
+            // A server waits for a short command to finish, since it has to be the owner itself.
+            Some(owner) if settings.tenure == Tenure::Serve && owner.tenure == Tenure::Command => {}
+            Some(owner) => {
+                check_compatible(folder, settings, &owner)?;
+                return Client::new(&owner.url, owner.token).map(Link::Client);
+            }
+            None => {}
+        }
+        sleep(PAUSE).await;
+    }
+    let message = format!("another process has held the data folder {} for too long", folder.path().display());
+    Err(Error::new(ErrorCode::Busy, message))
+}
+
+fn check_compatible(folder: &DataFolder, settings: &Settings, owner: &Announcement) -> Result<()> {
+    let Announcement { pid, url, .. } = owner;
+    if settings.tenure == Tenure::Serve {
+        let command = if owner.tenure == Tenure::Mcp { "mcp" } else { "serve" };
+        let message =
+            format!("`toolwright {command}` (process {pid}) already serves {} at {url}", folder.path().display());
+        return Err(Error::conflict(message).with_hint("stop it first, or name another folder with `--data`"));
+    }
+    if settings.config_is_required && settings.config_file != owner.config {
+        let theirs = owner.config.as_ref().map_or("no configuration file".into(), |file| file.display().to_string());
+        let message =
+            format!("`--config` differs from that of the data folder's owner (process {pid}), which uses {theirs}");
+        return Err(Error::conflict(message).with_hint("leave `--config` out, or stop that process first"));
+    }
+    Ok(())
+}

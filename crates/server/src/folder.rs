@@ -1,0 +1,117 @@
+//! A data folder: the store, the lock that its owner holds, and `server.json`, which tells others where that owner is.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use toolwright_model::{Error, ErrorCode, Result};
+
+#[derive(Clone, Debug)]
+pub struct DataFolder(PathBuf);
+
+/// How long an owner means to stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tenure {
+    /// For one short command, advancing only the work that it names.
+    Command,
+    /// For as long as an MCP client keeps its input open.
+    Mcp,
+    Serve,
+}
+
+/// The content of `server.json`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Announcement {
+    pub url: String,
+    pub token: String,
+    pub pid: u32,
+    pub tenure: Tenure,
+    pub config: Option<PathBuf>,
+}
+
+/// Ownership of a data folder. The kernel takes it back when the process ends, however that happens.
+pub(crate) struct Ownership {
+    folder: DataFolder,
+    _lock: File,
+}
+
+impl DataFolder {
+    pub fn new(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Creates the folder if need be. None if another process owns it.
+    pub(crate) fn try_to_own(&self) -> Result<Option<Ownership>> {
+        let lock =
+            self.create().and_then(|()| File::create(self.0.join("lock"))).map_err(|cause| self.failure(&cause))?;
+        match lock.try_lock() {
+            Ok(()) => {
+                let ownership = Ownership { folder: self.clone(), _lock: lock };
+                // An owner that was killed has left its own behind.
+                ownership.withdraw();
+                Ok(Some(ownership))
+            }
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(self.failure(&cause)),
+        }
+    }
+
+    /// None while the owner is starting or stopping.
+    pub(crate) fn announcement(&self) -> Option<Announcement> {
+        serde_json::from_slice(&fs::read(self.announcement_path()).ok()?).ok()
+    }
+
+    fn create(&self) -> io::Result<()> {
+        // Whoever can read the folder is an operator, so nobody else may.
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        // Only a folder that is ours alone may ignore itself: `--data .` must not hide a repository from git.
+        if fs::read_dir(&self.0)?.next().is_none() {
+            fs::write(self.0.join(".gitignore"), "*\n")?;
+        }
+        Ok(())
+    }
+
+    fn announcement_path(&self) -> PathBuf {
+        self.0.join("server.json")
+    }
+
+    fn failure(&self, cause: &io::Error) -> Error {
+        let error =
+            Error::new(ErrorCode::StorageError, format!("cannot use the data folder {}: {cause}", self.0.display()));
+        Error { retryable: false, ..error.with_hint("name another with `--data`") }
+    }
+}
+
+impl Ownership {
+    pub(crate) fn database(&self) -> PathBuf {
+        self.folder.0.join("store.db")
+    }
+
+    /// The file appears whole or not at all, and only its owner's account can read it.
+    pub(crate) fn announce(&self, announcement: &Announcement) -> Result<()> {
+        let write = || {
+            let draft = self.folder.0.join("server.json.new");
+            let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+            file.write_all(&serde_json::to_vec_pretty(announcement)?)?;
+            fs::rename(draft, self.folder.announcement_path())
+        };
+        write().map_err(|cause| self.folder.failure(&cause))
+    }
+
+    pub(crate) fn withdraw(&self) {
+        _ = fs::remove_file(self.folder.announcement_path());
+    }
+}
+
+impl Drop for Ownership {
+    fn drop(&mut self) {
+        self.withdraw();
+    }
+}

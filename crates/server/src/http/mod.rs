@@ -1,0 +1,64 @@
+//! The HTTP routes.
+
+mod body;
+mod guard;
+mod reply;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, Uri};
+use axum::response::IntoResponse;
+use axum::routing::{any, get, post};
+use axum::{Extension, Json, Router, middleware};
+use serde_json::{Value, json};
+use toolwright_model::identity::Role;
+use toolwright_model::{Error, json};
+use toolwright_runtime::{Caller, Runtime, operations};
+
+pub(crate) use self::body::{largest_request, read as read_body};
+use self::guard::Guard;
+pub(crate) use self::guard::{ROLE_HEADER, SCOPE_HEADER, SOURCE_HEADER};
+pub(crate) use self::reply::Refusal;
+use crate::mcp;
+
+pub(crate) fn router(runtime: &Arc<Runtime>, address: SocketAddr) -> Router {
+    let guard = Arc::new(Guard::new(Arc::clone(runtime), address));
+    Router::new()
+        .route("/api/v1/{operation}", post(operation).with_state(Arc::clone(runtime)))
+        .route("/mcp", any(mcp::serve_http).with_state(Arc::new(mcp::Endpoints::new(Arc::clone(runtime)))))
+        .method_not_allowed_fallback(wrong_method)
+        .fallback(unknown_route)
+        .layer(middleware::from_fn_with_state(guard, guard::admit))
+        .route("/healthz", get(async || Json(json!({"status": "ok"}))))
+}
+
+async fn operation(
+    State(runtime): State<Arc<Runtime>>,
+    Extension(caller): Extension<Caller>,
+    Path(name): Path<String>,
+    body: Body,
+) -> Result<Json<Value>, Refusal> {
+    // An operator's request may carry a whole workspace.
+    let is_operators =
+        caller.role() == Role::Operator && operations::find(&name).is_some_and(|row| row.role == Role::Operator);
+    let limit = if is_operators { body::LARGEST_WORKSPACE } else { largest_request(&runtime.config().limits) };
+    let body = read_body(body, limit).await?;
+    let input = match body.trim_ascii() {
+        [] => Value::Null,
+        text => {
+            json::parse(text).map_err(|cause| Error::invalid_request(format!("the body is not valid JSON: {cause}")))?
+        }
+    };
+    runtime.invoke(&caller, &name, input).await.map(Json).map_err(|error| Refusal::to(&caller, error))
+}
+
+async fn wrong_method() -> impl IntoResponse {
+    (StatusCode::METHOD_NOT_ALLOWED, Refusal::from(Error::invalid_request("an operation is called with POST")))
+}
+
+async fn unknown_route(uri: Uri) -> Refusal {
+    Error::not_found(format!("there is nothing at {}", uri.path())).with_hint("operations are at /api/v1/<name>").into()
+}

@@ -1,0 +1,123 @@
+//! MCP, in both protocol generations and over both transports. Only this module knows `rmcp`.
+
+mod http;
+mod stdio;
+mod tools;
+
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, InitializeRequestParams, InitializeResult,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
+};
+use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use toolwright_model::Error;
+use toolwright_runtime::operations::ToolList;
+
+pub(crate) use self::http::{Endpoints, serve as serve_http};
+pub use self::stdio::serve as serve_stdio;
+use crate::gateway::Gateway;
+
+const INSTRUCTIONS: &str = "Toolwright lets you add tools and workflows while it runs. Look with `tool_search` first: \
+    the tool may exist. If you may author, send TypeScript to `script_compile`, mend what it reports, and \
+    `script_promote` it; it is then a tool of its own, which `tool_call` also reaches. Chain tools in YAML with \
+    `workflow_compile` and `workflow_promote`, and run that with `flow`. The two compile tools describe how to write \
+    each. Nothing goes live without a passing test case, and a release can be rolled back.";
+
+struct McpServer<G> {
+    gateway: G,
+}
+
+impl<G: Gateway + Clone> ServerHandler for McpServer<G> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
+            .with_server_info(Implementation::new("toolwright", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    /// A client of the `initialize` generation hears of changes for as long as its session lasts.
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        let result = self.negotiate_initialize(&request)?;
+        let mut changes = Changes::from_now(self.gateway.clone()).await?;
+        tokio::spawn(async move {
+            while !context.peer.is_transport_closed() {
+                if changes.wait().await {
+                    _ = context.peer.notify_tool_list_changed().await;
+                }
+            }
+        });
+        Ok(result)
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    /// A client of the stateless generation hears of changes for as long as it keeps this request open.
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = Changes::from_now(self.gateway.clone()).await?;
+        while let Some(has_changed) = context.request_context().ct.run_until_cancelled(changes.wait()).await {
+            if has_changed {
+                _ = context.sink().notify_tool_list_changed().await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        tools::list(&self.gateway).await.map(ListToolsResult::with_all_items).map_err(protocol_error)
+    }
+
+    /// Cancelling drops the call. That stops a tool, but an operation that changes something finishes regardless.
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let call = tools::call(&self.gateway, &request.name, request.arguments.unwrap_or_default());
+        let result = context.ct.run_until_cancelled(call).await;
+        result.map(Into::into).ok_or_else(|| ErrorData::internal_error("the request was cancelled", None))
+    }
+}
+
+/// Follows the catalog's version.
+struct Changes<G> {
+    gateway: G,
+    version: u32,
+}
+
+impl<G: Gateway> Changes<G> {
+    async fn from_now(gateway: G) -> Result<Self, ErrorData> {
+        let version = gateway.send(ToolList { after: None, limit: Some(0) }).await.map_err(protocol_error)?.version;
+        Ok(Self { gateway, version })
+    }
+
+    /// Whether the tools changed. If they do not, it returns after a while anyway.
+    async fn wait(&mut self) -> bool {
+        match self.gateway.send(ToolList { after: Some(self.version), limit: Some(0) }).await {
+            Ok(listed) if listed.version != self.version => {
+                self.version = listed.version;
+                true
+            }
+            // A server that is closing or unreachable answers at once, and must not be asked in a tight loop.
+            _ => {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                false
+            }
+        }
+    }
+}
+
+fn protocol_error(error: Error) -> ErrorData {
+    ErrorData::internal_error(error.message.clone(), Some(serde_json::json!({"error": error})))
+}
