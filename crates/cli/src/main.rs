@@ -1,1 +1,44 @@
-fn main() {}
+//! The `toolwright` binary: arguments in, operations sent, results printed.
+
+mod arguments;
+mod commands;
+mod context;
+mod exit;
+mod output;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use toolwright_model::Error;
+
+use crate::arguments::Arguments;
+use crate::exit::{Exit, Failure};
+use crate::output::Output;
+
+fn main() -> ExitCode {
+    // Before anything else: a worker must have no threads and no open files when it locks itself in.
+    if std::env::args_os().nth(1).is_some_and(|first| first == toolwright_runtime::WORKER_ARGUMENT) {
+        toolwright_runtime::run_worker();
+    }
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            let error = Error::invalid_request(error.to_string().trim_start_matches("error: ").trim_end());
+            return Output { json: true }.failure(&Failure::Usage(error)).into();
+        }
+        Err(error) => error.exit(),
+    };
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(tracing::Level::WARN)
+        .with_target(false)
+        .init();
+
+    let output = Output { json: arguments.global.json };
+    let result = tokio::runtime::Runtime::new()
+        .map_err(|cause| Error::internal(cause).into())
+        .and_then(|runtime| runtime.block_on(commands::dispatch(arguments)));
+    let exit: Exit = result.unwrap_or_else(|failure| output.failure(&failure));
+    exit.into()
+}

@@ -1,0 +1,136 @@
+//! Finds the entry that a name on the command line means, and sends it the operation for its kind.
+
+use serde::Serialize;
+use toolwright_model::bundle::{EntryKind, SourceFiles};
+use toolwright_model::diagnostic::did_you_mean;
+use toolwright_model::{EntryId, Error, Result, Revision, ToolName};
+use toolwright_runtime::operations::{
+    EntryStatus, ListWorkflows, ScriptList, ScriptPromote, ScriptRollback, ScriptSource, ScriptStatus, ScriptTest,
+    SourceResult, WorkflowPromote, WorkflowRollback, WorkflowSource, WorkflowStatus, WorkflowTest,
+};
+use toolwright_runtime::{Promotion, Rollback, TestReport};
+use toolwright_server::{Connection, Gateway};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Entry<'a> {
+    #[serde(skip)]
+    connection: &'a Connection,
+    pub id: EntryId,
+    pub kind: EntryKind,
+    pub live_revision: Option<Revision>,
+    pub latest_revision: Revision,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<ToolName>,
+}
+
+pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
+    let scripts = connection.send(ScriptList { filter: None }).await?.scripts.into_iter().map(|script| Entry {
+        connection,
+        id: script.script_id,
+        kind: EntryKind::Script,
+        live_revision: script.live_revision,
+        latest_revision: script.latest_revision,
+        tool: script.tool,
+    });
+    let workflows = connection.send(ListWorkflows {}).await?.workflows.into_iter().map(|workflow| Entry {
+        connection,
+        id: workflow.flow_name,
+        kind: EntryKind::Workflow,
+        live_revision: workflow.live_revision,
+        latest_revision: workflow.latest_revision,
+        tool: None,
+    });
+    Ok(scripts.chain(workflows).collect())
+}
+
+/// By an entry's id or, failing that, by the name of its live tool.
+pub(super) async fn find<'a>(connection: &'a Connection, name: &EntryId) -> Result<Entry<'a>> {
+    choose(all(connection).await?, name, |entry| entry.id.key() == name.key())
+}
+
+/// The other way around.
+pub(super) async fn find_tool<'a>(connection: &'a Connection, name: &EntryId) -> Result<Entry<'a>> {
+    let scripts = all(connection).await?.into_iter().filter(|entry| entry.kind == EntryKind::Script);
+    choose(scripts.collect(), name, |entry| entry.has_tool(name))
+}
+
+/// The source of the revision that an error happened in, if it has a line to show and the caller may read it.
+pub(super) async fn sources_of(connection: &Connection, error: &Error) -> Option<SourceFiles> {
+    let script_id = error.report.entry.clone().filter(|_| !error.report.stack.is_empty())?;
+    Some(connection.send(ScriptSource { script_id, revision: error.report.revision }).await.ok()?.source_files)
+}
+
+fn choose<'a>(
+    mut entries: Vec<Entry<'a>>,
+    name: &EntryId,
+    is_preferred: impl Fn(&Entry<'_>) -> bool,
+) -> Result<Entry<'a>> {
+    let matches = |entry: &Entry<'_>| entry.id.key() == name.key() || entry.has_tool(name);
+    if let Some(found) = entries.iter().position(is_preferred).or_else(|| entries.iter().position(matches)) {
+        return Ok(entries.swap_remove(found));
+    }
+    let names = entries.iter().flat_map(|entry| entry.tool.iter().map(ToolName::as_str).chain([entry.id.as_str()]));
+    Err(Error::not_found(format!("the catalog has nothing named `{name}`"))
+        .with_hint("`toolwright status` lists the catalog, and `toolwright push` adds files to it")
+        .with_suggestion(did_you_mean(name.as_str(), names)))
+}
+
+impl Entry<'_> {
+    pub(super) async fn test(&self, revision: Option<Revision>) -> Result<TestReport> {
+        match (self.kind, self.id.clone()) {
+            (EntryKind::Script, script_id) => self.connection.send(ScriptTest { script_id, revision }).await,
+            (EntryKind::Workflow, flow_name) => self.connection.send(WorkflowTest { flow_name, revision }).await,
+        }
+    }
+
+    pub(super) async fn source(&self, revision: Option<Revision>) -> Result<SourceResult> {
+        match (self.kind, self.id.clone()) {
+            (EntryKind::Script, script_id) => self.connection.send(ScriptSource { script_id, revision }).await,
+            (EntryKind::Workflow, flow_name) => self.connection.send(WorkflowSource { flow_name, revision }).await,
+        }
+    }
+
+    pub(super) async fn status(&self) -> Result<EntryStatus> {
+        match (self.kind, self.id.clone()) {
+            (EntryKind::Script, script_id) => self.connection.send(ScriptStatus { script_id }).await,
+            (EntryKind::Workflow, flow_name) => self.connection.send(WorkflowStatus { flow_name }).await,
+        }
+    }
+
+    pub(super) async fn promote(&self, revision: Revision, reason: Option<String>) -> Result<Promotion> {
+        let (revision, mode) = (Some(revision), None);
+        match (self.kind, self.id.clone()) {
+            (EntryKind::Script, script_id) => {
+                self.connection.send(ScriptPromote { script_id, revision, mode, reason }).await
+            }
+            (EntryKind::Workflow, flow_name) => {
+                self.connection.send(WorkflowPromote { flow_name, revision, mode, reason }).await
+            }
+        }
+    }
+
+    pub(super) async fn roll_back(
+        &self,
+        target_revision: Option<Revision>,
+        reason: Option<String>,
+    ) -> Result<Rollback> {
+        let expected_current_revision = self.live_revision;
+        match (self.kind, self.id.clone()) {
+            (EntryKind::Script, script_id) => {
+                self.connection
+                    .send(ScriptRollback { script_id, target_revision, expected_current_revision, reason })
+                    .await
+            }
+            (EntryKind::Workflow, flow_name) => {
+                self.connection
+                    .send(WorkflowRollback { flow_name, target_revision, expected_current_revision, reason })
+                    .await
+            }
+        }
+    }
+
+    fn has_tool(&self, name: &EntryId) -> bool {
+        self.tool.as_ref().is_some_and(|tool| tool.as_str() == name.as_str())
+    }
+}

@@ -1,0 +1,47 @@
+//! The commands. Each turns its arguments into operations, and their results into output.
+
+mod api;
+mod check;
+mod load;
+mod lookup;
+mod release;
+mod run;
+mod runs;
+mod serve;
+mod status;
+mod test;
+mod token;
+mod tool;
+
+use crate::arguments::{Arguments, Command, Script};
+use crate::context::Context;
+use crate::exit::{Exit, Outcome};
+use crate::output::Output;
+
+pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcome {
+    let global = &global;
+    match command {
+        Command::Run(arguments) => run::run(global, arguments).await,
+        Command::Check { paths } => check::check(global, &paths).await,
+        Command::Test { target } => test::test(global, &target).await,
+        Command::Push { path, promote, force } => load::push(global, &path, promote, force).await,
+        Command::Promote { target, yes, reason } => {
+            release::promote(&Context::here(global)?, &target, yes, reason).await
+        }
+        Command::Rollback { name, to, reason } => release::rollback(&Context::here(global)?, &name, to, reason).await,
+        Command::Status { name } => status::status(&Context::here(global)?, name.as_ref()).await,
+        Command::Tool(command) | Command::Script(Script::Tool(command)) => {
+            tool::tool(&Context::here(global)?, command).await
+        }
+        Command::Runs(command) => runs::runs(&Context::here(global)?, command).await,
+        Command::Token(command) => token::token(&Context::here(global)?, command).await,
+        Command::Serve { path, listen } => serve::http(global, path.as_deref(), listen).await,
+        Command::Mcp { path, role } => serve::mcp(global, path.as_deref(), role).await,
+        Command::Api { operation, input } => api::api(global, operation.as_deref(), input.as_deref()).await,
+        Command::Licenses => {
+            let notices = toolwright_runtime::THIRD_PARTY_NOTICES;
+            Output { json: global.json }.verbatim(&notices, notices);
+            Ok(Exit::Done)
+        }
+    }
+}

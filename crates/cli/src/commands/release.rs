@@ -1,0 +1,53 @@
+//! `promote` and `rollback`.
+
+use std::io::IsTerminal;
+
+use toolwright_model::{EntryId, Error, Revision};
+use toolwright_runtime::PromotionStatus;
+
+use super::lookup;
+use crate::arguments::name_and_revision;
+use crate::context::Context;
+use crate::exit::{Exit, Failure, Outcome};
+use crate::output::{aside, plain, reports};
+
+pub(super) async fn promote(context: &Context<'_>, target: &str, yes: bool, reason: Option<String>) -> Outcome {
+    let (name, revision) = name_and_revision(target).map_err(Failure::Usage)?;
+    let promoted = context.connected(async |connection| {
+        let entry = lookup::find(connection, &name).await?;
+        // Named outright from here on, so that a compile in the meantime cannot change what is promoted.
+        let revision = revision.unwrap_or(entry.latest_revision);
+        if !yes && std::io::stdin().is_terminal() && entry.source(Some(revision)).await?.cases.is_empty() {
+            confirm(&format!("Revision {revision} of {} has no cases. Promote it anyway?", entry.id))?;
+        }
+        Ok((format!("{} {}", entry.kind, entry.id), entry.promote(revision, reason).await?))
+    });
+    let (subject, promotion) = promoted.await?;
+    reports::promotion(&subject, &promotion);
+    context.output.result(&promotion, String::new);
+    Ok(Exit::done_if(promotion.status == PromotionStatus::Live))
+}
+
+pub(super) async fn rollback(
+    context: &Context<'_>,
+    name: &EntryId,
+    to: Option<Revision>,
+    reason: Option<String>,
+) -> Outcome {
+    let rolled =
+        context.connected(async |connection| Ok(lookup::find(connection, name).await?.roll_back(to, reason).await?));
+    let rollback = rolled.await?;
+    let (from, to) = (rollback.previous_revision, rollback.live_revision);
+    context.output.result(&rollback, || format!("Rolled {name} back from revision {from} to revision {to}"));
+    Ok(Exit::Done)
+}
+
+fn confirm(question: &str) -> Outcome<()> {
+    aside(format!("{} [y/N]", plain(question)));
+    let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+    if matches!(answer.trim(), "y" | "Y" | "yes") {
+        Ok(())
+    } else {
+        Err(Error::forbidden("nothing was promoted").into())
+    }
+}

@@ -1,0 +1,59 @@
+//! `runs list`, `runs show` and `runs cancel`.
+
+use toolwright_runtime::RunView;
+use toolwright_runtime::operations::{CancelRun, GetRun, ListRuns, ListedRuns};
+use toolwright_server::Gateway;
+
+use super::lookup;
+use super::status::or_dash;
+use crate::arguments::Runs;
+use crate::context::Context;
+use crate::exit::{Exit, Outcome};
+use crate::output::{HEADING, explain, plain, table};
+
+pub(super) async fn runs(context: &Context<'_>, command: Runs) -> Outcome {
+    let shown = context.connected(async |connection| {
+        let result = match command {
+            Runs::List { workflow, status, limit, before } => {
+                let listed = connection
+                    .send(ListRuns { flow_name: workflow, status, limit: Some(limit), cursor: before })
+                    .await?;
+                context.output.result(&listed, || list(&listed));
+                return Ok(Exit::Done);
+            }
+            Runs::Show { run } => connection.send(GetRun { run_id: run, wait_ms: None }).await?,
+            Runs::Cancel { run } => connection.send(CancelRun { run_id: run }).await?,
+        };
+        let ending = match &result.run.last_error {
+            Some(error) => explain(error, lookup::sources_of(connection, error).await.as_ref()),
+            None => plain(result.run.output.as_deref().unwrap_or_default()),
+        };
+        context.output.result(&result, || format!("{}\n{ending}", describe(&result.run)));
+        Ok(Exit::Done)
+    });
+    shown.await
+}
+
+fn list(listed: &ListedRuns) -> String {
+    if listed.runs.is_empty() {
+        return "No runs. `toolwright run` starts one.".into();
+    }
+    let rows = listed.runs.iter().map(|run| {
+        let step = or_dash(run.cursor.as_ref().map(|cursor| &cursor.step_name));
+        [run.run_id.to_string(), format!("{}@{}", run.flow_name, run.revision), run.status.to_string(), step]
+    });
+    let more = listed.next_cursor.iter().map(|last| format!("\nOlder runs: add `--before {last}`"));
+    table(["RUN", "WORKFLOW", "STATUS", "STEP"], rows) + &more.collect::<String>()
+}
+
+fn describe(run: &RunView) -> String {
+    let fields = [
+        ("Run", run.run_id.to_string()),
+        ("Workflow", format!("{}, revision {}", run.flow_name, run.revision)),
+        ("Status", run.status.to_string()),
+        ("Started", run.created_at.to_string()),
+        ("Updated", run.updated_at.to_string()),
+        ("Path", run.path.join(" → ")),
+    ];
+    fields.iter().map(|(label, value)| format!("{HEADING}{label:<9}{HEADING:#} {}\n", plain(value))).collect()
+}

@@ -1,0 +1,39 @@
+//! Results that several commands show.
+
+use std::fmt::Write;
+
+use toolwright_runtime::{CaseResult, Promotion, PromotionStatus};
+
+use super::{BAD, FAINT, GOOD, aside, count, explain, indent, plain, progress, style_of};
+
+pub(crate) fn case(result: &CaseResult) -> String {
+    let name = plain(&result.name);
+    if result.ok {
+        return format!("{GOOD}ok{GOOD:#}    {name}\n");
+    }
+    let mut details = plain(result.message.as_deref().unwrap_or_default()) + "\n";
+    if let Some(error) = result.error.as_ref().filter(|error| !error.report.stack.is_empty() || error.hint.is_some()) {
+        _ = writeln!(details, "{}", explain(error, None));
+    }
+    format!("{BAD}FAIL{BAD:#}  {name}\n{}", indent(&details, 6))
+}
+
+/// What came of a promotion, as progress. `subject` is such as "script discount".
+pub(crate) fn promotion(subject: &str, promotion: &Promotion) {
+    let revision = format!("{subject}, revision {}", promotion.revision);
+    if promotion.status == PromotionStatus::Live {
+        let cases =
+            (promotion.passed_cases > 0).then(|| format!(" ({} passed)", count(promotion.passed_cases, "case")));
+        let tools: String = promotion.tools.iter().map(|tool| format!(", as the tool {}", tool.name)).collect();
+        progress(GOOD, "Promoted", format!("{revision}{tools}{}", cases.unwrap_or_default()));
+    } else {
+        progress(BAD, "Refused", revision);
+    }
+    for reason in &promotion.reasons {
+        let style = style_of(reason.severity);
+        aside(format!("{:12}{style}{}{style:#}{FAINT}:{FAINT:#} {}", "", reason.code, plain(&reason.message)));
+    }
+    for failed in &promotion.failed_cases {
+        aside(indent(&case(failed), 12).trim_end());
+    }
+}

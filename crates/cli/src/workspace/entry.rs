@@ -1,0 +1,113 @@
+//! One entry's files, read from disk.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use toolwright_model::bundle::{EntryKind, WORKFLOW_FILE};
+use toolwright_model::{Diagnostic, DiagnosticCode, EntryId, Limit, Limits, Location};
+use toolwright_runtime::EntryFiles;
+use walkdir::WalkDir;
+
+use super::layout::{self, Place};
+use super::{start_of, tidy};
+
+type Read<T> = Result<T, Box<Diagnostic>>;
+
+pub(crate) struct DiskEntry {
+    pub kind: EntryKind,
+    pub name: String,
+    pub path: PathBuf,
+    pub files: Read<EntryFiles>,
+    /// Where each file is, by the name that it has inside the entry.
+    paths: BTreeMap<String, PathBuf>,
+}
+
+impl DiskEntry {
+    /// Its place is recorded relative to `home`, if it is inside that.
+    pub(super) fn read(place: &Place, limits: &Limits, home: &Path) -> Self {
+        let paths = list_files(place, limits);
+        let files = paths.as_ref().map_err(Clone::clone).and_then(|paths| {
+            let absolute = place.path.canonicalize().unwrap_or_else(|_| place.path.clone());
+            Ok(EntryFiles {
+                kind: place.kind,
+                id: id_of(place)?,
+                place: absolute.strip_prefix(home).unwrap_or(&absolute).display().to_string(),
+                source_files: paths
+                    .iter()
+                    .map(|(name, path)| Ok((name.clone(), read_text(path)?)))
+                    .collect::<Read<_>>()?,
+            })
+        });
+        Self {
+            kind: place.kind,
+            name: place.name.clone(),
+            path: place.path.clone(),
+            files,
+            paths: paths.unwrap_or_default(),
+        }
+    }
+
+    /// Points diagnostics at the files on disk.
+    pub(crate) fn relocate(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        for Diagnostic { location, .. } in &mut diagnostics {
+            location.file = self.paths.get(&location.file).unwrap_or(&self.path).display().to_string();
+        }
+        diagnostics
+    }
+}
+
+pub(crate) fn read_text(path: &Path) -> Read<String> {
+    let bytes = std::fs::read(path).map_err(|cause| unreadable(path, &cause))?;
+    String::from_utf8(bytes).map_err(|cause| {
+        let valid = String::from_utf8_lossy(&cause.as_bytes()[..cause.utf8_error().valid_up_to()]);
+        let location = Location::of_offset(start_of(path).file, &valid, valid.len());
+        let diagnostic = Diagnostic::error(DiagnosticCode::SourceReadFailed, location, "the file is not UTF-8 text");
+        diagnostic.with_hint("save it with the encoding UTF-8").into()
+    })
+}
+
+fn id_of(place: &Place) -> Read<EntryId> {
+    let id = place.name.parse::<EntryId>();
+    let checked =
+        id.and_then(|id| if place.kind == EntryKind::Script { id.check_for_script().map(|()| id) } else { Ok(id) });
+    checked.map_err(|error| {
+        let message = format!("{error}, and an entry's id is the name of its file or folder");
+        Diagnostic::error(DiagnosticCode::InvalidSourceFiles, start_of(&place.path), message)
+            .with_suggestion(error.hint)
+            .into()
+    })
+}
+
+/// Refuses an entry that is past a limit before reading any of it.
+fn list_files(place: &Place, limits: &Limits) -> Read<BTreeMap<String, PathBuf>> {
+    let paths: BTreeMap<String, PathBuf> = if place.path.is_dir() {
+        walk(place).take(limits.get(Limit::SourceFiles) + 1).collect::<Read<_>>()?
+    } else {
+        let name = if place.kind == EntryKind::Script { format!("{}.ts", place.name) } else { WORKFLOW_FILE.into() };
+        layout::cases_beside(place).chain([(name, place.path.clone())]).collect()
+    };
+    let bytes: u64 = paths.values().filter_map(|path| path.metadata().ok()).map(|metadata| metadata.len()).sum();
+    // Twice the limit, which counts a line ending as one byte. The compiler has the exact word.
+    for (limit, amount) in [(Limit::SourceFiles, paths.len() as u64), (Limit::SourceMb, bytes / 2)] {
+        if amount > limits.get(limit) as u64 {
+            return Err(limits.exceeded_at(limit, &format!("the {}", place.kind), start_of(&place.path)).into());
+        }
+    }
+    Ok(paths)
+}
+
+fn walk(place: &Place) -> impl Iterator<Item = Read<(String, PathBuf)>> {
+    let walker = WalkDir::new(&place.path).follow_links(true).min_depth(1).into_iter();
+    walker.filter_entry(|found| !layout::is_hidden(found.file_name())).filter_map(|found| match found {
+        Ok(found) if found.file_type().is_file() && layout::is_source(place.kind, found.path()) => {
+            let name = found.path().strip_prefix(&place.path).ok()?.to_string_lossy().into_owned();
+            Some(Ok((name, tidy(found.path()))))
+        }
+        Ok(_) => None,
+        Err(cause) => Some(Err(unreadable(cause.path().unwrap_or(&place.path), &cause))),
+    })
+}
+
+fn unreadable(path: &Path, cause: &dyn std::error::Error) -> Box<Diagnostic> {
+    Diagnostic::error(DiagnosticCode::SourceReadFailed, start_of(path), format!("cannot read the file: {cause}")).into()
+}

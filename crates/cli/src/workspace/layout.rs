@@ -1,0 +1,162 @@
+//! Where a workspace keeps what:
+//!
+//! ```text
+//! scripts/<id>.ts            with <id>.cases.yaml beside it, or
+//! scripts/<id>/index.ts      with other files and cases.yaml
+//! workflows/<name>.yaml      with <name>.cases.yaml beside it, or
+//! workflows/<name>/workflow.yaml  with cases.yaml
+//! ```
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use toolwright_model::bundle::EntryKind;
+use toolwright_model::diagnostic::did_you_mean;
+use toolwright_model::{Diagnostic, DiagnosticCode};
+
+use super::{CONFIG_FILE, start_of, tidy};
+
+const YAML: [&str; 2] = ["yaml", "yml"];
+
+/// An entry's file or folder.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub kind: EntryKind,
+    pub path: PathBuf,
+    /// The file's stem, or the folder's name.
+    pub name: String,
+}
+
+/// The entry that a path on the command line stands for, if it stands for one.
+pub(super) fn entry_at(path: &Path) -> Option<Place> {
+    if path.is_dir() {
+        let is_workspace = [CONFIG_FILE, "scripts", "workflows"].iter().any(|mark| path.join(mark).exists());
+        return if is_workspace || is_entries_folder(path) { None } else { folder_entry(path) };
+    }
+    let folder = parent(path);
+    let in_folder = || folder_entry(&folder).filter(|_| !is_entries_folder(&folder));
+    // A file inside an entry's folder stands for the whole entry, and so does the file of its cases.
+    if is_entries_folder(&parent(&folder))
+        || matches!(path.file_name()?.to_str()?, "index.ts" | "cases.yaml" | "cases.yml")
+    {
+        return in_folder().or_else(|| file_entry(path));
+    }
+    let Some(stem) = subject_of_cases(path) else {
+        return file_entry(path);
+    };
+    let mut beside = ["ts", "yaml", "yml"].into_iter().map(|extension| folder.join(format!("{stem}.{extension}")));
+    file_entry(&beside.find(|file| file.is_file())?)
+}
+
+/// In the order of their names.
+pub(super) fn entries_in(root: &Path, kind: EntryKind, diagnostics: &mut Vec<Diagnostic>) -> Vec<Place> {
+    let folder = tidy(&root.join(format!("{kind}s")));
+    let paths = visible_children(&folder).unwrap_or_else(|cause| {
+        if cause.kind() != ErrorKind::NotFound {
+            diagnostics.push(Diagnostic::error(
+                DiagnosticCode::SourceReadFailed,
+                start_of(&folder),
+                format!("cannot read the folder: {cause}"),
+            ));
+        }
+        Vec::new()
+    });
+    let entry = |path: &PathBuf| if path.is_dir() { folder_entry(path) } else { file_entry(path) };
+    let (places, misplaced): (Vec<Place>, _) = paths.iter().filter_map(entry).partition(|place| place.kind == kind);
+    for Place { kind, path, .. } in misplaced {
+        let warning =
+            Diagnostic::warning(DiagnosticCode::Ignored, start_of(&path), format!("a {kind} here is not loaded"));
+        diagnostics.push(warning.with_hint(format!("{kind}s go in `{kind}s/`, and cases in `<name>.cases.yaml`")));
+    }
+    // Cases with a misspelt name would otherwise just never run.
+    let files = || places.iter().filter(|place| place.path.extension().is_some()).map(|place| &place.name);
+    for (path, stem) in paths.iter().filter_map(|path| Some((path, subject_of_cases(path)?))) {
+        if files().all(|name| name != stem) {
+            let message = format!("these cases are not run, since no {kind} `{stem}` is beside them");
+            diagnostics.push(
+                Diagnostic::warning(DiagnosticCode::Ignored, start_of(path), message)
+                    .with_suggestion(did_you_mean(stem, files())),
+            );
+        }
+    }
+    places
+}
+
+/// The files that may hold the cases of a single-file entry, by the name that they take in it.
+pub(super) fn cases_beside(place: &Place) -> impl Iterator<Item = (String, PathBuf)> {
+    let candidates =
+        YAML.map(|yaml| (format!("cases.{yaml}"), place.path.with_file_name(format!("{}.cases.{yaml}", place.name))));
+    candidates.into_iter().filter(|(_, path)| path.exists())
+}
+
+/// Whether a file inside an entry's folder is a part of it.
+pub(super) fn is_source(kind: EntryKind, path: &Path) -> bool {
+    match kind {
+        EntryKind::Script => is_module(path) || has_extension(path, &["js", "mjs", "json", "proto", "yaml", "yml"]),
+        EntryKind::Workflow => has_extension(path, &YAML),
+    }
+}
+
+/// Editors and file managers leave files with such names behind.
+pub(super) fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    name == "node_modules" || name.as_encoded_bytes().starts_with(b".")
+}
+
+pub(super) fn is_entries_folder(folder: &Path) -> bool {
+    let is_workspace_itself = || [CONFIG_FILE, "scripts", "workflows"].iter().any(|mark| folder.join(mark).exists());
+    matches!(name_of(folder).as_deref(), Some("scripts" | "workflows")) && !is_workspace_itself()
+}
+
+pub(super) fn parent(path: &Path) -> PathBuf {
+    match path.parent() {
+        Some(parent) if path.file_name().is_some() => tidy(parent),
+        _ => tidy(&path.join("..")),
+    }
+}
+
+fn file_entry(path: &Path) -> Option<Place> {
+    let is_workflow = has_extension(path, &YAML) && subject_of_cases(path).is_none();
+    let kind = if is_module(path) { EntryKind::Script } else { is_workflow.then_some(EntryKind::Workflow)? };
+    Some(Place { kind, path: tidy(path), name: path.file_stem()?.to_string_lossy().into() })
+}
+
+fn folder_entry(path: &Path) -> Option<Place> {
+    let kind = if YAML.iter().any(|yaml| path.join(format!("workflow.{yaml}")).is_file()) {
+        EntryKind::Workflow
+    } else {
+        let is_among_scripts = name_of(&parent(path)).is_some_and(|name| name == "scripts");
+        let has_module = || visible_children(path).is_ok_and(|files| files.iter().any(|file| is_module(file)));
+        (path.join("index.ts").is_file() || is_among_scripts && has_module()).then_some(EntryKind::Script)?
+    };
+    Some(Place { kind, path: tidy(path), name: name_of(path)? })
+}
+
+fn name_of(folder: &Path) -> Option<String> {
+    let name = folder
+        .file_name()
+        .map(ToOwned::to_owned)
+        .or_else(|| folder.canonicalize().ok()?.file_name().map(ToOwned::to_owned));
+    Some(name?.to_string_lossy().into())
+}
+
+fn visible_children(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let children = folder.read_dir()?.collect::<Result<Vec<_>, _>>()?;
+    let mut paths: Vec<PathBuf> =
+        children.iter().filter(|child| !is_hidden(&child.file_name())).map(|child| child.path()).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+/// Declarations and the tests of other tools are not.
+fn is_module(path: &Path) -> bool {
+    has_extension(path, &["ts"]) && !has_extension(&path.with_extension(""), &["d", "test", "spec"])
+}
+
+/// `discount`, for `discount.cases.yaml`.
+fn subject_of_cases(path: &Path) -> Option<&str> {
+    path.file_stem()?.to_str()?.strip_suffix(".cases").filter(|_| has_extension(path, &YAML))
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+}

@@ -1,0 +1,128 @@
+//! Files on disk: which workspace a path belongs to, and which entries it selects.
+
+mod entry;
+mod layout;
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+
+use toolwright_model::bundle::EntryKind;
+use toolwright_model::{Diagnostic, DiagnosticCode, Limits, Location};
+use toolwright_runtime::EntryFiles;
+
+pub(crate) use self::entry::{DiskEntry, read_text};
+use self::layout::Place;
+use crate::exit::{Failure, Outcome};
+
+pub(crate) const CONFIG_FILE: &str = "toolwright.toml";
+pub(crate) const DATA_FOLDER: &str = ".toolwright";
+
+pub(crate) struct Located {
+    pub root: PathBuf,
+    /// The one entry that the path names, if it is not the workspace itself.
+    lone: Option<Place>,
+}
+
+pub(crate) struct Selection {
+    pub entries: Vec<DiskEntry>,
+    /// About files that are no entry's.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether the path named one entry. That is then the first, and the rest are only there for it to call.
+    pub is_lone: bool,
+}
+
+pub(crate) fn locate(path: &Path) -> Outcome<Located> {
+    let hint = "name a workspace folder, a script (.ts) or a workflow (.yaml)";
+    let metadata =
+        path.metadata().map_err(|cause| Failure::usage(format!("cannot read {}: {cause}", path.display()), hint))?;
+    if let Some(place) = layout::entry_at(path) {
+        return Ok(Located { root: root_above(&place.path), lone: Some(place) });
+    }
+    if !metadata.is_dir() {
+        return Err(Failure::usage(format!("{} is neither a script nor a workflow", path.display()), hint));
+    }
+    if layout::is_entries_folder(path) {
+        let message = format!("{} is a part of a workspace", path.display());
+        return Err(Failure::usage(message, "name the folder above it, or one file in it"));
+    }
+    Ok(Located { root: path.into(), lone: None })
+}
+
+/// The nearest folder, from `folder` up, that is marked as a workspace; or else `folder` itself.
+pub(crate) fn root_around(folder: &Path) -> PathBuf {
+    let is_marked = |folder: &&Path| folder.join(CONFIG_FILE).is_file() || folder.join(DATA_FOLDER).is_dir();
+    let absolute = folder.canonicalize().unwrap_or_else(|_| folder.into());
+    absolute.ancestors().find(is_marked).filter(|found| *found != absolute).unwrap_or(folder).into()
+}
+
+fn root_above(entry: &Path) -> PathBuf {
+    let folder = layout::parent(entry);
+    if layout::is_entries_folder(&folder) { layout::parent(&folder) } else { root_around(&folder) }
+}
+
+impl Located {
+    pub(crate) fn read(&self, limits: &Limits, data: &Path) -> Selection {
+        let mut diagnostics = Vec::new();
+        let places = match &self.lone {
+            None => [EntryKind::Script, EntryKind::Workflow]
+                .map(|kind| layout::entries_in(&self.root, kind, &mut diagnostics))
+                .concat(),
+            Some(script) if script.kind == EntryKind::Script => vec![script.clone()],
+            Some(workflow) => {
+                [vec![workflow.clone()], layout::entries_in(&self.root, EntryKind::Script, &mut Vec::new())].concat()
+            }
+        };
+        // A workspace that is moved together with its data folder is still the same place.
+        let home = layout::parent(data).canonicalize().unwrap_or_default();
+        let mut entries: Vec<DiskEntry> = places.iter().map(|place| DiskEntry::read(place, limits, &home)).collect();
+        refuse_duplicates(&mut entries);
+        Selection { entries, diagnostics, is_lone: self.lone.is_some() }
+    }
+}
+
+impl Selection {
+    /// Those that the path named.
+    pub(crate) fn named(&self) -> &[DiskEntry] {
+        if self.is_lone { &self.entries[..1] } else { &self.entries }
+    }
+
+    /// The files of the entries that could be read.
+    pub(crate) fn files(&self) -> Vec<EntryFiles> {
+        self.entries.iter().filter_map(|entry| entry.files.as_ref().ok().cloned()).collect()
+    }
+
+    /// Pairs each entry with its one of `results`, which are in the order of [`Self::files`].
+    pub(crate) fn pair<T>(&self, results: Vec<T>) -> impl Iterator<Item = (&DiskEntry, Result<T, Diagnostic>)> {
+        let mut results = results.into_iter();
+        self.entries.iter().filter_map(move |entry| match &entry.files {
+            Ok(_) => Some((entry, Ok(results.next()?))),
+            Err(diagnostic) => Some((entry, Err((**diagnostic).clone()))),
+        })
+    }
+}
+
+fn refuse_duplicates(entries: &mut [DiskEntry]) {
+    let mut seen = HashMap::new();
+    for entry in entries {
+        let first = seen.entry(entry.name.to_lowercase()).or_insert_with(|| entry.path.clone());
+        if *first != entry.path {
+            let message = format!("the id `{}` is already that of {}", entry.name, first.display());
+            let diagnostic = Diagnostic::error(DiagnosticCode::InvalidSourceFiles, start_of(&entry.path), message);
+            entry.files = Err(diagnostic.with_hint("ids are unique ignoring case, so rename one of them").into());
+        }
+    }
+}
+
+/// A path as a person would write it, without a leading `./`.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let tidied: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+    if tidied.as_os_str().is_empty() { ".".into() } else { tidied }
+}
+
+pub(crate) fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+fn start_of(path: &Path) -> Location {
+    Location::start_of(tidy(path).display().to_string())
+}
