@@ -54,6 +54,11 @@ pub enum ErrorCode {
     StepExecutionFailed,
     StepTimedOut,
     RunStopped,
+    ModelNotConfigured,
+    LlmRequestFailed,
+    LlmResponseInvalid,
+    ConnectorFailed,
+    Waiting,
     /// A code that a script chose for a `ToolError`.
     #[strum(default)]
     Custom(String),

@@ -107,6 +107,9 @@ pub struct Outcome {
     pub error: Option<Error>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch_key: Option<String>,
+    /// Where the run goes next, whatever the step's routes say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_step_id: Option<String>,
     /// A variable that takes the output, besides the one named after the step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assigned_variable: Option<String>,

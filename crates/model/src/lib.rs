@@ -5,7 +5,9 @@
 
 pub mod bundle;
 pub mod case;
+pub mod connector;
 pub mod contract;
+pub mod conversation;
 pub mod diagnostic;
 pub mod effect;
 pub mod error;
@@ -16,6 +18,7 @@ pub mod journal;
 pub mod json;
 pub mod limits;
 pub mod names;
+pub mod readers;
 pub mod time;
 
 pub use diagnostic::{Diagnostic, DiagnosticCode, Location, Severity};

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::readers::StepBounds;
 use crate::{Diagnostic, DiagnosticCode, Error, ErrorCode, Location};
 
 const KIB: u64 = 1024;
@@ -20,6 +21,8 @@ pub struct Limits {
     pub source_files: u32,
     pub steps_per_run: u32,
     pub variables_mb: u32,
+    pub call_depth: u32,
+    pub steps: StepBounds,
 }
 
 impl Default for Limits {
@@ -35,6 +38,8 @@ impl Default for Limits {
             source_files: 500,
             steps_per_run: 100_000,
             variables_mb: 64,
+            call_depth: 16,
+            steps: StepBounds::default(),
         }
     }
 }
@@ -53,6 +58,7 @@ pub enum Limit {
     SourceFiles,
     StepsPerRun,
     VariablesMb,
+    CallDepth,
 }
 
 impl Limits {
@@ -92,6 +98,7 @@ impl Limits {
             Limit::SourceFiles => (self.source_files, 1, "source files"),
             Limit::StepsPerRun => (self.steps_per_run, 1, "steps"),
             Limit::VariablesMb => (self.variables_mb, MIB, "MiB of variables"),
+            Limit::CallDepth => (self.call_depth, 1, "levels of workflows calling each other"),
         }
     }
 }

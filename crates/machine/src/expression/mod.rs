@@ -8,8 +8,10 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use toolwright_model::expression::{Expression, Interpolation, parse_number};
+use toolwright_model::readers::Integer;
 use toolwright_model::{Limit, Limits, Result};
 
+use crate::steps::step_failure;
 use crate::text::{parse_boolean, print_boolean};
 use crate::variables::{Environment, Reading};
 
@@ -30,6 +32,16 @@ impl<'a> Evaluator<'a> {
 
     pub(crate) fn interpolate(&self, interpolation: &'a Interpolation) -> Result<Cow<'a, str>> {
         self.concatenate(&interpolation.0)
+    }
+
+    pub(crate) fn integer(&self, integer: &'a Integer) -> Result<u64> {
+        match integer {
+            Integer::Literal(number) => Ok(*number),
+            Integer::Interpolated { parameter, text, bound, default } => match self.interpolate(text)?.trim() {
+                "" => Ok(*default),
+                text => self.limits.steps.read(parameter, text, *bound).map_err(step_failure),
+            },
+        }
     }
 
     fn concatenate(&self, parts: &'a [Expression]) -> Result<Cow<'a, str>> {

@@ -5,7 +5,7 @@ mod conditional;
 mod switch;
 mod tool_call;
 
-use toolwright_model::Result;
+use toolwright_model::{Error, ErrorCode, Result};
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::graph::Action;
 use toolwright_model::journal::Outcome;
@@ -36,6 +36,11 @@ pub(crate) fn advance<'a>(action: &'a Action, context: &StepContext<'a>) -> Resu
         Action::Switch(step) => switch::advance(step, context),
         Action::ToolCall(step) => tool_call::advance(step, context),
     }
+}
+
+/// An ordinary failure, which `retry` and `on_error` may handle.
+pub(crate) fn step_failure(message: impl Into<String>) -> Error {
+    Error::new(ErrorCode::StepExecutionFailed, message)
 }
 
 impl StepContext<'_> {
