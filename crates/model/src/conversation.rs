@@ -12,7 +12,11 @@ pub enum ChatMessage {
     User(Text),
     Assistant(ModelReply),
     /// Each call in a reply is followed by exactly one of these, whatever came of it.
-    ToolResult { call_id: String, name: String, content: Text },
+    ToolResult {
+        call_id: String,
+        name: String,
+        content: Text,
+    },
 }
 
 /// One turn of a model's.

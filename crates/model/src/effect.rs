@@ -1,11 +1,15 @@
 //! Everything that a run asks of the world is one of these values.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::connector::ConnectorRequest;
 use crate::journal::VisitId;
-use crate::{EntryId, Revision};
+use crate::wait::Wait;
+use crate::{EntryId, Revision, Text};
 
 /// Names an effect within its run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -16,23 +20,29 @@ pub struct EffectId {
     pub sequence: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::EnumDiscriminants)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", content = "request", rename_all = "snake_case")]
 #[strum_discriminants(name(EffectKind), derive(Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumIter))]
 #[strum_discriminants(serde(rename_all = "snake_case"), strum(serialize_all = "snake_case"))]
 pub enum EffectRequest {
-    /// Calls a catalog tool. The result is its output.
+    /// Calls a tool. The result is its output.
     Tool { name: String, input: Value },
-}
-
-impl EffectRequest {
-    /// Whether the world could tell that this was done twice. If so, the request must be on disk before it is made.
-    pub fn leaves_the_process(&self) -> bool {
-        match self {
-            // A script only computes.
-            Self::Tool { .. } => false,
-        }
-    }
+    /// Asks a role's model for its next turn. The result is a [`crate::conversation::ModelReply`].
+    ///
+    /// Only what is new is journaled: the turn that answers a round of tool results has no `prompt`.
+    Ai {
+        role: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        prompt: Option<Text>,
+    },
+    /// The result is a [`crate::connector::ConnectorReply`].
+    Connector(Box<ConnectorRequest>),
+    /// Runs another workflow. The result is its output.
+    Workflow { name: String, input: Text, variables: BTreeMap<String, Text> },
+    /// Waits for a person or a signal. The result is a [`crate::wait::Reply`].
+    Answer(Box<Wait>),
+    /// Waits for its own deadline.
+    Timer,
 }
 
 /// The revision that a request resolved to. An effect keeps it across a wait or a crash.

@@ -20,6 +20,7 @@ pub mod limits;
 pub mod names;
 pub mod readers;
 pub mod time;
+pub mod wait;
 
 pub use diagnostic::{Diagnostic, DiagnosticCode, Location, Severity};
 pub use error::{Error, ErrorCode, Result};

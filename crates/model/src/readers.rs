@@ -17,7 +17,12 @@ pub const SEPARATOR: &str = "\n---\n";
 pub enum Integer {
     Literal(u64),
     /// `default` stands in if the text comes out blank.
-    Interpolated { parameter: String, text: Interpolation, bound: Bound, default: u64 },
+    Interpolated {
+        parameter: String,
+        text: Interpolation,
+        bound: Bound,
+        default: u64,
+    },
 }
 
 macro_rules! bounds {
@@ -94,7 +99,8 @@ impl StepBounds {
 /// A JSON array, or else text split on `,`, `;` and newlines.
 pub fn list(text: &str) -> Vec<String> {
     json_array(text).unwrap_or_else(|| {
-        let pieces = text.split([',', ';', '\n']).map(|piece| piece.trim().trim_start_matches('[').trim_end_matches(']'));
+        let pieces =
+            text.split([',', ';', '\n']).map(|piece| piece.trim().trim_start_matches('[').trim_end_matches(']'));
         pieces.map(|piece| unquoted(piece.trim()).to_owned()).filter(|piece| !piece.is_empty()).collect()
     })
 }
@@ -153,7 +159,10 @@ mod tests {
     #[test]
     fn a_delimiter_is_trimmed_unless_it_is_only_line_breaks() {
         let read = |text| delimiter(text, "default");
-        assert_eq!([" ; ", "\n---\n", "\n", "\\n", "' '", " ", "''"].map(read), [";", "---", "\n", "\n", " ", "default", "default"]);
+        assert_eq!(
+            [" ; ", "\n---\n", "\n", "\\n", "' '", " ", "''"].map(read),
+            [";", "---", "\n", "\n", " ", "default", "default"]
+        );
     }
 
     #[test]

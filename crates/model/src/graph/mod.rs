@@ -1,11 +1,21 @@
 //! What a workflow compiles to. Defaults, aliases and file order are all resolved: the machine only follows it.
 
+mod action;
+mod composites;
+mod connector_call;
+mod model_steps;
+mod waits;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+pub use self::action::*;
+pub use self::composites::*;
+pub use self::connector_call::*;
+pub use self::model_steps::*;
+pub use self::waits::*;
 use crate::Location;
-use crate::expression::Interpolation;
+use crate::contract::Listing;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,8 +26,20 @@ pub struct Graph {
     pub roles: Vec<ModelRole>,
     /// The workflow promises to call no tool, model or person.
     pub closed_world: bool,
+    /// Present if the workflow is a tool as well.
+    pub tool: Option<WorkflowTool>,
     /// A run starts in the first. A flat file is one stage.
     pub stages: Vec<Stage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkflowTool {
+    pub listing: Listing,
+    /// JSON Schema, with `"type": "object"` at its root.
+    pub input_schema: serde_json::Value,
+    /// Of the schema.
+    pub location: Location,
 }
 
 /// One conversation with a model.
@@ -35,6 +57,7 @@ pub struct ModelRole {
     pub max_history_messages: u32,
     /// Empty means no restriction.
     pub connectors: Vec<String>,
+    /// Catalog tools, operations, and an MCP connector's tools as `<connector>.<tool>` or `<connector>.*`.
     /// Absent means every live tool.
     pub tools: Option<Vec<String>>,
 }
@@ -52,70 +75,13 @@ pub struct Step {
     pub id: String,
     pub location: Location,
     pub action: Action,
+    /// The id of one of the graph's roles.
+    pub role: Option<String>,
     pub routes: Routes,
     pub retry: Option<Retry>,
     pub on_error: OnError,
     /// The deadline of each attempt.
     pub timeout_ms: Option<u64>,
-}
-
-/// What a step does, with its parameters.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    Assign(Assign),
-    Checkpoint,
-    Conditional(Conditional),
-    Switch(Switch),
-    ToolCall(ToolCall),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Assign {
-    /// Nothing is stored if it comes out blank.
-    pub target: Interpolation,
-    /// Absent means the step's input.
-    pub value: Option<Interpolation>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Conditional {
-    pub condition: Interpolation,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Switch {
-    /// The step's input is used if it comes out blank.
-    pub on: Interpolation,
-    /// The candidate branch keys, in the order that they are tried.
-    pub keys: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ToolCall {
-    pub tool: Interpolation,
-    pub arguments: Arguments,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Arguments {
-    /// The step's input, as JSON.
-    Input,
-    /// Text that is JSON once it is interpolated.
-    Text(Interpolation),
-    /// A mapping, interpolated leaf by leaf, so that a quote in a value stays text.
-    Tree(ArgumentTree),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ArgumentTree {
-    /// A value with nothing to interpolate.
-    Constant(Value),
-    Text(Interpolation),
-    List(Vec<ArgumentTree>),
-    Map(IndexMap<String, ArgumentTree>),
 }
 
 /// The branch key that answers for every key without a branch of its own.
@@ -159,11 +125,42 @@ impl Graph {
         self.stages.iter().flat_map(|stage| &stage.steps)
     }
 
+    /// What every step and sub-step does, each with its step.
+    pub fn actions(&self) -> impl Iterator<Item = (&Action, &Step)> {
+        self.steps().flat_map(|step| {
+            let mut pending = vec![&step.action];
+            std::iter::from_fn(move || {
+                let action = pending.pop()?;
+                pending.extend(action.sub_actions());
+                Some((action, step))
+            })
+        })
+    }
+
     /// The tools that steps name outright, each with the place of its step.
     pub fn named_tools(&self) -> impl Iterator<Item = (&str, &Location)> {
-        self.steps().filter_map(|step| match &step.action {
+        self.actions().filter_map(|(action, step)| match action {
             Action::ToolCall(call) => Some((call.tool.as_literal()?.trim(), &step.location)),
             _ => None,
         })
+    }
+}
+
+impl ModelRole {
+    /// A role with nothing set but its id.
+    pub fn plain(id: &str) -> Self {
+        Self {
+            id: id.into(),
+            name: id.into(),
+            system_prompt: String::new(),
+            provider: None,
+            model: None,
+            temperature: None,
+            max_tokens: None,
+            max_tool_rounds: 40,
+            max_history_messages: 100,
+            connectors: Vec::new(),
+            tools: None,
+        }
     }
 }
