@@ -45,6 +45,15 @@ pub(crate) fn parse(node: &Node, mentions: &mut Vec<Mention>, report: &mut Repor
     Interpolation(parts)
 }
 
+/// Like [`parse`], but text with no `${` in it is one expression.
+pub(crate) fn parse_condition(node: &Node, mentions: &mut Vec<Mention>, report: &mut Report) -> Interpolation {
+    let text = node.to_parameter_text();
+    if text.contains("${") {
+        return parse(node, mentions, report);
+    }
+    Interpolation(vec![Parser { position: node.position, mentions, report }.expression(&text, 0)])
+}
+
 /// Keeps text in one piece, so that a parameter with nothing to evaluate is seen to be a literal.
 fn append(parts: &mut Vec<Expression>, part: Expression) {
     match (parts.last_mut(), part) {

@@ -14,8 +14,11 @@ const LONGEST_NAME: usize = 1024;
 ///
 /// [`script`](crate::script()) and [`workflow`](crate::workflow()) expect this done.
 pub fn normalize(files: &SourceFiles) -> SourceFiles {
-    let normal = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    files.iter().map(|(name, text)| (name.clone(), normal(text))).collect()
+    files.iter().map(|(name, text)| (name.clone(), normalize_text(text))).collect()
+}
+
+pub(crate) fn normalize_text(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
 /// Refuses a file map that is too large, or that could not be written to a folder on every system.

@@ -15,4 +15,4 @@ mod yaml;
 pub use cases::mocks;
 pub use files::normalize;
 pub use script::{UnlinkedScript, script};
-pub use workflow::{Workflow, workflow};
+pub use workflow::{Workflow, definition, workflow};

@@ -4,7 +4,7 @@ use toolwright_model::bundle::{CASES_FILE, EntryKind, SourceFiles, WORKFLOW_FILE
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::{Diagnosed, did_you_mean};
 use toolwright_model::graph::Graph;
-use toolwright_model::{Diagnostic, DiagnosticCode, Limits, Location};
+use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location};
 
 use crate::files::{self, File};
 use crate::report::Report;
@@ -21,10 +21,22 @@ pub fn workflow(files: &SourceFiles, limits: &Limits) -> Diagnosed<Workflow> {
     if let Err(diagnostics) = files::check(files, limits) {
         return Diagnosed::new(None, diagnostics);
     }
-    let graph = find_definition(files).map_or_else(Diagnosed::failed, |definition| compile_graph(definition, files));
+    let graph =
+        find_definition(files).map_or_else(Diagnosed::failed, |definition| compile_among(definition, files, limits));
     let cases = cases::compile(files, EntryKind::Workflow);
     let workflow = graph.output.zip(cases.output).map(|(graph, cases)| Workflow { graph, cases });
     Diagnosed::new(workflow, [graph.diagnostics, cases.diagnostics].concat())
+}
+
+/// Compiles the text of one workflow as it was sent, with no cases. Diagnostics call it `workflow.yaml`.
+pub fn definition(yaml: &str, limits: &Limits) -> Diagnosed<Graph> {
+    let text = files::normalize_text(yaml);
+    if text.len() > limits.get(Limit::SourceMb) {
+        let location = Location::start_of(WORKFLOW_FILE);
+        return Diagnosed::failed(limits.exceeded_at(Limit::SourceMb, "the workflow", location));
+    }
+    let (graph, diagnostics) = compile_graph(File { name: WORKFLOW_FILE, text: &text }, limits);
+    Diagnosed::new(graph, diagnostics)
 }
 
 fn find_definition(files: &SourceFiles) -> Result<File<'_>, Diagnostic> {
@@ -38,10 +50,14 @@ fn find_definition(files: &SourceFiles) -> Result<File<'_>, Diagnostic> {
     }
 }
 
-fn compile_graph(definition: File<'_>, files: &SourceFiles) -> Diagnosed<Graph> {
+fn compile_graph(definition: File<'_>, limits: &Limits) -> (Option<Graph>, Vec<Diagnostic>) {
     let mut report = Report::new(definition.name, DiagnosticCode::InvalidWorkflow);
-    let graph = yaml::read(definition.text, &mut report).and_then(|document| flat::compile(&document, &mut report));
-    let mut diagnostics = report.finish();
+    let document = yaml::read(definition.text, &mut report);
+    (document.and_then(|document| flat::compile(&document, limits, &mut report)), report.finish())
+}
+
+fn compile_among(definition: File<'_>, files: &SourceFiles, limits: &Limits) -> Diagnosed<Graph> {
+    let (graph, mut diagnostics) = compile_graph(definition, limits);
     // What is not a flat workflow may have a use for other files.
     if graph.is_some() {
         diagnostics.extend(yaml_besides_cases(files).filter(|file| file.name != definition.name).map(warn_of_stray));

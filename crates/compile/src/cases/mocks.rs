@@ -4,12 +4,17 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 use toolwright_model::case::Mock;
 use toolwright_model::effect::EffectKind;
-use toolwright_model::{DiagnosticCode, Error, Result};
+use toolwright_model::{DiagnosticCode, Error, ErrorCode, Result};
 
+use super::replies::Replies;
 use crate::report::{Report, listed, quoted};
-use crate::yaml::{Entry, Fields, Node, Written};
+use crate::yaml::{Fields, Node, Written};
 
-const UNSUPPORTED_SHORTHANDS: &[&str] = &["http", "ai", "connectors", "answers"];
+const KEYS: &[&str] = &["tools", "ai", "connectors", "answers", "effects"];
+
+/// The effects that call something by a name in which case does not matter: the shorthand, and the request's field.
+const NAMED_KINDS: &[(EffectKind, &str, &str)] =
+    &[(EffectKind::Tool, "tools", "name"), (EffectKind::Connector, "connectors", "connector")];
 
 /// Reads the `mocks` of a request, which have the same shape as those of a case. Null is no mocks.
 pub fn mocks(value: &Value) -> Result<Vec<Mock>> {
@@ -21,58 +26,64 @@ pub fn mocks(value: &Value) -> Result<Vec<Mock>> {
     Err(Error::invalid_request(format!("invalid mocks: {}", messages.join("; "))).with_suggestion(first.hint.clone()))
 }
 
-/// The long form comes first, since a shorthand is never used up and would hide whatever followed it.
+/// The long form comes first, since a shorthand matches more, and may never be used up.
 pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
     if node.is_null() {
         return Vec::new();
     }
-    let Some(fields) =
-        Fields::read_tolerating(node, "`mocks`", &["tools", "effects"], &[UNSUPPORTED_SHORTHANDS], report)
-    else {
+    let Some(fields) = Fields::read_tolerating(node, "`mocks`", KEYS, &[&["http"]], report) else {
         return Vec::new();
     };
-    for entry in UNSUPPORTED_SHORTHANDS.iter().filter_map(|key| fields.entry(key)) {
-        let message = format!("this version has no `{}` effects to mock", entry.key);
-        report.error(DiagnosticCode::Unsupported, entry.position, message).hint("it mocks `tools`, and `effects`");
+    if let Some(http) = fields.entry("http") {
+        report
+            .error(DiagnosticCode::Unsupported, http.position, "this version has no `http` effects to mock")
+            .hint(format_args!("it mocks {}", listed(KEYS)));
     }
+    let mut replies = Replies::default();
     let effects = fields.list("effects", report).unwrap_or_default();
-    let mut mocks: Vec<_> = effects.iter().filter_map(|effect| read_long_form(effect, report)).collect();
-    mocks.extend(fields.map("tools", report).unwrap_or_default().iter().map(|tool| read_tool(tool, report)));
+    let mut mocks: Vec<_> = effects.iter().filter_map(|effect| read_long_form(effect, &mut replies, report)).collect();
+    for &(kind, key, field) in NAMED_KINDS {
+        for entry in fields.map(key, report).unwrap_or_default() {
+            let request = Some(json!({ field: entry.key.to_lowercase() }));
+            let reply = replies.read(kind, &entry.value, report);
+            mocks.extend(reply.map(|reply| Mock { kind, request, reply: Ok(reply), repeats: true }));
+        }
+    }
+    for (kind, key) in [(EffectKind::Ai, "ai"), (EffectKind::Answer, "answers")] {
+        for item in fields.list(key, report).unwrap_or_default() {
+            let reply = replies.read(kind, item, report);
+            mocks.extend(reply.map(|reply| Mock { kind, request: None, reply: Ok(reply), repeats: false }));
+        }
+    }
     mocks
 }
 
+/// A case skips timers, so they can be neither mocked nor expected.
 pub(super) fn read_kind(Written { text, position }: Written<'_>, report: &mut Report) -> Option<EffectKind> {
-    let kind = EffectKind::iter().find(|kind| kind.to_string() == text);
+    let kinds = || EffectKind::iter().filter(|kind| *kind != EffectKind::Timer);
+    let kind = kinds().find(|kind| kind.to_string() == text);
     if kind.is_none() {
-        let kinds = || EffectKind::iter().map(|kind| kind.to_string());
+        let names = || kinds().map(|kind| kind.to_string());
         report
-            .error(
-                DiagnosticCode::Unsupported,
-                position,
-                format!("this version has no effects of kind {}", quoted(text)),
-            )
-            .hint(format_args!("the kinds are {}", listed(kinds())))
-            .suggest(text, kinds());
+            .error(DiagnosticCode::Unsupported, position, format!("a case has no effects of kind {}", quoted(text)))
+            .hint(format_args!("the kinds are {}", listed(names())))
+            .suggest(text, names());
     }
     kind
 }
 
-fn read_tool(Entry { key, value, .. }: &Entry, report: &mut Report) -> Mock {
-    Mock {
-        kind: EffectKind::Tool,
-        request: Some(json!({ "name": key })),
-        reply: Ok(value.to_json(report)),
-        repeats: true,
-    }
-}
-
-fn read_long_form(node: &Node, report: &mut Report) -> Option<Mock> {
+fn read_long_form(node: &Node, replies: &mut Replies, report: &mut Report) -> Option<Mock> {
     let fields = Fields::read(node, "a mock", &["kind", "request", "result", "error"], report)?;
     let kind = fields.required(&["kind"], "kind: tool", report).and_then(|kind| read_kind(kind, report));
     let request = fields.get("request").filter(|request| request.expect_map("`request`", report).is_some());
-    let request = request.map(|request| request.to_json(report));
+    let mut request = request.map(|request| request.to_json(report));
+    if let Some((_, _, field)) = NAMED_KINDS.iter().find(|(named, ..)| Some(*named) == kind)
+        && let Some(Value::String(name)) = request.as_mut().and_then(|request| request.get_mut(field))
+    {
+        *name = name.to_lowercase();
+    }
     let reply = match (fields.entry("result"), fields.get("error")) {
-        (Some(result), None) => Ok(result.value.to_json(report)),
+        (Some(result), None) => Ok(replies.read(kind?, &result.value, report)?),
         (None, Some(error)) => Err(read_error(error, report)?),
         (Some(result), Some(_)) => {
             report.invalid(result.position, "a mock cannot have both `result` and `error`").hint("remove one of them");
@@ -96,5 +107,8 @@ fn read_error(node: &Node, report: &mut Report) -> Option<Error> {
         }
     };
     let message = message.map_or_else(|| format!("a mock failed with {code}"), |message| message.text.into());
-    Some(Error::new(code.to_owned().into(), message))
+    let mut error = Error::new(code.to_owned().into(), message);
+    // Only a `ToolError` has a code of its own.
+    error.report.deliberate = matches!(error.code, ErrorCode::Custom(_));
+    Some(error)
 }

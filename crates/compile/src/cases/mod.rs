@@ -1,6 +1,7 @@
 //! `cases.yaml`: inputs, and what must come of them.
 
 mod mocks;
+mod replies;
 
 use std::collections::HashMap;
 

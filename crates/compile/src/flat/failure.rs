@@ -1,6 +1,7 @@
-//! What a step does when it fails: `retry` and `on_error`.
+//! What a step does when it fails: `retry`, `on_error` and `timeout_ms`.
 
 use toolwright_model::graph::{OnError, Retry};
+use toolwright_model::readers::{Bound, StepBounds};
 
 use super::routing::StepIds;
 use crate::report::{Report, quoted};
@@ -9,13 +10,21 @@ use crate::yaml::{Fields, Node};
 const FALLBACK_KEYS: &[&str] = &["fallback_step", "fallback"];
 const STRATEGIES: &[&str] = &["fail", "skip", "fallback"];
 
-pub(super) fn read_retry(node: &Node, report: &mut Report) -> Option<Retry> {
+pub(super) fn read_retry(node: &Node, bounds: &StepBounds, report: &mut Report) -> Option<Retry> {
     let fields = Fields::read(node, "`retry`", &["max_attempts", "backoff", "delay_ms"], report)?;
+    let attempts = read_bounded(&fields, "max_attempts", Bound::MaxAttempts, bounds, report);
     Some(Retry {
-        max_attempts: fields.integer("max_attempts", 1..=10, report).unwrap_or(3),
+        max_attempts: attempts.and_then(|attempts| attempts.try_into().ok()).unwrap_or(bounds.max_attempts.clamp(1, 3)),
         delay_ms: fields.integer("delay_ms", 0..=u32::MAX, report).unwrap_or(1000).into(),
         exponential: is_exponential(&fields, report),
     })
+}
+
+pub(super) fn read_timeout(step: &Fields<'_>, bounds: &StepBounds, report: &mut Report) -> Option<u64> {
+    if step.is_zero_or_less("timeout_ms") {
+        return None;
+    }
+    read_bounded(step, "timeout_ms", Bound::TimeoutMs, bounds, report)
 }
 
 pub(super) fn read_on_error(node: &Node, ids: &StepIds<'_>, report: &mut Report) -> Option<OnError> {
@@ -47,6 +56,11 @@ pub(super) fn read_on_error(node: &Node, ids: &StepIds<'_>, report: &mut Report)
         }
     }
     Some(on_error)
+}
+
+fn read_bounded(fields: &Fields<'_>, key: &str, bound: Bound, bounds: &StepBounds, report: &mut Report) -> Option<u64> {
+    let written = fields.non_blank(&[key], report)?;
+    bounds.read(key, written.text, bound).map_err(|message| written.refuse(message, report)).ok()
 }
 
 fn is_exponential(retry: &Fields<'_>, report: &mut Report) -> bool {

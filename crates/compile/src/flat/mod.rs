@@ -6,10 +6,12 @@ mod parameters;
 mod roles;
 mod routing;
 mod step;
+mod tool;
 mod variables;
 
-use toolwright_model::DiagnosticCode;
 use toolwright_model::graph::{Graph, Stage, Target};
+use toolwright_model::readers::StepBounds;
+use toolwright_model::{DiagnosticCode, Limits};
 
 use self::roles::Roles;
 use self::routing::StepIds;
@@ -17,8 +19,7 @@ use self::variables::Variables;
 use crate::report::Report;
 use crate::yaml::{Fields, Node};
 
-const KEYS: &[&str] = &["name", "description", "roles", "steps", "configuration"];
-const UNSUPPORTED_KEYS: &[&str] = &["tool", "triggers"];
+const KEYS: &[&str] = &["name", "description", "roles", "steps", "configuration", "tool"];
 const EXAMPLE_STEPS: &str = "steps: [{ id: greet, type: assign, parameters: { value: hello } }]";
 const STAGE_NAME: &str = "main";
 
@@ -27,18 +28,21 @@ struct Declarations<'n> {
     steps: StepIds<'n>,
     roles: Roles,
     closed_world: bool,
+    bounds: StepBounds,
 }
 
 /// The graph means nothing if an error was reported.
-pub(crate) fn compile(document: &Node, report: &mut Report) -> Option<Graph> {
+pub(crate) fn compile(document: &Node, limits: &Limits, report: &mut Report) -> Option<Graph> {
     let fields = read_document(document, report)?;
     let name = fields.required(&["name"], "name: checkout", report);
     let description = fields.text("description", report);
+    let tool = fields.get("tool").and_then(|node| tool::read(node, report));
     let nodes = read_steps(&fields, report);
     let declarations = Declarations {
         steps: StepIds::collect(nodes, report),
         roles: Roles::read(fields.list("roles", report).unwrap_or_default(), report),
         closed_world: read_closed_world(&fields, report).unwrap_or(false),
+        bounds: limits.steps,
     };
 
     let mut variables = Variables::default();
@@ -54,6 +58,7 @@ pub(crate) fn compile(document: &Node, report: &mut Report) -> Option<Graph> {
         description: description.map_or("", |description| description.text).into(),
         roles: declarations.roles.into_list(),
         closed_world: declarations.closed_world,
+        tool,
         stages: vec![Stage { name: STAGE_NAME.into(), steps: steps.into_iter().collect::<Option<_>>()? }],
     })
 }
@@ -66,18 +71,16 @@ fn read_document<'n>(document: &'n Node, report: &mut Report) -> Option<Fields<'
     }
     if let Some(staged) = document.entry("workflow") {
         let message = "a top-level `workflow` starts a staged workflow, which this version does not run";
-        report.error(DiagnosticCode::Unsupported, staged.position, message).hint(what_runs());
+        let hint = "it runs flat workflows, which have a `name` and `steps`";
+        report.error(DiagnosticCode::Unsupported, staged.position, message).hint(hint);
         return None;
     }
-    for entry in UNSUPPORTED_KEYS.iter().filter_map(|key| document.entry(key)) {
-        let message = format!("this version does not support `{}`", entry.key);
-        report.error(DiagnosticCode::Unsupported, entry.position, message).hint(what_runs());
+    if let Some(triggers) = document.entry("triggers") {
+        report
+            .error(DiagnosticCode::Unsupported, triggers.position, "this version does not support `triggers`")
+            .hint("remove it, and start the workflow from outside");
     }
-    Fields::read_tolerating(document, "a workflow", KEYS, &[UNSUPPORTED_KEYS], report)
-}
-
-fn what_runs() -> String {
-    format!("it runs flat workflows, with a `name` and `steps` of the types {}", kinds::supported())
+    Fields::read_tolerating(document, "a workflow", KEYS, &[&["triggers"]], report)
 }
 
 fn read_steps<'n>(fields: &Fields<'n>, report: &mut Report) -> &'n [Node] {
@@ -90,5 +93,5 @@ fn read_steps<'n>(fields: &Fields<'n>, report: &mut Report) -> &'n [Node] {
 
 fn read_closed_world(fields: &Fields<'_>, report: &mut Report) -> Option<bool> {
     let configuration = Fields::read(fields.get("configuration")?, "`configuration`", &["closed_world_mode"], report)?;
-    configuration.parsed("closed_world_mode", "`true` or `false`", |text| text.to_lowercase().parse().ok(), report)
+    configuration.boolean("closed_world_mode", report)
 }

@@ -44,8 +44,12 @@ impl Roles {
         Self(roles)
     }
 
+    pub(super) fn is_declared(&self, id: &str) -> bool {
+        self.0.contains_key(id)
+    }
+
     pub(super) fn check_declared(&self, role: Written<'_>, report: &mut Report) {
-        if !self.0.contains_key(role.text) {
+        if !self.is_declared(role.text) {
             report
                 .error(DiagnosticCode::UnknownRole, role.position, format!("there is no role {}", quoted(role.text)))
                 .hint("declare it under `roles`")

@@ -102,6 +102,11 @@ pub(super) fn read_next(
 }
 
 impl Branches {
+    /// A sub-step has none.
+    pub(super) fn none(position: Position) -> Self {
+        Self { position, targets: IndexMap::new(), incomplete: false }
+    }
+
     pub(super) fn read(step: &Fields<'_>, ids: &StepIds<'_>, report: &mut Report) -> Self {
         let position = step.entry("branches").map_or(step.position, |entry| entry.position);
         let written: Vec<Option<(Written<'_>, &Node)>> = match step.get("branches").map(Node::content) {

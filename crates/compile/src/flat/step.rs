@@ -1,6 +1,6 @@
 //! What all steps have, whatever their type.
 
-use toolwright_model::graph::{OnError, Routes, Step, Target};
+use toolwright_model::graph::{Action, OnError, Routes, Step, Target};
 
 use super::kinds::{self, Kind, StepSource};
 use super::parameters::{HOISTED, Parameters};
@@ -32,15 +32,16 @@ pub(super) fn compile(
     let parameters = Parameters::read(&fields, kind, report);
     let branches = Branches::read(&fields, &declarations.steps, report);
     let next = routing::read_next(&fields, following, &declarations.steps, report);
-    let retry = fields.get("retry").and_then(|retry| failure::read_retry(retry, report));
+    let retry = fields.get("retry").and_then(|retry| failure::read_retry(retry, &declarations.bounds, report));
     let on_error =
         fields.get("on_error").and_then(|policy| failure::read_on_error(policy, &declarations.steps, report));
-    let timeout_ms = fields.positive_integer("timeout_ms", 100..=600_000, report);
+    let timeout_ms = failure::read_timeout(&fields, &declarations.bounds, report);
 
     // A step with an `agent_type` speaks to a .NET class, and its role is only a label.
-    if let Some(role) = fields.non_blank(&["target_role", "role"], report)
-        && parameters.get("agent_type").is_none()
-    {
+    let role = fields
+        .non_blank(&["target_role", "role"], report)
+        .filter(|role| parameters.get("agent_type").is_none() || declarations.roles.is_declared(role.text));
+    if let Some(role) = role {
         declarations.roles.check_declared(role, report);
     }
     check_children(&fields, declarations, report);
@@ -49,16 +50,30 @@ pub(super) fn compile(
         variables.allow_any();
         return None;
     };
-    check_against_kind(kind, &fields, &branches, declarations, report);
-    let action = (kind.compile)(&mut StepSource { parameters: &parameters, branches: &branches, variables, report });
+    check_branches(kind, &branches, report);
+    let action = (kind.compile)(&mut StepSource {
+        parameters: &parameters,
+        branches: &branches,
+        declarations,
+        has_role: role.is_some(),
+        timeout_ms,
+        depth: 0,
+        variables,
+        report,
+    })?;
+    if declarations.closed_world {
+        check_closed_world(&action, &fields, report);
+    }
+    variables.start_sub_steps(id?.text, &action);
     Some(Step {
         id: id?.text.into(),
         location: report.locate(id?.position),
-        action: action?,
+        action,
+        role: role.map(|role| role.text.into()),
         routes: Routes { branches: branches.into_targets()?, next: next? },
         retry,
         on_error: on_error.unwrap_or(OnError::Fail),
-        timeout_ms: timeout_ms.map(u64::from),
+        timeout_ms,
     })
 }
 
@@ -72,20 +87,18 @@ fn check_children(step: &Fields<'_>, declarations: &Declarations<'_>, report: &m
     }
 }
 
-fn check_against_kind(
-    kind: &Kind,
-    step: &Fields<'_>,
-    branches: &Branches,
-    declarations: &Declarations<'_>,
-    report: &mut Report,
-) {
-    let name = kind.name;
-    if declarations.closed_world && kind.reaches_outside {
+fn check_closed_world(action: &Action, step: &Fields<'_>, report: &mut Report) {
+    if action.reaches_outside() {
         let position = step.get("type").map_or(step.position, |written| written.position);
         report
-            .invalid(position, format!("`closed_world_mode` forbids `{name}` steps"))
+            .invalid(position, format!("`closed_world_mode` forbids `{}` steps and sub-steps", action.kind()))
             .hint("remove the step, or turn `configuration.closed_world_mode` off");
     }
+    action.sub_actions().into_iter().for_each(|inner| check_closed_world(inner, step, report));
+}
+
+fn check_branches(kind: &Kind, branches: &Branches, report: &mut Report) {
+    let name = kind.name;
     match kind.required_branches {
         Some(keys) => branches.require(name, keys, report),
         None if branches.keys().next().is_some() => {

@@ -1,10 +1,12 @@
 //! Finds the variables that are read and that nothing can set. They are empty at run time, so they are only warnings.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use toolwright_model::DiagnosticCode::{InvalidExpression, UnsetVariable};
 use toolwright_model::expression::{Interpolation, parse_number};
+use toolwright_model::graph::Action;
 
+use super::kinds::DEEPEST_SUB_STEP;
 use super::routing::StepIds;
 use crate::expression::Mention;
 use crate::report::{Report, listed, quoted};
@@ -24,6 +26,8 @@ const MOST_DOTS_IN_ID: usize = 64;
 pub(super) struct Variables {
     pub mentions: Vec<Mention>,
     assigned: HashSet<String>,
+    /// By the id of a step, the words that the ids of its sub-steps add to it.
+    sub_step_words: HashMap<String, &'static [&'static str]>,
     any_may_be_set: bool,
 }
 
@@ -41,6 +45,20 @@ impl Variables {
         self.any_may_be_set = true;
     }
 
+    /// Notes the sub-steps of a step, each of which sets variables under an id of its own.
+    pub(super) fn start_sub_steps(&mut self, id: &str, action: &Action) {
+        let words: &[&str] = match action {
+            Action::Cache(_) => &["cached"],
+            Action::Foreach(_) => &["item"],
+            Action::MapReduce(_) => &["map", "reduce"],
+            Action::Parallel(_) => &["sub", "vote"],
+            Action::Race(_) => &["race"],
+            Action::While(_) => &["iter"],
+            _ => return,
+        };
+        self.sub_step_words.insert(id.into(), words);
+    }
+
     pub(super) fn warn_of_unset(&self, steps: &StepIds<'_>, report: &mut Report) {
         for mention @ Mention { name, position } in &self.mentions {
             if is_constant(name) || self.is_declared(name, steps) {
@@ -49,14 +67,33 @@ impl Variables {
             if let Some(hint) = advice_on_foreign_syntax(name) {
                 let message = format!("{} is read as the name of one variable", quoted(name));
                 report.warning(InvalidExpression, *position, message).hint(hint);
-            } else if !self.any_may_be_set && !is_provided(name, steps) {
+            } else if !self.any_may_be_set && !self.is_provided(name, steps) {
                 self.warn(mention, steps, report);
             }
         }
     }
 
     fn is_declared(&self, name: &str, steps: &StepIds<'_>) -> bool {
-        steps.is_runnable(name) || self.assigned.contains(name)
+        self.is_step(name, steps) || self.assigned.contains(name)
+    }
+
+    /// Whether the run sets it without being asked.
+    fn is_provided(&self, name: &str, steps: &StepIds<'_>) -> bool {
+        let is_of_step = |rest: &str| {
+            let mut dots = rest.match_indices('.').take(MOST_DOTS_IN_ID + 1);
+            dots.any(|(dot, _)| is_step_field(&rest[dot + 1..]) && self.is_step(&rest[..dot], steps))
+        };
+        BUILT_IN.contains(&name)
+            || extends(name, BUILT_IN_PREFIXES)
+            || name.strip_prefix("steps.").is_some_and(is_of_step)
+    }
+
+    /// Sub-steps count. Below the first level, their ids are taken on trust.
+    fn is_step(&self, id: &str, steps: &StepIds<'_>) -> bool {
+        let mut parents =
+            std::iter::successors(split_sub_step(id), |(parent, _)| split_sub_step(parent)).take(DEEPEST_SUB_STEP);
+        steps.is_runnable(id)
+            || parents.any(|(parent, word)| self.sub_step_words.get(parent).is_some_and(|words| words.contains(&word)))
     }
 
     fn warn(&self, Mention { name, position }: &Mention, steps: &StepIds<'_>, report: &mut Report) {
@@ -64,7 +101,7 @@ impl Variables {
             report.warning(UnsetVariable, *position, format!("nothing sets {}, so it is empty", quoted(name)));
         match name.split_once('.') {
             Some(("steps", rest)) => match rest.split_once('.').unwrap_or((rest, "")) {
-                (id, field) if steps.is_runnable(id) => reported
+                (id, field) if self.is_step(id, steps) => reported
                     .hint(format_args!("a step has `json.<path>`, `annotations.<key>`, {}", listed(STEP_FIELDS)))
                     .suggest(field, STEP_FIELDS),
                 (id, _) => reported.hint(format_args!("there is no step {}", quoted(id))).suggest(id, steps.runnable()),
@@ -72,7 +109,7 @@ impl Variables {
             Some(("input", path)) => {
                 reported.hint(format_args!("a field of the run's input is {}", quoted(&format!("run.json.{path}"))));
             }
-            Some((id, path)) if steps.is_runnable(id) => {
+            Some((id, path)) if self.is_step(id, steps) => {
                 let variable = match path {
                     _ if is_step_field(path) => format!("steps.{name}"),
                     _ => format!("steps.{id}.json.{path}"),
@@ -93,13 +130,12 @@ fn is_constant(atom: &str) -> bool {
     parse_number(atom).is_some() || atom.eq_ignore_ascii_case("true") || atom.eq_ignore_ascii_case("false")
 }
 
-/// Whether the run sets it without being asked.
-fn is_provided(name: &str, steps: &StepIds<'_>) -> bool {
-    let is_of_step = |rest: &str| {
-        let mut dots = rest.match_indices('.').take(MOST_DOTS_IN_ID + 1);
-        dots.any(|(dot, _)| is_step_field(&rest[dot + 1..]) && steps.is_runnable(&rest[..dot]))
-    };
-    BUILT_IN.contains(&name) || extends(name, BUILT_IN_PREFIXES) || name.strip_prefix("steps.").is_some_and(is_of_step)
+/// Splits `fan_item_3` into `fan` and `item`, and `fan_vote` into `fan` and `vote`.
+fn split_sub_step(id: &str) -> Option<(&str, &str)> {
+    match id.rsplit_once('_')? {
+        only @ (_, "vote" | "reduce") => Some(only),
+        (numbered, number) => numbered.rsplit_once('_').filter(|_| number.parse::<u64>().is_ok()),
+    }
 }
 
 fn is_step_field(field: &str) -> bool {

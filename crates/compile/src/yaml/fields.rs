@@ -109,15 +109,16 @@ impl<'n> Fields<'n> {
         parse: impl FnOnce(&str) -> Option<T>,
         report: &mut Report,
     ) -> Option<T> {
-        let Written { text, position } = self.non_blank(&[key], report)?;
-        let value = parse(text.trim());
+        let written = self.non_blank(&[key], report)?;
+        let value = parse(written.text.trim());
         if value.is_none() {
-            let reported = report.invalid(position, format!("`{key}` must be {expected}, but it is {}", quoted(text)));
-            if text.contains("${") {
-                reported.hint("`${...}` works only in the values of `parameters`");
-            }
+            written.refuse(format!("`{key}` must be {expected}, but it is {}", quoted(written.text)), report);
         }
         value
+    }
+
+    pub(crate) fn boolean(&self, key: &str, report: &mut Report) -> Option<bool> {
+        self.parsed(key, "`true` or `false`", |text| text.to_lowercase().parse().ok(), report)
     }
 
     pub(crate) fn integer(&self, key: &str, range: RangeInclusive<u32>, report: &mut Report) -> Option<u32> {
@@ -127,8 +128,12 @@ impl<'n> Fields<'n> {
 
     /// An integer for which zero or less is the same as leaving it out.
     pub(crate) fn positive_integer(&self, key: &str, range: RangeInclusive<u32>, report: &mut Report) -> Option<u32> {
-        let written = self.get(key)?.as_scalar().and_then(|scalar| scalar.text.trim().parse::<i64>().ok());
-        if written.is_some_and(|number| number <= 0) { None } else { self.integer(key, range, report) }
+        if self.is_zero_or_less(key) { None } else { self.integer(key, range, report) }
+    }
+
+    pub(crate) fn is_zero_or_less(&self, key: &str) -> bool {
+        let scalar = self.get(key).and_then(Node::as_scalar);
+        scalar.is_some_and(|scalar| scalar.text.trim().parse::<i64>().is_ok_and(|number| number <= 0))
     }
 
     fn first_non_blank<'k>(&self, keys: &[&'k str]) -> Option<&'k str> {

@@ -132,6 +132,16 @@ impl Scalar {
     }
 }
 
+impl Written<'_> {
+    /// Reports the value of a key, which is never interpolated, as unreadable.
+    pub(crate) fn refuse(self, message: String, report: &mut Report) {
+        let reported = report.invalid(self.position, message);
+        if self.text.contains("${") {
+            reported.hint("`${...}` works only in the values of `parameters`");
+        }
+    }
+}
+
 impl Entry {
     pub(crate) fn written_key(&self) -> Written<'_> {
         Written { text: &self.key, position: self.position }

@@ -8,7 +8,7 @@ use crate::report::quoted;
 use crate::yaml::Node;
 
 pub(super) const KIND: Kind =
-    Kind { name: "assign", parameters: &["target", "value"], required_branches: None, reaches_outside: false, compile };
+    Kind { name: "assign", parameters: &["target", "value"], required_branches: None, compile };
 
 fn compile(step: &mut StepSource<'_>) -> Option<Action> {
     let target = step.optional("target").unwrap_or_default();

@@ -4,10 +4,5 @@ use toolwright_model::graph::Action;
 
 use super::Kind;
 
-pub(super) const KIND: Kind = Kind {
-    name: "checkpoint",
-    parameters: &["name"],
-    required_branches: None,
-    reaches_outside: false,
-    compile: |_| Some(Action::Checkpoint),
-};
+pub(super) const KIND: Kind =
+    Kind { name: "checkpoint", parameters: &["name"], required_branches: None, compile: |_| Some(Action::Checkpoint) };

@@ -6,13 +6,8 @@ use toolwright_model::graph::{Action, Conditional};
 
 use super::{Kind, StepSource};
 
-pub(super) const KIND: Kind = Kind {
-    name: "conditional",
-    parameters: &["condition"],
-    required_branches: Some(&["true", "false"]),
-    reaches_outside: false,
-    compile,
-};
+pub(super) const KIND: Kind =
+    Kind { name: "conditional", parameters: &["condition"], required_branches: Some(&["true", "false"]), compile };
 
 fn compile(step: &mut StepSource<'_>) -> Option<Action> {
     let condition = step.optional("condition").unwrap_or_else(|| Interpolation::literal("default"));

@@ -1,16 +1,39 @@
 //! The types of step. To add one, write a file that defines its [`Kind`], and put that in its row of [`TYPES`].
 
 mod assign;
+mod cache;
 mod checkpoint;
 mod conditional;
+mod connector_call;
+mod delay;
+mod dynamic_workflow;
+mod emit;
+mod evaluate;
+mod foreach;
+mod human_approval;
+mod human_input;
+mod llm_call;
+mod map_reduce;
+mod parallel;
+mod race;
+mod reading;
+mod reflect;
+mod secure_connector_call;
+mod secure_input;
+mod sub_steps;
 mod switch;
 mod tool_call;
+mod wait_signal;
+mod while_loop;
+mod workflow_call;
+mod workflow_yaml_validate;
 
 use toolwright_model::DiagnosticCode;
-use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::expression::Interpolation;
 use toolwright_model::graph::Action;
 
+pub(super) use self::sub_steps::DEEPEST_SUB_STEP;
+use super::Declarations;
 use super::parameters::Parameters;
 use super::routing::Branches;
 use super::variables::Variables;
@@ -21,75 +44,79 @@ use crate::yaml::Node;
 /// Every type of the dialect: its name and then its aliases, and how it compiles if this version runs it.
 const TYPES: &[(&[&str], Option<&Kind>)] = &[
     (&["assign"], Some(&assign::KIND)),
-    (&["cache"], None),
+    (&["cache"], Some(&cache::KIND)),
     (&["checkpoint"], Some(&checkpoint::KIND)),
     (&["conditional"], Some(&conditional::KIND)),
     (
         &["connector_call", "bridge_call", "cli_call", "mcp_call", "http_get", "http_post", "http_put", "http_delete"],
-        None,
+        Some(&connector_call::KIND),
     ),
-    (&["delay", "sleep"], None),
-    (&["dynamic_workflow"], None),
-    (&["emit", "publish"], None),
-    (&["evaluate", "judge"], None),
-    (&["foreach", "for_each", "foreach_llm"], None),
+    (&["delay", "sleep"], Some(&delay::KIND)),
+    (&["dynamic_workflow"], Some(&dynamic_workflow::KIND)),
+    (&["emit", "publish"], Some(&emit::KIND)),
+    (&["evaluate", "judge"], Some(&evaluate::KIND)),
+    (&["foreach", "for_each", "foreach_llm"], Some(&foreach::KIND)),
     (&["guard", "assert"], None),
-    (&["human_approval"], None),
-    (&["human_input"], None),
-    (&["llm_call"], None),
-    (&["map_reduce", "mapreduce", "map_reduce_llm"], None),
-    (&["parallel", "parallel_fanout", "fan_out"], None),
-    (&["race", "select"], None),
-    (&["reflect"], None),
+    (&["human_approval"], Some(&human_approval::KIND)),
+    (&["human_input"], Some(&human_input::KIND)),
+    (&["llm_call"], Some(&llm_call::KIND)),
+    (&["map_reduce", "mapreduce", "map_reduce_llm"], Some(&map_reduce::KIND)),
+    (&["parallel", "parallel_fanout", "fan_out"], Some(&parallel::KIND)),
+    (&["race", "select"], Some(&race::KIND)),
+    (&["reflect"], Some(&reflect::KIND)),
     (&["retrieve_facts"], None),
-    (&["secure_connector_call", "secure_connector"], None),
-    (&["secure_input", "secret_input"], None),
+    (&["secure_connector_call", "secure_connector"], Some(&secure_connector_call::KIND)),
+    (&["secure_input", "secret_input"], Some(&secure_input::KIND)),
     (&["switch"], Some(&switch::KIND)),
     (&["tool_call"], Some(&tool_call::KIND)),
     (&["transform"], None),
     (&["vote", "vote_consensus"], None),
-    (&["wait_signal", "wait"], None),
-    (&["while", "loop"], None),
-    (&["workflow_call", "sub_workflow"], None),
-    (&["workflow_yaml_validate"], None),
+    (&["wait_signal", "wait"], Some(&wait_signal::KIND)),
+    (&["while", "loop"], Some(&while_loop::KIND)),
+    (&["workflow_call", "sub_workflow"], Some(&workflow_call::KIND)),
+    (&["workflow_yaml_validate"], Some(&workflow_yaml_validate::KIND)),
 ];
-
-const DEFAULT_TYPE: &str = "llm_call";
 
 pub(super) struct Kind {
     pub name: &'static str,
-    /// The parameters that it reads.
+    /// The parameters that it reads. One that ends in `_` stands for all that start with it.
     pub parameters: &'static [&'static str],
     /// The keys that its `branches` must have. Absent if it never produces a branch key.
     pub required_branches: Option<&'static [&'static str]>,
-    /// It calls a model, a tool or a connector, waits for someone, or emits: `closed_world_mode` forbids it.
-    pub reaches_outside: bool,
     /// Returns nothing only after reporting an error.
     pub compile: fn(&mut StepSource<'_>) -> Option<Action>,
 }
 
-/// What a [`Kind`] compiles a step from.
+/// What a [`Kind`] compiles a step or a sub-step from.
 pub(super) struct StepSource<'s> {
-    pub parameters: &'s Parameters<'s>,
+    pub parameters: &'s Parameters,
     pub branches: &'s Branches,
+    /// The file's step ids and roles, and the bounds on integers.
+    pub declarations: &'s Declarations<'s>,
+    /// Whether it has a role, its own or that of the step that starts it.
+    pub has_role: bool,
+    /// The step's own `timeout_ms`.
+    pub timeout_ms: Option<u64>,
+    /// How many steps it is inside of.
+    pub depth: usize,
     pub variables: &'s mut Variables,
     pub report: &'s mut Report,
 }
 
 /// The kind that a step's `type` names. If there is none, that is reported.
 pub(super) fn of_step(step: &Node, report: &mut Report) -> Option<&'static Kind> {
-    let (name, position, subject) = match step.entry("type").map(|entry| &entry.value).filter(|name| !name.is_blank()) {
-        Some(node) => {
-            let name = node.expect_text("`type`", report)?.text;
-            (name, node.position, format!("{} steps", quoted(name)))
-        }
-        None => (DEFAULT_TYPE, step.position, format!("`{DEFAULT_TYPE}`, the default for a step with no `type`")),
-    };
+    match step.entry("type").map(|entry| &entry.value).filter(|name| !name.is_blank()) {
+        Some(node) => named(node.expect_text("`type`", report)?.text, node.position, report),
+        None => Some(&llm_call::KIND),
+    }
+}
+
+fn named(name: &str, position: Position, report: &mut Report) -> Option<&'static Kind> {
     check_known(name, position, report);
     let (_, kind) = find(name)?;
     if kind.is_none() {
         report
-            .error(DiagnosticCode::Unsupported, position, format!("this version does not run {subject}"))
+            .error(DiagnosticCode::Unsupported, position, format!("this version does not run {} steps", quoted(name)))
             .hint(std::fmt::from_fn(|f| write!(f, "it runs {}", supported())));
     }
     *kind
@@ -100,13 +127,13 @@ pub(super) fn check_known(name: &str, position: Position, report: &mut Report) {
     if find(name).is_none() {
         report
             .error(DiagnosticCode::UnknownStepType, position, format!("there is no step type {}", quoted(name)))
-            .hint(std::fmt::from_fn(|f| write!(f, "this version runs {}", supported())))
+            .hint(std::fmt::from_fn(|f| write!(f, "the types are {}", supported())))
             .suggest(name.trim(), TYPES.iter().flat_map(|(names, _)| *names));
     }
 }
 
 /// The types that this version runs, for a message.
-pub(super) fn supported() -> String {
+fn supported() -> String {
     listed(TYPES.iter().filter_map(|(_, kind)| Some((*kind)?.name)))
 }
 
@@ -124,14 +151,6 @@ impl StepSource<'_> {
     }
 
     fn required(&mut self, name: &str, example: &str) -> Option<Interpolation> {
-        let value = self.parameters.non_blank(name);
-        if value.is_none() && !self.parameters.incomplete {
-            let misspelt = self.parameters.iter().find(|entry| did_you_mean(&entry.key, [name]).is_some());
-            let position = misspelt.map_or(self.parameters.position, |entry| entry.position);
-            self.report
-                .invalid(position, format!("this step needs the parameter `{name}`"))
-                .hint(format_args!("write, for example, `parameters: {{ {name}: {example} }}`"));
-        }
-        value.map(|value| self.interpolate(value))
+        self.required_first(&[name], example)
     }
 }

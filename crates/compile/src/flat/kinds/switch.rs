@@ -5,13 +5,8 @@ use toolwright_model::graph::{Action, DEFAULT_BRANCH, Switch};
 
 use super::{Kind, StepSource};
 
-pub(super) const KIND: Kind = Kind {
-    name: "switch",
-    parameters: &["on"],
-    required_branches: Some(&[DEFAULT_BRANCH]),
-    reaches_outside: false,
-    compile,
-};
+pub(super) const KIND: Kind =
+    Kind { name: "switch", parameters: &["on"], required_branches: Some(&[DEFAULT_BRANCH]), compile };
 
 fn compile(step: &mut StepSource<'_>) -> Option<Action> {
     let on = step.optional("on").unwrap_or_default();

@@ -10,13 +10,8 @@ use crate::yaml::{Content, Node};
 /// A level above an expression is two levels of JSON in a stored graph, and `serde_json` reads no more than 128.
 const DEEPEST_EXPRESSION: usize = 16;
 
-pub(super) const KIND: Kind = Kind {
-    name: "tool_call",
-    parameters: &["tool", "arguments"],
-    required_branches: None,
-    reaches_outside: true,
-    compile,
-};
+pub(super) const KIND: Kind =
+    Kind { name: "tool_call", parameters: &["tool", "arguments"], required_branches: None, compile };
 
 fn compile(step: &mut StepSource<'_>) -> Option<Action> {
     let tool = step.required("tool", "calculate_discount");

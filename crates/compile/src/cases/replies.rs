@@ -1,0 +1,105 @@
+//! The short ways to write what an effect answers, turned into what it really answers.
+
+use serde_json::{Value, json};
+use toolwright_model::connector::ConnectorReply;
+use toolwright_model::conversation::{ModelReply, ModelToolCall};
+use toolwright_model::effect::EffectKind;
+use toolwright_model::wait::Reply;
+use toolwright_model::{Text, json};
+
+use crate::report::Report;
+use crate::yaml::{Content, Fields, Node, Scalar};
+
+#[derive(Default)]
+pub(super) struct Replies {
+    /// Counted, so that each has an id of its own.
+    tool_calls: usize,
+}
+
+impl Replies {
+    pub(super) fn read(&mut self, kind: EffectKind, node: &Node, report: &mut Report) -> Option<Value> {
+        Some(match kind {
+            EffectKind::Tool | EffectKind::Timer => node.to_json(report),
+            EffectKind::Ai => json!(self.read_turn(node, report)?),
+            EffectKind::Connector => json!(ConnectorReply { output: read_text(node, report), ..Default::default() }),
+            EffectKind::Workflow => read_text(node, report).into(),
+            EffectKind::Answer => json!(Reply { by: "a mock".into(), ..read_answer(node, report)? }),
+        })
+    }
+
+    /// What the model says, or `{tool, arguments}` for a turn that calls a tool.
+    fn read_turn(&mut self, node: &Node, report: &mut Report) -> Option<ModelReply> {
+        if node.as_scalar().is_some() {
+            return Some(ModelReply { text: read_text(node, report).into(), ..Default::default() });
+        }
+        if node.entry("tool").is_none() {
+            let hint = "put a reply that is JSON in quotes";
+            report.invalid(node.position, "a model's turn is text, or `{ tool, arguments }`").hint(hint);
+            return None;
+        }
+        let fields = Fields::read(node, "a model's turn", &["tool", "arguments"], report)?;
+        let name = fields.required(&["tool"], "tool: calculate_discount", report)?.text.trim();
+        self.tool_calls += 1;
+        let call = ModelToolCall {
+            id: format!("call_{}", self.tool_calls),
+            name: name.into(),
+            arguments: fields.get("arguments").map_or_else(|| json!({}), |arguments| arguments.to_json(report)),
+            tool: Some(name.into()),
+        };
+        Some(ModelReply { tool_calls: vec![call], ..Default::default() })
+    }
+}
+
+/// A scalar as it is spelt, and anything else as compact JSON.
+fn read_text(node: &Node, report: &mut Report) -> String {
+    match node.as_scalar() {
+        Some(_) => node.to_parameter_text().into(),
+        None => json::to_text(&node.to_json(report)).into(),
+    }
+}
+
+fn read_answer(node: &Node, report: &mut Report) -> Option<Reply> {
+    match node.content() {
+        // As text, `false` would approve.
+        Content::Scalar(scalar @ Scalar { text, .. }) if matches!(scalar.to_json_constant(), Some(Value::Bool(_))) => {
+            report
+                .invalid(node.position, format!("`{text}` could be a confirmation or the text of an answer"))
+                .hint(format_args!("write `{{ isConfirmed: {text} }}`, or put it in quotes"));
+            None
+        }
+        Content::Scalar(_) => Some(Reply { approved: true, text: read_text(node, report).into(), ..Reply::default() }),
+        Content::Map(_) => read_confirmation(node, report),
+        Content::List(answers) if let [only] = answers.as_slice() => read_answer_to_question(only, report),
+        Content::List(_) => {
+            let hint = "write `[{ questionId: user_input, answer: blue }]`, or just the text";
+            report.invalid(node.position, "a step asks one question, so this list must have one answer").hint(hint);
+            None
+        }
+    }
+}
+
+fn read_confirmation(node: &Node, report: &mut Report) -> Option<Reply> {
+    let fields = Fields::read(node, "a confirmation", &["isConfirmed", "feedback", "editedContent"], report)?;
+    fields.required(&["isConfirmed"], "isConfirmed: true", report)?;
+    Some(Reply {
+        approved: fields.boolean("isConfirmed", report)?,
+        feedback: read_field(&fields, "feedback", report),
+        edited_content: read_field(&fields, "editedContent", report),
+        ..Reply::default()
+    })
+}
+
+fn read_answer_to_question(node: &Node, report: &mut Report) -> Option<Reply> {
+    let fields = Fields::read(node, "an answer", &["questionId", "isSkipped", "answer"], report)?;
+    if fields.boolean("isSkipped", report) == Some(true) {
+        return Some(Reply::default());
+    }
+    if fields.entry("answer").is_none() {
+        fields.report_missing(&["answer"], "answer: blue", report);
+    }
+    Some(Reply { approved: true, text: read_field(&fields, "answer", report), ..Reply::default() })
+}
+
+fn read_field(fields: &Fields<'_>, key: &str, report: &mut Report) -> Text {
+    fields.get(key).map(|value| read_text(value, report)).unwrap_or_default().into()
+}

@@ -1,0 +1,75 @@
+//! Reads parameters that have alternative names, defaults or bounds. Of `names`, the first that is not blank counts.
+
+use toolwright_model::DiagnosticCode;
+use toolwright_model::diagnostic::did_you_mean;
+use toolwright_model::expression::Interpolation;
+use toolwright_model::graph::Action;
+use toolwright_model::readers::{Bound, Integer};
+
+use super::StepSource;
+use crate::flat::parameters::SUB_PREFIX;
+use crate::report::Position;
+use crate::yaml::Entry;
+
+impl StepSource<'_> {
+    pub(super) fn first(&mut self, names: &[&str]) -> Option<Interpolation> {
+        self.parameters.first(names).map(|entry| self.interpolate(&entry.value))
+    }
+
+    /// Empty if it is not given.
+    pub(super) fn text(&mut self, names: &[&str]) -> Interpolation {
+        self.first(names).unwrap_or_default()
+    }
+
+    pub(super) fn text_or(&mut self, names: &[&str], default: &str) -> Interpolation {
+        self.first(names).unwrap_or_else(|| Interpolation::literal(default))
+    }
+
+    pub(super) fn required_first(&mut self, names: &[&str], example: &str) -> Option<Interpolation> {
+        let value = self.first(names);
+        if let (None, [name, ..], false) = (&value, names, self.parameters.incomplete) {
+            let misspelt = self.parameters.iter().find(|entry| did_you_mean(&entry.key, names).is_some());
+            let position = misspelt.map_or(self.parameters.position, |entry| entry.position);
+            let prefix = SUB_PREFIX.repeat(self.depth);
+            self.report
+                .invalid(position, format!("this step needs the parameter `{name}`"))
+                .hint(format_args!("write, for example, `parameters: {{ {prefix}{name}: {example} }}`"));
+        }
+        value
+    }
+
+    /// A default that is past a lowered limit comes down to it.
+    pub(super) fn integer(&mut self, names: &[&str], bound: Bound, default: u64) -> Integer {
+        self.given_integer(names, bound, default).unwrap_or(Integer::Literal(self.at_most(bound, default)))
+    }
+
+    /// Nothing if it is not given. `default` is for an interpolated value that comes out blank.
+    pub(super) fn given_integer(&mut self, names: &[&str], bound: Bound, default: u64) -> Option<Integer> {
+        let Entry { key, value, .. } = self.parameters.first(names)?;
+        let (text, default) = (self.interpolate(value), self.at_most(bound, default));
+        Some(match text.as_literal() {
+            Some(literal) => Integer::Literal(self.bounded(key, literal, bound, value.position).unwrap_or(default)),
+            None => Integer::Interpolated { parameter: key.clone(), text, bound, default },
+        })
+    }
+
+    /// Like [`Self::given_integer`], with the step's own `timeout_ms` standing in for the parameter.
+    pub(super) fn timeout(&mut self, names: &[&str], bound: Bound, default: u64) -> Option<Integer> {
+        let inherited = self.timeout_ms.map(|timeout_ms| Integer::Literal(self.at_most(bound, timeout_ms)));
+        self.given_integer(names, bound, default).or(inherited)
+    }
+
+    pub(super) fn bounded(&mut self, name: &str, text: &str, bound: Bound, position: Position) -> Option<u64> {
+        self.declarations.bounds.read(name, text, bound).map_err(|message| self.report.invalid(position, message)).ok()
+    }
+
+    pub(super) fn at_most(&self, bound: Bound, number: u64) -> u64 {
+        number.min(*self.declarations.bounds.range(bound).end())
+    }
+
+    /// For what Aevatar loads and cannot be run here: the rest of the file may never reach it.
+    pub(super) fn unrunnable(&mut self, code: DiagnosticCode, position: Position, cause: &str, hint: &str) -> Action {
+        self.report.warning(code, position, format!("this step fails if it is reached: {cause}")).hint(hint);
+        Action::Unrunnable(format!("{cause}; {hint}"))
+    }
+}
