@@ -10,7 +10,7 @@ use toolwright_model::expression::{Expression, Function, Interpolation};
 use crate::report::{Position, Report, listed, quoted};
 use crate::yaml::Node;
 
-/// A call is three levels of JSON in a stored graph, and `serde_json` reads no more than 128.
+/// Parsing, storing and evaluating a call all recurse, and rely on this.
 const DEEPEST_CALL: usize = 24;
 
 const VARIABLE_PREFIX: &str = "variables.";

@@ -72,16 +72,21 @@ pub(super) fn read_kind(Written { text, position }: Written<'_>, report: &mut Re
     kind
 }
 
+/// A run asks for a tool or a connector in lower case, however its step spells the name.
+pub(super) fn lower_name(kind: Option<EffectKind>, request: Option<&mut Value>) {
+    if let Some((_, _, field)) = NAMED_KINDS.iter().find(|(named, ..)| Some(*named) == kind)
+        && let Some(Value::String(name)) = request.and_then(|request| request.get_mut(field))
+    {
+        *name = name.to_lowercase();
+    }
+}
+
 fn read_long_form(node: &Node, replies: &mut Replies, report: &mut Report) -> Option<Mock> {
     let fields = Fields::read(node, "a mock", &["kind", "request", "result", "error"], report)?;
     let kind = fields.required(&["kind"], "kind: tool", report).and_then(|kind| read_kind(kind, report));
     let request = fields.get("request").filter(|request| request.expect_map("`request`", report).is_some());
     let mut request = request.map(|request| request.to_json(report));
-    if let Some((_, _, field)) = NAMED_KINDS.iter().find(|(named, ..)| Some(*named) == kind)
-        && let Some(Value::String(name)) = request.as_mut().and_then(|request| request.get_mut(field))
-    {
-        *name = name.to_lowercase();
-    }
+    lower_name(kind, request.as_mut());
     let reply = match (fields.entry("result"), fields.get("error")) {
         (Some(result), None) => Ok(replies.read(kind?, &result.value, report)?),
         (None, Some(error)) => Err(read_error(error, report)?),

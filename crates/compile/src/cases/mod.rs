@@ -82,12 +82,11 @@ fn read_value(node: &Node, kind: EntryKind, report: &mut Report) -> Value {
 }
 
 fn read_effect(node: &Node, report: &mut Report) -> Value {
-    if let Some(fields) = Fields::read(node, "an expected effect", &["kind", "request"], report)
-        && let Some(kind) = fields.text("kind", report)
-    {
-        mocks::read_kind(kind, report);
-    }
-    node.to_json(report)
+    let fields = Fields::read(node, "an expected effect", &["kind", "request"], report);
+    let kind = fields.and_then(|fields| mocks::read_kind(fields.text("kind", report)?, report));
+    let mut effect = node.to_json(report);
+    mocks::lower_name(kind, effect.get_mut("request"));
+    effect
 }
 
 fn check_expectations(case: &Fields<'_>, kind: EntryKind, report: &mut Report) {

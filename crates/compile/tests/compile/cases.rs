@@ -47,7 +47,7 @@ fn a_case_must_make_sense() {
 - { name: a, ouptut: 1 }
 - { output: 1, error: X, path: [a], now: today }
 - { output: [9007199254740993, .nan], command: add }
-- { effects: [{ kind: http }, { name: t }], mocks: { ai: [] } }
+- { effects: [{ kind: http }, { name: t }], mocks: { http: [] } }
 - { output: 1, mocks: { effects: [{ kind: tool }, { kind: tool, result: 1, error: X }, { error: {} }] } }").diagnostics), @"
     cases.yaml:1:3: error[INVALID_CASE]: a case needs one of `output`, `contains`, `error`, `path`, `effects` (write, for example, `output: { discount: 30 }`)
     cases.yaml:2:11: error[INVALID_CASE]: the case on line 1 is already named `a` (give each case a `name` of its own)
@@ -58,9 +58,9 @@ fn a_case_must_make_sense() {
     cases.yaml:4:14: error[INVALID_CASE]: `9007199254740993` is an integer beyond 2^53, which would be rounded (put it in quotes, as text)
     cases.yaml:4:32: error[INVALID_CASE]: `.nan` is not a number that JSON can hold (put it in quotes, as text)
     cases.yaml:4:39: error[UNSUPPORTED]: `command` is for cases of behaviours, which this version does not run (give an `input`, and expect an `output`)
-    cases.yaml:5:23: error[UNSUPPORTED]: this version has no effects of kind `http` (the kinds are `tool`)
+    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `http` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`)
     cases.yaml:5:33: error[UNKNOWN_KEY]: unknown key `name` in an expected effect (the keys are `kind`, `request`)
-    cases.yaml:5:54: error[UNSUPPORTED]: this version has no `ai` effects to mock (it mocks `tools`, and `effects`)
+    cases.yaml:5:54: error[UNSUPPORTED]: this version has no `http` effects to mock (it mocks `tools`, `ai`, `connectors`, `answers`, `effects`)
     cases.yaml:6:35: error[INVALID_CASE]: a mock needs one of `result`, `error` (write, for example, `result: { discount: 30 }`)
     cases.yaml:6:65: error[INVALID_CASE]: a mock cannot have both `result` and `error` (remove one of them)
     cases.yaml:6:88: error[INVALID_CASE]: a mock needs `kind` (write, for example, `kind: tool`)
@@ -82,7 +82,7 @@ fn mocks_read_alike_from_a_case_and_from_a_request() {
     assert_eq!(script(&format!("- {{ output: 1, mocks: {written} }}")).cases[0].mocks, mocks);
     assert_snapshot!(mocks.iter().map(|mock| format!("{}\n", json!(mock))).collect::<String>(), @r#"
     {"kind":"tool","request":{"name":"lookup"},"reply":{"Err":{"code":"UNAVAILABLE","message":"a mock failed with UNAVAILABLE","retryable":true}},"repeats":false}
-    {"kind":"tool","reply":{"Err":{"code":"NO_STOCK","message":"sold out","retryable":false}},"repeats":false}
+    {"kind":"tool","reply":{"Err":{"code":"NO_STOCK","message":"sold out","retryable":false,"deliberate":true}},"repeats":false}
     {"kind":"tool","reply":{"Ok":null},"repeats":false}
     {"kind":"tool","request":{"name":"lookup"},"reply":{"Ok":{"total":200,"code":"007"}},"repeats":true}
     "#);
@@ -93,4 +93,58 @@ fn bad_mocks_in_a_request_are_refused() {
     let error = mocks(&json!({ "tool": {}, "effects": 5 })).unwrap_err();
     assert_eq!((error.code, error.hint.as_deref()), (ErrorCode::InvalidRequest, Some("did you mean `tools`?")));
     assert_snapshot!(error.message, @"invalid mocks: unknown key `tool` in `mocks`; `effects` must be a list, but it is `5`");
+}
+
+#[test]
+fn a_shorthand_becomes_what_its_effect_answers() {
+    let cases = script(
+        "- output: 1
+  mocks:
+    tools: { LookUp: 1 }
+    connectors: { CRM: { id: 7 } }
+    ai: [4.50, { tool: lookup, arguments: { id: 7 } }]
+    answers: [blue, { isConfirmed: false, feedback: shorter }, [{ questionId: q, isSkipped: true }], [{ answer: 007 }]]
+    effects:
+      - { kind: ai, request: { role: R }, result: { tool: lookup } }
+      - { kind: connector, request: { connector: CRM }, result: ok }
+      - { kind: workflow, result: { n: 1 } }
+      - { kind: answer, result: { isConfirmed: true, editedContent: new } }",
+    )
+    .cases;
+    assert_snapshot!(cases[0].mocks.iter().map(|mock| format!("{}\n", json!(mock))).collect::<String>(), @r#"
+    {"kind":"ai","request":{"role":"R"},"reply":{"Ok":{"text":"","toolCalls":[{"id":"call_1","name":"lookup","arguments":{},"tool":"lookup"}]}},"repeats":false}
+    {"kind":"connector","request":{"connector":"crm"},"reply":{"Ok":{"output":"ok","annotations":{}}},"repeats":false}
+    {"kind":"workflow","reply":{"Ok":"{\"n\":1}"},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":true,"editedContent":"new","by":"a mock"}},"repeats":false}
+    {"kind":"tool","request":{"name":"lookup"},"reply":{"Ok":1},"repeats":true}
+    {"kind":"connector","request":{"connector":"crm"},"reply":{"Ok":{"output":"{\"id\":7}","annotations":{}}},"repeats":true}
+    {"kind":"ai","reply":{"Ok":{"text":"4.50"}},"repeats":false}
+    {"kind":"ai","reply":{"Ok":{"text":"","toolCalls":[{"id":"call_2","name":"lookup","arguments":{"id":7},"tool":"lookup"}]}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":true,"text":"blue","by":"a mock"}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":false,"feedback":"shorter","by":"a mock"}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":false,"by":"a mock"}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":true,"text":"007","by":"a mock"}},"repeats":false}
+    "#);
+}
+
+#[test]
+fn a_reply_that_could_be_misread_is_refused() {
+    assert_snapshot!(render(&script("- output: 1
+  mocks:
+    ai: [{ score: 4 }]
+    answers: [false, { feedback: x }, [], [{ questionId: q }]]
+    effects: [{ kind: timer, result: 1 }]").diagnostics), @"
+    cases.yaml:3:10: error[INVALID_CASE]: a model's turn is text, or `{ tool, arguments }` (put a reply that is JSON in quotes)
+    cases.yaml:4:15: error[INVALID_CASE]: `false` could be a confirmation or the text of an answer (write `{ isConfirmed: false }`, or put it in quotes)
+    cases.yaml:4:22: error[INVALID_CASE]: a confirmation needs `isConfirmed` (write, for example, `isConfirmed: true`)
+    cases.yaml:4:39: error[INVALID_CASE]: a step asks one question, so this list must have one answer (write `[{ questionId: user_input, answer: blue }]`, or just the text)
+    cases.yaml:4:44: error[INVALID_CASE]: an answer needs `answer` (write, for example, `answer: blue`)
+    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `timer` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`)
+    ");
+}
+
+#[test]
+fn an_expected_call_names_its_tool_in_lower_case() {
+    let cases = script("- effects: [{ kind: tool, request: { name: LookUp } }]").cases;
+    assert_eq!(json!(cases[0].effects), json!([{ "kind": "tool", "request": { "name": "lookup" } }]));
 }

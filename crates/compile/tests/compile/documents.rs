@@ -1,6 +1,8 @@
 use insta::assert_snapshot;
+use toolwright_compile::definition;
+use toolwright_model::Limits;
 
-use crate::{SMALLEST_WORKFLOW, check, graph};
+use crate::{SMALLEST_WORKFLOW, check, graph, render};
 
 #[test]
 fn every_mistake_is_reported_at_once() {
@@ -45,18 +47,11 @@ fn a_workflow_needs_a_name_and_steps() {
 #[test]
 fn what_this_version_lacks_is_one_error_each() {
     assert_snapshot!(check("name: w
-tool: { id: w }
 triggers: []
-steps:
-  - { id: ask, parameters: { prompt_prefix: '${nope(x)}' } }
-  - { id: wait, type: sleep, duration_ms: 5 }
-  - { id: say, type: assign, parameters: { value: '${user_input}' } }
+steps: [{ id: ask }]
 ") + &check("workflow: { name: w }\nstages: {}"), @"
-    2:1: error[UNSUPPORTED]: this version does not support `tool` (it runs flat workflows, with a `name` and `steps` of the types `assign`, `checkpoint`, `conditional`, `switch`, `tool_call`)
-    3:1: error[UNSUPPORTED]: this version does not support `triggers` (it runs flat workflows, with a `name` and `steps` of the types `assign`, `checkpoint`, `conditional`, `switch`, `tool_call`)
-    5:5: error[UNSUPPORTED]: this version does not run `llm_call`, the default for a step with no `type` (it runs `assign`, `checkpoint`, `conditional`, `switch`, `tool_call`)
-    6:23: error[UNSUPPORTED]: this version does not run `sleep` steps (it runs `assign`, `checkpoint`, `conditional`, `switch`, `tool_call`)
-    1:1: error[UNSUPPORTED]: a top-level `workflow` starts a staged workflow, which this version does not run (it runs flat workflows, with a `name` and `steps` of the types `assign`, `checkpoint`, `conditional`, `switch`, `tool_call`)
+    2:1: error[UNSUPPORTED]: this version does not support `triggers` (remove it, and start the workflow from outside)
+    1:1: error[UNSUPPORTED]: a top-level `workflow` starts a staged workflow, which this version does not run (it runs flat workflows, which have a `name` and `steps`)
     ");
 }
 
@@ -64,7 +59,7 @@ steps:
 fn a_closed_world_calls_no_tools() {
     let closed = "configuration: { closed_world_mode: true }\n";
     assert!(graph(&format!("{closed}{SMALLEST_WORKFLOW}")).closed_world);
-    assert_snapshot!(check(&format!("{closed}name: w\nsteps: [{{ id: a, type: tool_call, parameters: {{ tool: t }} }}]")), @"3:24: error[INVALID_WORKFLOW]: `closed_world_mode` forbids `tool_call` steps (remove the step, or turn `configuration.closed_world_mode` off)");
+    assert_snapshot!(check(&format!("{closed}name: w\nsteps: [{{ id: a, type: tool_call, parameters: {{ tool: t }} }}]")), @"3:24: error[INVALID_WORKFLOW]: `closed_world_mode` forbids `tool_call` steps and sub-steps (remove the step, or turn `configuration.closed_world_mode` off)");
 }
 
 #[test]
@@ -77,4 +72,12 @@ fn roles_take_their_defaults() {
     ModelRole { id: "Writer", name: "Writer", system_prompt: "", provider: None, model: None, temperature: Some(0.5), max_tokens: Some(100), max_tool_rounds: 40, max_history_messages: 100, connectors: [], tools: None }
     ModelRole { id: "b", name: "b", system_prompt: "${kept}", provider: None, model: None, temperature: None, max_tokens: None, max_tool_rounds: 40, max_history_messages: 7, connectors: ["crm"], tools: Some([]) }
     "#);
+}
+
+#[test]
+fn a_definition_is_one_text_as_it_was_sent() {
+    let read = |text: &str| definition(text, &Limits::default());
+    let from_windows = format!("\u{feff}{}", SMALLEST_WORKFLOW.replace('\n', "\r\n"));
+    assert_eq!(read(&from_windows).output, Some(graph(SMALLEST_WORKFLOW)));
+    assert_snapshot!(render(&read(&"#".repeat((2 << 20) + 1)).diagnostics), @"1:1: error[LIMIT_EXCEEDED]: the workflow passed the limit of 2 MiB of source (`source_mb` under `[limits]` in toolwright.toml)");
 }

@@ -12,6 +12,18 @@ fn call_with(arguments: &str) -> String {
     ))
 }
 
+/// `levels` sub-steps inside each other, the innermost of which calls a tool.
+fn call_in_sub_steps(levels: usize, arguments: &str) -> String {
+    let prefix = |level| "sub_param_".repeat(level);
+    let types: String = (0..levels)
+        .map(|level| {
+            format!("{}sub_step_type: {}, ", prefix(level), if level + 1 < levels { "parallel" } else { "tool_call" })
+        })
+        .collect();
+    let call = format!("{0}tool: t, {0}arguments: {arguments}", prefix(levels));
+    with_steps(&format!("[{{ id: a, type: parallel, parameters: {{ {types}{call} }} }}]"))
+}
+
 fn nest(open: &str, inner: &str, close: &str, levels: usize) -> String {
     format!("{}{inner}{}", open.repeat(levels), close.repeat(levels))
 }
@@ -26,6 +38,7 @@ fn what_is_too_deep_or_expands_too_far_is_refused() {
         format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(100)),
         "[".repeat(1_000_000),
         "- ".repeat(500_000),
+        call_in_sub_steps(9, "{}"),
         call_with(&nest("[", "1", "]", 61)),
         call_with(&nest("[", "'${a}'", "]", 17)),
         call_with(&format!("${{{}}}", nest("not(", "a", ")", 10_000))),
@@ -40,10 +53,11 @@ fn the_deepest_graphs_can_be_stored_and_read_back() {
     let call = format!("'${{{}}}'", nest("not(", "a", ")", 24));
     let constant = format!("['${{a}}', {}]", nest("[", "1", "]", 44));
     for arguments in [nest("[", &call, "]", 16), nest("[", &constant, "]", 15)] {
-        let graph = graph(&call_with(&arguments));
-        let stored = json!({ "body": { "workflow": graph } }).to_string();
-        let mut read: serde_json::Value = serde_json::from_str(&stored).unwrap();
-        assert_eq!(serde_json::from_value::<Graph>(read["body"]["workflow"].take()).unwrap(), graph);
+        let graph = graph(&call_in_sub_steps(8, &arguments));
+        let stored = json!(graph).to_string();
+        let mut reader = serde_json::Deserializer::from_str(&stored);
+        reader.disable_recursion_limit();
+        assert_eq!(reader.into_iter::<Graph>().next().unwrap().unwrap(), graph);
     }
 }
 

@@ -82,16 +82,16 @@ fn failure_policies_are_never_clamped_or_guessed() {
   - { id: a, type: checkpoint, retry: { max_attempts: 11, delay_ms: 1s, backoff: linear }, timeout_ms: 99 }
   - { id: b, type: checkpoint, on_error: { strategy: skipp }, timeout_ms: '${input}' }
   - { id: c, type: checkpoint, on_error: { strategy: fallback } }
-  - { id: d, type: checkpoint, on_error: { fallback_step: a } }")), @"
-    2:55: error[INVALID_WORKFLOW]: `max_attempts` must be a whole number from 1 to 10, but it is `11`
+  - { id: d, type: checkpoint, on_error: { fallback_step: a } }")), @r#"
+    2:55: error[INVALID_WORKFLOW]: `max_attempts` is 11, past the limit of 10 (`max_attempts` under `[limits.steps]` in toolwright.toml)
     2:69: error[INVALID_WORKFLOW]: `delay_ms` must be a whole number from 0 to 4294967295, but it is `1s`
     2:82: warning[IGNORED]: there is no backoff `linear`, so the delay is fixed (write `fixed` or `exponential`)
-    2:104: error[INVALID_WORKFLOW]: `timeout_ms` must be a whole number from 100 to 600000, but it is `99`
+    2:104: error[INVALID_WORKFLOW]: `timeout_ms` must be a whole number from 100 to 600000, not "99"
     3:54: error[INVALID_WORKFLOW]: there is no strategy `skipp` (did you mean `skip`?)
-    3:75: error[INVALID_WORKFLOW]: `timeout_ms` must be a whole number from 100 to 600000, but it is `${input}` (`${...}` works only in the values of `parameters`)
+    3:75: error[INVALID_WORKFLOW]: `timeout_ms` must be a whole number from 100 to 600000, not "${input}" (`${...}` works only in the values of `parameters`)
     4:42: error[INVALID_WORKFLOW]: `on_error` needs one of `fallback_step`, `fallback` (write, for example, `fallback_step: apologise`)
     5:44: warning[IGNORED]: `fallback_step` has no effect when the strategy is `fail` (write `strategy: fallback`, or remove it)
-    ");
+    "#);
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn slips_in_parameters_are_pointed_out() {
     5:31: error[INVALID_WORKFLOW]: this step needs the parameter `tool` (write, for example, `parameters: { tool: calculate_discount }`)
     5:56: error[INVALID_WORKFLOW]: the text of `arguments` is not JSON: key must be a string at line 1 column 2 (write a mapping, such as `arguments: { total: 200 }`, or leave it out to pass the step's input)
     6:43: error[INVALID_WORKFLOW]: `parameters` must be a mapping, but it is a list (write `key: value` pairs, with a space after each colon)
-    7:43: error[UNKNOWN_STEP_TYPE]: there is no step type `nope` (this version runs `assign`, `checkpoint`, `conditional`, `switch`, `tool_call`)
+    7:43: error[UNKNOWN_STEP_TYPE]: there is no step type `nope` (the types are `assign`, `cache`, `checkpoint`, `conditional`, `connector_call`, `delay`, `dynamic_workflow`, `emit`, `evaluate`, `foreach`, `human_approval`, `human_input`, `llm_call`, `map_reduce`, `parallel`, `race`, `reflect`, `secure_connector_call`, `secure_input`, `switch`, `tool_call`, `wait_signal`, `while`, `workflow_call`, `workflow_yaml_validate`)
     7:89: error[INVALID_WORKFLOW]: `agent_type` must be the name of a .NET type (remove it)
     7:106: error[INVALID_WORKFLOW]: `agent_id` is blank (remove it)
     ");

@@ -7,7 +7,7 @@ use toolwright_model::{DiagnosticCode, json};
 use super::{Kind, StepSource};
 use crate::yaml::{Content, Node};
 
-/// A level above an expression is two levels of JSON in a stored graph, and `serde_json` reads no more than 128.
+/// Bounds the recursion of whatever stores, reads back or evaluates the tree.
 const DEEPEST_EXPRESSION: usize = 16;
 
 pub(super) const KIND: Kind =
