@@ -1,21 +1,26 @@
 //! What happens next.
 
-use serde_json::{Map, Value};
-use toolwright_model::effect::{EffectId, Pin};
+use serde_json::{Map, Value, json};
+use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::error::FailedStep;
-use toolwright_model::graph::{Graph, Step, Target};
-use toolwright_model::journal::{Cursor, Event, Message, Outcome, VisitId};
-use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, Text, Timestamp};
+use toolwright_model::graph::{Action, Graph, Step, Target};
+use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Message, Outcome, VisitId};
+use toolwright_model::wait::Subject;
+use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, RunId, Text, Timestamp};
 
+use crate::environment::Environment;
 use crate::expression::Evaluator;
 use crate::routing::{self, Route};
-use crate::state::{Effect, Phase, RunState, Visit};
+use crate::state::{Effect, Phase, RunState, Visit, Work};
 use crate::steps::{self, Progress, StepContext};
-use crate::variables::Environment;
+
+/// How long a signal waits for its step.
+const SIGNAL_HOLD_MS: u64 = 10 * 60 * 1_000;
 
 /// Everything that decisions depend on besides the run's own state.
 #[derive(Clone, Copy)]
 pub struct Machine<'a> {
+    /// The one that the run started on.
     pub graph: &'a Graph,
     pub limits: &'a Limits,
     /// The scope's `[vars]`.
@@ -26,85 +31,199 @@ pub struct Machine<'a> {
 pub enum Input {
     /// Make the next move that needs nothing from outside, if there is one. That includes timers that are due.
     Proceed,
-    Pinned(EffectId, Pin),
+    Dispatched(EffectId, Dispatch),
     Settled(EffectId, Result<Value>),
     Message(Message),
+    /// Take up a failed run at its failed step, under a new id.
+    Retry(RunId),
 }
 
-impl Machine<'_> {
-    /// The next event, if any. Input that comes late or twice gives none, and so does any input once the run has ended.
+impl<'a> Machine<'a> {
+    /// The next event, if any. Input that comes late or twice gives none.
     pub fn decide(&self, state: &RunState, input: Input, now: Timestamp) -> Option<Event> {
-        if state.ending.is_some() {
-            return None;
-        }
-        let outstanding = |id| state.outstanding_effects().find(|effect| effect.id == id);
-        match input {
-            Input::Proceed => self.proceed(state, now),
-            Input::Pinned(effect, pin) => {
-                outstanding(effect)?.pin.is_none().then_some(Event::EffectPinned { effect, pin })
+        match (input, &state.ending) {
+            (Input::Retry(run_id), Some(Err(_))) => {
+                let deadline = state.top().and_then(|top| deadline(self.step_of(state, top), now));
+                Some(Event::RunRetried { run_id, deadline })
             }
-            Input::Settled(effect, result) => outstanding(effect).map(|_| Event::EffectSettled { effect, result }),
-            Input::Message(Message::Cancel { by }) => {
-                let error = Error::new(ErrorCode::RunStopped, format!("the run was cancelled by {by}"));
-                Some(Event::RunFailed { error })
+            (Input::Retry(_), _) | (_, Some(_)) => None,
+            (Input::Proceed, None) => self.proceed(state, now),
+            (Input::Dispatched(effect, dispatch), None) => {
+                state.outstanding(effect)?.dispatch.is_none().then_some(Event::EffectDispatched { effect, dispatch })
+            }
+            (Input::Settled(effect, result) | Input::Message(Message::Settle { effect, result }), None) => {
+                state.outstanding(effect).map(|_| Event::EffectSettled { effect, result })
+            }
+            (Input::Message(Message::ChildWaiting { effect, waits }), None) => {
+                (state.outstanding(effect)?.child_waits != waits).then_some(Event::ChildWaiting { effect, waits })
+            }
+            (Input::Message(Message::Signal { step, name, reply }), None) => {
+                let signal = HeldSignal { step, name, reply, until: now.plus_millis(SIGNAL_HOLD_MS) };
+                Some(deliver(state, &signal).unwrap_or(Event::SignalHeld(signal)))
+            }
+            (Input::Message(Message::Cancel { reason }), None) => {
+                Some(Event::RunFailed { error: Error::new(ErrorCode::RunStopped, reason) })
             }
         }
+    }
+
+    /// The one that the run is on now.
+    pub fn graph_of(&self, state: &'a RunState) -> &'a Graph {
+        state.replacement.as_ref().map_or(self.graph, |(graph, _)| graph)
+    }
+
+    /// What a step or sub-step does.
+    pub fn action_of(&self, state: &'a RunState, visit: &Visit) -> &'a Action {
+        visit.slots.iter().fold(&self.step_of(state, visit).action, |action, slot| action.sub_actions()[*slot])
+    }
+
+    /// The id of the role that a step or sub-step is in, if it is in one.
+    pub fn role_of(&self, state: &'a RunState, visit: &'a Visit) -> Option<&'a str> {
+        visit.role.as_deref().or(self.step_of(state, visit).role.as_deref())
+    }
+
+    fn step_of(&self, state: &'a RunState, visit: &Visit) -> &'a Step {
+        &self.graph_of(state).stages[visit.step.stage].steps[visit.step.index]
     }
 
     fn proceed(&self, state: &RunState, now: Timestamp) -> Option<Event> {
-        let Some(visit) = &state.visit else {
+        let Some(top) = state.top() else {
             return Some(self.go_to(state, 0, Target::Step(0), None, now));
         };
-        let step = &self.graph.stages[visit.step.stage].steps[visit.step.index];
-        match &visit.phase {
-            Phase::Working { deadline, effects } => match self.work(state, visit, step, effects) {
-                None if deadline.is_some_and(|deadline| deadline <= now) => {
-                    Some(failure(state, visit, timed_out(step)))
-                }
-                event => event,
-            },
-            Phase::Finished(outcome) => Some(match routing::route(step, visit.attempt, outcome) {
-                Route::Go { target, input } => self.go_to(state, visit.step.stage, target, input, now),
-                Route::Retry { after_ms } => Event::RetryScheduled { visit: visit.id, due: now.plus_millis(after_ms) },
-                Route::Fail(error) => Event::RunFailed { error: error.clone() },
-            }),
+        if let Err(error) = self.limits.check(Limit::VariablesMb, state.size(), "the run") {
+            return Some(Event::RunFailed { error: located(state, top, error) });
+        }
+        let step = self.step_of(state, top);
+        match &top.phase {
+            Phase::Working(work) => {
+                let is_late = work.deadline.is_some_and(|deadline| deadline <= now);
+                // A step that has all that it asked for may still finish, but nothing new is begun for it.
+                let next = self.next_move(state, now).filter(|event| !is_late || is_wrapping_up(event));
+                next.or_else(|| is_late.then(|| finish(state, top, failed(timed_out(step)))))
+                    .or_else(|| expire(state, now))
+            }
+            Phase::Finished(outcome) => {
+                let steps = &self.graph_of(state).stages[top.step.stage].steps;
+                Some(match routing::route(steps, step, top.attempt, outcome, state.has_unknown_effect) {
+                    Route::Go { target, input } => self.go_to(state, top.step.stage, target, input, now),
+                    Route::Retry { after_ms } => {
+                        Event::RetryScheduled { visit: top.id, due: now.plus_millis(after_ms) }
+                    }
+                    Route::Fail(error) => Event::RunFailed { error: located(state, top, error) },
+                })
+            }
             Phase::BackingOff { due } => {
-                (*due <= now).then(|| Event::StepRetried { visit: visit.id, deadline: deadline(step, now) })
+                (*due <= now).then(|| Event::StepRetried { visit: top.id, deadline: deadline(step, now) })
             }
         }
     }
 
-    fn work(&self, state: &RunState, visit: &Visit, step: &Step, effects: &[Effect]) -> Option<Event> {
-        let environment = Environment { state, input: &visit.input, vars: self.vars };
-        let context = StepContext { input: &visit.input, effects, evaluator: Evaluator::new(environment, self.limits) };
-        let event = steps::advance(&step.action, &context).and_then(|progress| match progress {
-            Progress::Blocked => Ok(None),
-            Progress::Request(request) => {
-                let effect = EffectId { visit: visit.id, attempt: visit.attempt, sequence: effects.len() as u32 };
-                Ok(Some(Event::EffectRequested { effect, request }))
-            }
-            Progress::Done(outcome) => {
-                let size = state.variables.size_after(&step.id, &visit.input, &outcome);
-                self.limits.check(Limit::VariablesMb, size, "the run")?;
-                Ok(Some(Event::StepFinished { visit: visit.id, outcome }))
-            }
+    /// Steps that can finish go before sub-steps that can start, which keeps few open at a time.
+    fn next_move(&self, state: &RunState, now: Timestamp) -> Option<Event> {
+        if let Some(visit) = state.open_visits().find(|visit| state.is_ready(visit)) {
+            return Some(self.work(state, visit, visit.work()?, now));
+        }
+        if let Some(parent) = state.open_visits().find(|visit| state.can_start_sub_step(visit)) {
+            return Some(self.count_visit(state, |visit| Event::SubStepStarted { visit, parent: parent.id }));
+        }
+        state.held_signals.iter().filter(|signal| signal.until > now).find_map(|signal| deliver(state, signal))
+    }
+
+    fn work(&self, state: &RunState, visit: &Visit, work: &Work, now: Timestamp) -> Event {
+        let environment = Environment { state, input: &visit.input, locals: &visit.locals, vars: self.vars };
+        let context = StepContext {
+            input: &visit.input,
+            evaluator: Evaluator::new(environment, self.limits),
+            graph: self.graph_of(state),
+            role: self.role_of(state, visit),
+            state,
+            visit,
+            work,
+            now,
+        };
+        let event = steps::advance(self.action_of(state, visit), &context).and_then(|progress| {
+            Ok(match progress {
+                Progress::Request { request, deadline } => {
+                    self.limits.check(Limit::HostCalls, work.effects.len() + 1, "the step")?;
+                    let effect =
+                        EffectId { visit: visit.id, attempt: visit.attempt, sequence: work.effects.len() as u32 };
+                    Event::EffectRequested { effect, request, deadline }
+                }
+                Progress::Run(batch) => {
+                    let planned = state.last_visit.0 as usize + batch.sub_steps.len();
+                    match self.limits.check(Limit::StepsPerRun, planned, "the run") {
+                        Ok(()) => Event::SubStepsQueued { visit: visit.id, batch },
+                        Err(error) => Event::RunFailed { error: located(state, visit, error) },
+                    }
+                }
+                Progress::Claim(key) => Event::CacheClaimed { visit: visit.id, key },
+                Progress::Remember { role, messages, keep } => {
+                    Event::ExchangeRemembered { visit: visit.id, role, messages, keep }
+                }
+                Progress::Replace { graph, input } => Event::DefinitionReplaced { graph, input },
+                Progress::Done(outcome) => {
+                    self.limits.check(
+                        Limit::ValueMb,
+                        outcome.output.as_deref().map_or(0, str::len),
+                        "the step's output",
+                    )?;
+                    finish(state, visit, outcome)
+                }
+            })
         });
-        event.unwrap_or_else(|error| Some(failure(state, visit, error)))
+        event.unwrap_or_else(|error| finish(state, visit, failed(error)))
     }
 
     fn go_to(&self, state: &RunState, stage: usize, target: Target, input: Option<Text>, now: Timestamp) -> Event {
         let Target::Step(index) = target else {
             return Event::RunCompleted { output: input };
         };
-        let visit = VisitId(state.visit.as_ref().map_or(0, |visit| visit.id.0).saturating_add(1));
-        if let Err(error) = self.limits.check(Limit::StepsPerRun, visit.0 as usize, "the run") {
-            return Event::RunFailed { error: error.with_hint("look for a loop that never takes its way out") };
-        }
-        let stage_name = self.graph.stages[stage].name.clone();
-        let step = &self.graph.stages[stage].steps[index];
+        let stage_name = self.graph_of(state).stages[stage].name.clone();
+        let step = &self.graph_of(state).stages[stage].steps[index];
         let cursor = Cursor { stage, index, stage_name, step_name: step.id.clone() };
-        Event::StepStarted { visit, step: cursor, input, deadline: deadline(step, now) }
+        self.count_visit(state, |visit| Event::StepStarted {
+            visit,
+            step: cursor,
+            input,
+            deadline: deadline(step, now),
+        })
     }
+
+    fn count_visit(&self, state: &RunState, start: impl FnOnce(VisitId) -> Event) -> Event {
+        let visit = VisitId(state.last_visit.0.saturating_add(1));
+        match self.limits.check(Limit::StepsPerRun, visit.0 as usize, "the run") {
+            Ok(()) => start(visit),
+            Err(error) => Event::RunFailed { error: error.with_hint("look for a loop that never takes its way out") },
+        }
+    }
+}
+
+fn is_wrapping_up(event: &Event) -> bool {
+    matches!(event, Event::StepFinished { .. } | Event::ExchangeRemembered { .. })
+}
+
+/// Settles the wait that a signal is for, if its step is waiting.
+fn deliver(state: &RunState, signal: &HeldSignal) -> Option<Event> {
+    let wants = |effect: &&Effect| match &effect.request {
+        EffectRequest::Answer(wait) => matches!(&wait.subject, Subject::Signal { name } if *name == signal.name),
+        _ => false,
+    };
+    let effect = state.open_visits().find(|visit| visit.name == signal.step)?.work()?.outstanding().filter(wants)?;
+    Some(Event::EffectSettled { effect: effect.id, result: Ok(json!(signal.reply)) })
+}
+
+/// An effect that reaches its deadline fails with `STEP_TIMED_OUT`. Its step decides what that means.
+fn expire(state: &RunState, now: Timestamp) -> Option<Event> {
+    let effect = state.outstanding_effects().find(|effect| effect.deadline.is_some_and(|deadline| deadline <= now))?;
+    let result = if effect.request == EffectRequest::Timer {
+        Ok(Value::Null)
+    } else {
+        let (step, work) = state.visit(effect.id.visit).and_then(|visit| Some((&visit.name, visit.work()?)))?;
+        let first = work.effects.iter().find(|earlier| earlier.deadline == effect.deadline)?;
+        let allowed = effect.deadline?.since(first.requested_at).as_millis();
+        Err(Error::new(ErrorCode::StepTimedOut, format!("step `{step}` timed out after {allowed} ms")))
+    };
+    Some(Event::EffectSettled { effect: effect.id, result })
 }
 
 fn deadline(step: &Step, now: Timestamp) -> Option<Timestamp> {
@@ -116,19 +235,27 @@ fn timed_out(step: &Step) -> Error {
     Error::new(ErrorCode::StepTimedOut, format!("step `{}` timed out after {timeout} ms", step.id))
 }
 
-fn failure(state: &RunState, visit: &Visit, mut error: Error) -> Event {
-    error.report.step = Some(FailedStep {
+fn failed(error: Error) -> Outcome {
+    Outcome { output: Some(Text::default()), error: Some(error), ..Outcome::default() }
+}
+
+fn finish(state: &RunState, visit: &Visit, outcome: Outcome) -> Event {
+    let error = outcome.error.map(|error| located(state, visit, error));
+    Event::StepFinished { visit: visit.id, outcome: Outcome { error, ..outcome } }
+}
+
+/// An error that has come up from a sub-step, a tool or another run keeps the place that it has.
+fn located(state: &RunState, visit: &Visit, mut error: Error) -> Error {
+    error.report.step.get_or_insert_with(|| FailedStep {
         flow_name: state.start.flow_name.clone(),
         stage_name: visit.step.stage_name.clone(),
-        step_name: visit.step.step_name.clone(),
+        step_name: visit.name.clone(),
         attempt: visit.attempt,
     });
-    // A tool's failure already names the tool and its arguments. Any other is the workflow's own.
     if error.report.entry.is_none() {
         error.report.entry = Some(state.start.flow_name.clone());
         error.report.revision = Some(state.start.revision);
         error.report.input = Some(Value::from(&*visit.input));
     }
-    let outcome = Outcome { output: Some(Text::default()), error: Some(error), ..Outcome::default() };
-    Event::StepFinished { visit: visit.id, outcome }
+    error
 }

@@ -8,13 +8,15 @@
 //! A driver feeds [`Input::Proceed`] and folds the events until there are none, performs the outstanding effects,
 //! feeds their results, and so on until the run ends.
 
+mod conversation;
 mod decide;
+mod environment;
 mod expression;
 mod routing;
 mod state;
 mod steps;
 mod text;
-mod variables;
 
+pub use conversation::Prompt;
 pub use decide::{Input, Machine};
-pub use state::{Effect, RunState};
+pub use state::{Effect, RunState, Visit};

@@ -1,14 +1,16 @@
 //! Where a run goes after an attempt of a step.
 
+use toolwright_model::diagnostic::excerpt;
 use toolwright_model::graph::{DEFAULT_BRANCH, OnError, Retry, Step, Target};
 use toolwright_model::journal::Outcome;
 use toolwright_model::{Error, ErrorCode, Text};
 
+use crate::steps::step_failure;
 use crate::text::is_blank;
 
 const LONGEST_RETRY_DELAY_MS: u64 = 60_000;
 
-pub(crate) enum Route<'a> {
+pub(crate) enum Route {
     /// Without an `input`, the step's output is passed on.
     Go {
         target: Target,
@@ -17,23 +19,24 @@ pub(crate) enum Route<'a> {
     Retry {
         after_ms: u64,
     },
-    Fail(&'a Error),
+    Fail(Error),
 }
 
-pub(crate) fn route<'a>(step: &Step, attempt: u32, outcome: &'a Outcome) -> Route<'a> {
+/// `has_unknown_effect` says that trying again might double something that has already happened.
+pub(crate) fn route(steps: &[Step], step: &Step, attempt: u32, outcome: &Outcome, has_unknown_effect: bool) -> Route {
     let Some(error) = &outcome.error else {
-        let branches = &step.routes.branches;
-        let branch = outcome.branch_key.as_ref().and_then(|key| branches.get(key).or(branches.get(DEFAULT_BRANCH)));
-        return Route::Go { target: branch.copied().unwrap_or(step.routes.next), input: None };
+        return after_success(steps, step, outcome);
     };
     if error.code == ErrorCode::StepTimedOut && !error.report.deliberate {
-        return Route::Fail(error);
+        return Route::Fail(error.clone());
     }
-    if let Some(retry) = step.retry.filter(|retry| attempt < retry.max_attempts && may_repeat(error)) {
+    if let Some(retry) =
+        step.retry.filter(|retry| attempt < retry.max_attempts && may_repeat(error) && !has_unknown_effect)
+    {
         return Route::Retry { after_ms: delay_after(attempt, retry) };
     }
     match &step.on_error {
-        OnError::Fail => Route::Fail(error),
+        OnError::Fail => Route::Fail(error.clone()),
         OnError::Skip { default_output } => {
             Route::Go { target: step.routes.next, input: default_output.as_deref().map(Text::from) }
         }
@@ -44,9 +47,23 @@ pub(crate) fn route<'a>(step: &Step, attempt: u32, outcome: &'a Outcome) -> Rout
     }
 }
 
-/// Trying again must not double an effect that may have happened, pester a person, or argue with a refusal.
+fn after_success(steps: &[Step], step: &Step, outcome: &Outcome) -> Route {
+    if let Some(id) = &outcome.next_step_id {
+        return match steps.iter().position(|step| step.id == *id) {
+            Some(index) => Route::Go { target: Target::Step(index), input: None },
+            None => {
+                Route::Fail(step_failure(format!("step `{}` jumps to `{}`, which is no step", step.id, excerpt(id))))
+            }
+        };
+    }
+    let branches = &step.routes.branches;
+    let branch = outcome.branch_key.as_ref().and_then(|key| branches.get(key).or(branches.get(DEFAULT_BRANCH)));
+    Route::Go { target: branch.copied().unwrap_or(step.routes.next), input: None }
+}
+
+/// Trying again must not pester a person, or argue with a refusal.
 fn may_repeat(error: &Error) -> bool {
-    !error.report.deliberate && !matches!(error.code, ErrorCode::EffectUnknown | ErrorCode::ApprovalDenied)
+    !error.report.deliberate && error.code != ErrorCode::ApprovalDenied
 }
 
 fn delay_after(attempt: u32, retry: Retry) -> u64 {

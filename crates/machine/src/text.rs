@@ -30,6 +30,16 @@ pub(crate) fn print_boolean(value: bool) -> &'static str {
     if value { "true" } else { "false" }
 }
 
+/// As .NET prints a boolean, which is what some annotations hold.
+pub(crate) fn print_verdict(value: bool) -> &'static str {
+    if value { "True" } else { "False" }
+}
+
+/// A prompt: the text, after the prefix and a blank line if there is a prefix.
+pub(crate) fn with_prefix(prefix: &str, text: &str) -> String {
+    if prefix.is_empty() { text.into() } else { format!("{}\n\n{text}", prefix.trim_end()) }
+}
+
 /// A character whose other case is several characters, such as `ß`, stays as it is.
 fn map_one_to_one<I: ExactSizeIterator<Item = char>>(text: &str, map: impl Fn(char) -> I) -> String {
     text.chars()

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::contract::ToolContract;
+use crate::grants::Grants;
 use crate::graph::Graph;
 use crate::{ContentHash, ToolName};
 
@@ -36,7 +37,14 @@ pub enum EntryKind {
 #[serde(rename_all = "lowercase")]
 pub enum Summary {
     Script(Arc<ToolContract>),
-    Workflow { name: String, description: String },
+    Workflow {
+        name: String,
+        description: String,
+        /// What it needs in order to run.
+        grants: Grants,
+        /// Present if it is a tool as well.
+        contract: Option<Arc<ToolContract>>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,7 +89,14 @@ impl Summary {
     pub fn contract(&self) -> Option<&ToolContract> {
         match self {
             Self::Script(contract) => Some(contract),
-            Self::Workflow { .. } => None,
+            Self::Workflow { contract, .. } => contract.as_deref(),
+        }
+    }
+
+    pub fn grants(&self) -> Grants {
+        match self {
+            Self::Script(_) => Grants::default(),
+            Self::Workflow { grants, .. } => grants.clone(),
         }
     }
 

@@ -1,10 +1,17 @@
 //! A run's events. They record what was decided, never how, so an old run means the same under a newer machine.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::conversation::ChatMessage;
 use crate::effect::{EffectId, EffectRequest, Pin};
+use crate::grants::Grants;
+use crate::graph::Graph;
 use crate::identity::Source;
+use crate::wait::{OpenWait, Reply};
 use crate::{ContentHash, EntryId, Error, Revision, RunId, Text, Timestamp, is_default};
 
 /// The version of the stored form of an [`Event`].
@@ -21,7 +28,17 @@ pub struct Record {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Event {
-    RunStarted(RunStart),
+    RunStarted(Box<RunStart>),
+    /// The events before this are a copy of a failed run's. From here it is another run, back at the failed step.
+    RunRetried {
+        run_id: RunId,
+        deadline: Option<Timestamp>,
+    },
+    /// The run starts over on another graph, with no variables and no conversations.
+    DefinitionReplaced {
+        graph: Arc<Graph>,
+        input: Text,
+    },
     StepStarted {
         visit: VisitId,
         step: Cursor,
@@ -31,19 +48,50 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         deadline: Option<Timestamp>,
     },
+    SubStepsQueued {
+        visit: VisitId,
+        #[serde(flatten)]
+        batch: Batch,
+    },
+    /// Starts the first in the parent's queue.
+    SubStepStarted {
+        visit: VisitId,
+        parent: VisitId,
+    },
+    /// The step will fill this key of the run's cache, unless another step does so first.
+    CacheClaimed {
+        visit: VisitId,
+        key: ContentHash,
+    },
+    /// Adds to a role's history, of which only whole exchanges within the last `keep` messages stay.
+    ExchangeRemembered {
+        visit: VisitId,
+        role: String,
+        messages: Vec<ChatMessage>,
+        keep: u32,
+    },
     EffectRequested {
         effect: EffectId,
         request: EffectRequest,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        deadline: Option<Timestamp>,
     },
-    EffectPinned {
+    EffectDispatched {
         effect: EffectId,
-        pin: Pin,
+        dispatch: Dispatch,
+    },
+    /// What the run that serves this effect now waits for.
+    ChildWaiting {
+        effect: EffectId,
+        waits: Vec<OpenWait>,
     },
     EffectSettled {
         effect: EffectId,
         result: Result<Value, Error>,
     },
-    /// Ends an attempt. Effects that it still had in flight are abandoned.
+    /// A signal came before its step was waiting for it.
+    SignalHeld(HeldSignal),
+    /// Ends an attempt. Its sub-steps and effects that are still in progress are abandoned.
     StepFinished {
         visit: VisitId,
         outcome: Outcome,
@@ -72,16 +120,56 @@ pub enum Event {
 pub struct RunStart {
     pub run_id: RunId,
     pub flow_name: EntryId,
+    /// [`Revision::INLINE`] for a workflow that came with its request.
     pub revision: Revision,
     /// Whether the revision was live at the start. A draft may not call what only its released revisions may.
     pub released: bool,
-    pub source: Source,
-    /// All of the run's randomness derives from it.
+    /// All of the run's randomness, and its idempotency keys, derive from it.
     pub seed: ContentHash,
     pub input: Text,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub variables: BTreeMap<String, Text>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grants: Grants,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Parent>,
+    #[serde(flatten)]
+    pub heritage: Heritage,
 }
 
-/// Counts a run's visits to steps, from 1. A step in a loop has many; a retry is a further attempt of the same visit.
+/// What a run hands on to the runs that it calls.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Heritage {
+    pub source: Source,
+    /// The workflows that came with the request. They are found before those in the catalog.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inline: Vec<Arc<Graph>>,
+    /// A workflow above this one promised that nothing it calls reaches outside.
+    #[serde(skip_serializing_if = "is_default")]
+    pub closed_world: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model_override: Option<String>,
+}
+
+impl Heritage {
+    pub fn inline_workflow(&self, name: &EntryId) -> Option<&Arc<Graph>> {
+        self.inline.iter().find(|graph| graph.name.trim().to_lowercase() == name.key())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Parent {
+    pub run_id: RunId,
+    /// What this run's ending settles.
+    pub effect: EffectId,
+    /// The run at the top, and how many levels below it this one is.
+    pub root: RunId,
+    pub depth: u32,
+}
+
+/// Counts a run's visits to steps and sub-steps, from 1. A retry is a further attempt of the same visit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct VisitId(pub u32);
@@ -94,6 +182,65 @@ pub struct Cursor {
     pub index: usize,
     pub stage_name: String,
     pub step_name: String,
+}
+
+/// Sub-steps to run. Their parent goes on once they are done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Batch {
+    pub sub_steps: Vec<SubStepPlan>,
+    pub concurrency: u64,
+    /// The first to succeed ends the others.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_race: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SubStepPlan {
+    pub name: String,
+    /// Which of its parent's [`crate::graph::Action::sub_actions`] it does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub slot: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub input: SubStepInput,
+    /// Absent means its parent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    /// Variables that only it and its own sub-steps see.
+    #[serde(skip_serializing_if = "is_default")]
+    pub locals: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SubStepInput {
+    /// Its parent's.
+    #[default]
+    Same,
+    /// The output of the sub-step before it.
+    Previous,
+    Text(Text),
+}
+
+/// How an effect is being carried out. It is decided once, and holds across a wait or a crash.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Dispatch {
+    /// By this revision of a script, which touches nothing outside the process.
+    Script(Pin),
+    /// By a run that is created in the same commit as this event.
+    Child(RunId),
+    /// By something that the world can see. It is on disk before it leaves.
+    Outside { repeatable: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldSignal {
+    pub step: String,
+    pub name: String,
+    pub reply: Reply,
+    pub until: Timestamp,
 }
 
 /// What one attempt of a step came to.
@@ -113,13 +260,33 @@ pub struct Outcome {
     /// A variable that takes the output, besides the one named after the step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assigned_variable: Option<String>,
+    /// The output fills the cache key that the step claimed, until then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cached_until: Option<Timestamp>,
     #[serde(skip_serializing_if = "is_default")]
-    pub annotations: std::collections::BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
 }
 
 /// What reaches a run from outside, through its stored inbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Message {
-    Cancel { by: String },
+    Cancel {
+        reason: String,
+    },
+    /// A person's answer, or the ending of a child run.
+    Settle {
+        effect: EffectId,
+        result: Result<Value, Error>,
+    },
+    /// A signal for a step that may not be waiting yet.
+    Signal {
+        step: String,
+        name: String,
+        reply: Reply,
+    },
+    ChildWaiting {
+        effect: EffectId,
+        waits: Vec<OpenWait>,
+    },
 }

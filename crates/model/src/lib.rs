@@ -12,6 +12,7 @@ pub mod diagnostic;
 pub mod effect;
 pub mod error;
 pub mod expression;
+pub mod grants;
 pub mod graph;
 pub mod identity;
 pub mod journal;

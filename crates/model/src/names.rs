@@ -144,6 +144,11 @@ fn is_label(text: &str) -> bool {
 #[serde(transparent)]
 pub struct Revision(pub u32);
 
+impl Revision {
+    /// Of a workflow that is not in the catalog.
+    pub const INLINE: Self = Self(0);
+}
+
 impl fmt::Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

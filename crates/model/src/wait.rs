@@ -74,6 +74,12 @@ pub struct OpenWait {
     pub deadline: Option<Timestamp>,
 }
 
+impl Subject {
+    pub fn signal(name: &str) -> Self {
+        Self::Signal { name: signal_name(name) }
+    }
+}
+
 impl OpenWait {
     /// Unique among all waits of all runs, so an answer can reach no other.
     pub fn id(&self) -> String {
@@ -81,4 +87,9 @@ impl OpenWait {
         let hash = crate::ContentHash::of(format!("{} {} {attempt} {sequence}", self.run_id, visit.0));
         format!("ASK-{}", &hash.as_str()[..24])
     }
+}
+
+/// A signal's name ignores case and the space around it, and is `default` if there is none.
+pub fn signal_name(written: &str) -> String {
+    Some(written.trim()).filter(|name| !name.is_empty()).unwrap_or("default").to_lowercase()
 }

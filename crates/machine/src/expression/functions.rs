@@ -62,9 +62,7 @@ impl<'a> Call<'a, '_> {
     }
 
     fn truth(&self, index: usize) -> Result<bool> {
-        let text = self.text(index)?;
-        let is_zero = parse_number(&text).is_some_and(|number| number.abs() < TOLERANCE);
-        Ok(!is_blank(&text) && parse_boolean(&text) != Some(false) && !is_zero)
+        Ok(is_truthy(&self.text(index)?))
     }
 
     fn any_is(&self, wanted: bool) -> Result<bool> {
@@ -103,6 +101,11 @@ impl<'a> Call<'a, '_> {
     fn failure(&self, what: &str) -> Error {
         Error::new(ErrorCode::StepExecutionFailed, format!("`{}` {what}", self.function))
     }
+}
+
+pub(crate) fn is_truthy(text: &str) -> bool {
+    let is_zero = parse_number(text).is_some_and(|number| number.abs() < TOLERANCE);
+    !is_blank(text) && parse_boolean(text) != Some(false) && !is_zero
 }
 
 fn are_equal(a: &str, b: &str) -> bool {

@@ -11,9 +11,11 @@ use toolwright_model::expression::{Expression, Interpolation, parse_number};
 use toolwright_model::readers::Integer;
 use toolwright_model::{Limit, Limits, Result};
 
+pub(crate) use self::functions::is_truthy;
+use crate::environment::{Environment, Reading};
+use crate::state::Locals;
 use crate::steps::step_failure;
 use crate::text::{parse_boolean, print_boolean};
-use crate::variables::{Environment, Reading};
 
 /// One attempt of a step may read and build this many values of the largest size.
 const FUEL_IN_VALUES: usize = 64;
@@ -32,6 +34,18 @@ impl<'a> Evaluator<'a> {
 
     pub(crate) fn interpolate(&self, interpolation: &'a Interpolation) -> Result<Cow<'a, str>> {
         self.concatenate(&interpolation.0)
+    }
+
+    /// The same variables and fuel, seen with another `input` and other local variables.
+    pub(crate) fn within<'b>(&self, input: &'b str, locals: &'b Locals) -> Evaluator<'b>
+    where
+        'a: 'b,
+    {
+        Evaluator {
+            environment: Environment { input, locals, ..self.environment },
+            limits: self.limits,
+            fuel: self.fuel.clone(),
+        }
     }
 
     pub(crate) fn integer(&self, integer: &'a Integer) -> Result<u64> {

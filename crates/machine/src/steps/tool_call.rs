@@ -11,11 +11,9 @@ use crate::expression::Evaluator;
 use crate::text::is_blank;
 
 pub(super) fn advance<'a>(step: &'a ToolCall, context: &StepContext<'a>) -> Result<Progress> {
-    match context.effects.first().map(|effect| &effect.result) {
-        None => request(step, context).map(Progress::Request),
-        Some(None) => Ok(Progress::Blocked),
-        Some(Some(Ok(output))) => Ok(Progress::Done(context.output(&json::to_text(output)))),
-        Some(Some(Err(error))) => Err(error.clone()),
+    match context.settled() {
+        None => request(step, context).map(Progress::request),
+        Some(result) => Ok(Progress::Done(context.output(&json::to_text(result.map_err(Error::clone)?)))),
     }
 }
 

@@ -1,0 +1,221 @@
+//! Applying an event. Nothing is evaluated here, and nothing is read from the graph.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use toolwright_model::conversation::ChatMessage;
+use toolwright_model::effect::{EffectId, EffectRequest};
+use toolwright_model::journal::{Cursor, Event, HeldSignal, Outcome, Record, SubStepInput, VisitId};
+use toolwright_model::wait::Subject;
+use toolwright_model::{ErrorCode, Result, Text, Timestamp, json};
+
+use super::{Effect, History, Locals, Phase, RunState, Variables, Visit, Work};
+
+/// How many of the latest steps a state remembers. The journal has them all.
+const PATH_LENGTH: usize = 1_000;
+
+/// Past this many early signals, the oldest is dropped.
+const MOST_HELD_SIGNALS: usize = 100;
+
+impl RunState {
+    pub fn fold(&mut self, record: &Record) {
+        self.updated_at = record.at;
+        // Only what `decide` gives is ever journaled, so each visit and effect that an event names is there.
+        _ = self.apply(&record.event, record.at);
+    }
+
+    fn apply(&mut self, event: &Event, at: Timestamp) -> Option<()> {
+        match event {
+            Event::RunStarted(start) => *self = Self::started((**start).clone(), at),
+            Event::RunRetried { run_id, deadline } => {
+                (self.start.run_id, self.created_at, self.ending) = (run_id.clone(), at, None);
+                let top = self.top()?.id;
+                self.abandon_below(top);
+                self.has_unknown_effect = false;
+                let top = self.visits.get_mut(&top)?;
+                // A run can be stopped between two steps, and the one that succeeded must not be done again.
+                if !matches!(top.phase, Phase::Finished(Outcome { error: None, .. })) {
+                    (top.attempt, top.phase) = (1, Phase::working(*deadline));
+                }
+            }
+            Event::DefinitionReplaced { graph, input } => {
+                self.replacement = Some((graph.clone(), input.clone()));
+                self.variables = Variables::default();
+                self.visits.clear();
+                self.histories.clear();
+            }
+            Event::StepStarted { visit, step, input, deadline } => {
+                self.start_step(*visit, step, input.as_ref(), *deadline)
+            }
+            Event::SubStepsQueued { visit, batch } => {
+                let work = self.work_mut(*visit)?;
+                work.queue.extend(batch.sub_steps.iter().cloned());
+                (work.concurrency, work.is_race) = (batch.concurrency, batch.is_race);
+            }
+            Event::SubStepStarted { visit, parent } => self.start_sub_step(*visit, *parent)?,
+            Event::CacheClaimed { visit, key } => self.work_mut(*visit)?.cache_claim = Some(key.clone()),
+            Event::ExchangeRemembered { visit, role, messages, keep } => {
+                self.work_mut(*visit)?.remembered += 1;
+                self.histories.entry(role.clone()).or_default().add(messages, *keep as usize);
+            }
+            Event::EffectRequested { effect, request, deadline } => self.work_mut(effect.visit)?.effects.push(Effect {
+                id: *effect,
+                request: request.clone(),
+                requested_at: at,
+                deadline: *deadline,
+                dispatch: None,
+                child_waits: Vec::new(),
+                result: None,
+            }),
+            Event::EffectDispatched { effect, dispatch } => self.effect_mut(*effect)?.dispatch = Some(dispatch.clone()),
+            Event::ChildWaiting { effect, waits } => self.effect_mut(*effect)?.child_waits.clone_from(waits),
+            Event::EffectSettled { effect, result } => self.settle(*effect, result)?,
+            Event::SignalHeld(signal) => self.hold(signal, at),
+            Event::StepFinished { visit, outcome } => self.finish(*visit, outcome)?,
+            Event::RetryScheduled { visit, due } => self.visits.get_mut(visit)?.phase = Phase::BackingOff { due: *due },
+            Event::StepRetried { visit, deadline } => {
+                let visit = self.visits.get_mut(visit)?;
+                (visit.attempt, visit.phase) = (visit.attempt + 1, Phase::working(*deadline));
+            }
+            Event::RunCompleted { output } => {
+                self.ending = Some(Ok(output.as_ref().unwrap_or(self.latest_output()).clone()))
+            }
+            Event::RunFailed { error } => {
+                let is_unknown = self.outstanding_effects().any(Effect::is_unsafe_to_abandon);
+                self.has_unknown_effect |= is_unknown;
+                self.ending = Some(Err(error.clone()));
+            }
+        }
+        Some(())
+    }
+
+    fn start_step(&mut self, id: VisitId, step: &Cursor, input: Option<&Text>, deadline: Option<Timestamp>) {
+        if self.path.len() == PATH_LENGTH {
+            self.path.pop_front();
+        }
+        self.path.push_back(step.step_name.clone());
+        let visit = Visit {
+            id,
+            parent: None,
+            name: step.step_name.clone(),
+            input: input.unwrap_or(self.latest_output()).clone(),
+            attempt: 1,
+            step: step.clone(),
+            slots: Vec::new(),
+            role: None,
+            locals: Locals::new(),
+            phase: Phase::working(deadline),
+        };
+        (self.visits, self.last_visit, self.has_unknown_effect) = ([(id, visit)].into(), id, false);
+    }
+
+    fn start_sub_step(&mut self, id: VisitId, parent: VisitId) -> Option<()> {
+        let work = self.work_mut(parent)?;
+        let plan = work.queue.pop_front()?;
+        work.running += 1;
+        let parent = self.visits.get(&parent)?;
+        let input = match plan.input {
+            SubStepInput::Same => parent.input.clone(),
+            SubStepInput::Previous => self.variables.result(parent.work()?.finished.last()?)?.output.clone(),
+            SubStepInput::Text(text) => text,
+        };
+        let visit = Visit {
+            id,
+            parent: Some(parent.id),
+            name: plan.name,
+            input,
+            attempt: parent.attempt,
+            step: parent.step.clone(),
+            slots: parent.slots.iter().copied().chain([plan.slot]).collect(),
+            role: plan.role.or_else(|| parent.role.clone()),
+            locals: parent.locals.clone().into_iter().chain(plan.locals).collect(),
+            phase: Phase::working(None),
+        };
+        self.visits.insert(id, visit);
+        self.last_visit = id;
+        Some(())
+    }
+
+    fn settle(&mut self, id: EffectId, result: &Result<Value>) -> Option<()> {
+        let effect = self.effect_mut(id)?;
+        let is_unknown = result.as_ref().is_err_and(|error| match error.code {
+            _ if error.report.deliberate => false,
+            ErrorCode::EffectUnknown => true,
+            ErrorCode::StepTimedOut => effect.is_unsafe_to_abandon(),
+            _ => false,
+        });
+        effect.result = Some(result.clone());
+        effect.child_waits.clear();
+        if let EffectRequest::Answer(wait) = &effect.request
+            && let Subject::Signal { name } = wait.subject.clone()
+        {
+            let step = &self.visits.get(&id.visit)?.name;
+            self.held_signals.retain(|held| (&held.step, &held.name) != (step, &name));
+        }
+        self.has_unknown_effect |= is_unknown;
+        Some(())
+    }
+
+    fn hold(&mut self, signal: &HeldSignal, now: Timestamp) {
+        self.held_signals.retain(|held| held.until > now && (&held.step, &held.name) != (&signal.step, &signal.name));
+        if self.held_signals.len() == MOST_HELD_SIGNALS {
+            self.held_signals.pop_front();
+        }
+        self.held_signals.push_back(signal.clone());
+    }
+
+    fn finish(&mut self, id: VisitId, outcome: &Outcome) -> Option<()> {
+        self.abandon_below(id);
+        let visit = self.visits.get_mut(&id)?;
+        let work = visit.work()?;
+        self.has_unknown_effect |= work.outstanding().is_some_and(Effect::is_unsafe_to_abandon);
+        self.variables.record(&visit.name, &visit.input, outcome, work.cache_claim.as_ref());
+        let Some(parent) = visit.parent else {
+            visit.phase = Phase::Finished(outcome.clone());
+            return Some(());
+        };
+        let name = self.visits.remove(&id)?.name;
+        let work = self.work_mut(parent)?;
+        work.running -= 1;
+        work.finished.push(name);
+        if work.is_race && outcome.error.is_none() {
+            self.abandon_below(parent);
+        }
+        Some(())
+    }
+
+    fn abandon_below(&mut self, id: VisitId) {
+        let Some(work) = self.work_mut(id).filter(|work| work.has_sub_steps()) else { return };
+        (work.running, work.queue) = (0, [].into());
+        // A sub-step always has a later id than its parent, so one pass in order finds every level.
+        let mut above = BTreeSet::from([id]);
+        self.visits.retain(|id, visit| {
+            let is_below = visit.parent.is_some_and(|parent| above.contains(&parent));
+            if is_below {
+                above.insert(*id);
+                self.has_unknown_effect |=
+                    visit.work().and_then(Work::outstanding).is_some_and(Effect::is_unsafe_to_abandon);
+            }
+            !is_below
+        });
+    }
+
+    fn work_mut(&mut self, id: VisitId) -> Option<&mut Work> {
+        self.visits.get_mut(&id)?.work_mut()
+    }
+
+    fn effect_mut(&mut self, id: EffectId) -> Option<&mut Effect> {
+        self.work_mut(id.visit)?.effects.get_mut(id.sequence as usize)
+    }
+}
+
+impl History {
+    /// Providers refuse a history that starts with a reply or a tool's result, so exchanges are dropped whole.
+    fn add(&mut self, exchange: &[ChatMessage], keep: usize) {
+        self.bytes += exchange.iter().map(json::encoded_length).sum::<usize>();
+        self.messages.extend(exchange.iter().cloned());
+        while self.messages.len() > keep || !matches!(self.messages.front(), None | Some(ChatMessage::User(_))) {
+            self.bytes -= self.messages.pop_front().as_ref().map_or(0, json::encoded_length);
+        }
+    }
+}

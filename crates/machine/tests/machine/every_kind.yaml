@@ -1,0 +1,33 @@
+name: every_kind
+roles: [{ id: a, max_history_messages: 4 }, { id: b }]
+steps:
+  - { id: save, type: assign, parameters: { target: original, value: $input } }
+  - { id: mark, type: checkpoint }
+  - { id: if, type: conditional, parameters: { condition: go }, branches: { true: which, false: never } }
+  - { id: which, type: switch, branches: { go: check, _default: never } }
+  - { id: never, type: checkpoint, next: "" }
+  - { id: check, type: guard }
+  - { id: shout, type: transform, parameters: { op: uppercase } }
+  - { id: facts, type: retrieve_facts, parameters: { query: go } }
+  - { id: nap, type: delay }
+  - { id: tell, type: emit }
+  - { id: flaky, type: tool_call, retry: {}, on_error: { strategy: skip, default_output: use a tool }, parameters: { tool: boom, arguments: {} } }
+  - { id: ask, type: llm_call, role: a }
+  - { id: score, type: evaluate, role: a }
+  - { id: polish, type: reflect, role: b, parameters: { max_rounds: 2 } }
+  - { id: list, type: assign, parameters: { value: "x --- y --- x" } }
+  - { id: each, type: foreach, parameters: { sub_step_type: cache, max_concurrent_workers: 2 } }
+  - { id: sum, type: map_reduce, role: a }
+  - { id: short, type: assign, parameters: { value: topic } }
+  - { id: panel, type: parallel, parameters: { workers: "a, b", vote_step_type: vote } }
+  - { id: fastest, type: race, parameters: { count: 3, sub_step_type: assign, sub_param_value: first } }
+  - { id: again, type: while, parameters: { step: foreach, max_iterations: 2, sub_param_items: "p, q", sub_param_sub_step_type: human_input } }
+  - { id: gate, type: human_approval }
+  - { id: key, type: secure_input }
+  - { id: paid, type: wait_signal }
+  - { id: post, type: secure_connector_call, parameters: { connector: shop, stdin_template: "[[secure:secure_input]] ${each} ${sum} ${panel}" } }
+  - { id: child, type: workflow_call, parameters: { workflow: other } }
+  - { id: bridge, type: llm_call, on_error: { strategy: skip }, parameters: { agent_type: Vendor.Bridge } }
+  - { id: draft, type: assign, parameters: { value: "```yaml\nname: last\nsteps: [{ id: last, type: llm_call }]\n```" } }
+  - { id: lint, type: workflow_yaml_validate }
+  - { id: become, type: dynamic_workflow, parameters: { original_input: "${original} ${child} ${again} ${fastest}" } }
