@@ -80,11 +80,14 @@ CREATE TABLE runs (
     revision       INTEGER NOT NULL,
     status         TEXT    NOT NULL,
     journal_length BIGINT  NOT NULL,  -- every append is conditional on it
-    updated_at     TEXT    NOT NULL
+    updated_at     TEXT    NOT NULL,
+    root           TEXT,              -- the top-level run that it was called under, if it is not one itself
+    descendants    BIGINT  NOT NULL DEFAULT 0,
+    retry_of       TEXT    UNIQUE
 );
 -- A run's id starts with the time of its creation.
-CREATE INDEX runs_by_scope ON runs (scope, id);
-CREATE INDEX runs_by_entry ON runs (scope, entry, id);
+CREATE INDEX runs_by_scope ON runs (scope, id) WHERE root IS NULL;
+CREATE INDEX runs_by_entry ON runs (scope, entry, id) WHERE root IS NULL;
 
 CREATE TABLE events (
     run      TEXT    NOT NULL REFERENCES runs (id),
@@ -119,6 +122,22 @@ CREATE TABLE inbox (
     PRIMARY KEY (recipient, id)
 );
 CREATE INDEX inbox_by_due_time ON inbox (due_at);
+
+-- The waits that can still be answered. Answering one removes it, which is how the first answer wins.
+CREATE TABLE waits (
+    run   TEXT NOT NULL REFERENCES runs (id),
+    id    TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    PRIMARY KEY (run, id)
+);
+
+-- Encrypted, and deleted when their run ends.
+CREATE TABLE run_secrets (
+    run    TEXT NOT NULL,
+    name   TEXT NOT NULL,
+    sealed TEXT NOT NULL,
+    PRIMARY KEY (run, name)
+);
 
 CREATE TABLE calls (
     id       TEXT    NOT NULL PRIMARY KEY,

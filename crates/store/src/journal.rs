@@ -1,31 +1,22 @@
 //! Runs: their events, appended and never rewritten, and a disposable snapshot of where those lead.
 
-use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_model::journal::{JOURNAL_FORMAT, Record, RunStart};
-use toolwright_model::{EntryId, Result, RunId, Scope, Timestamp};
+use toolwright_model::{Result, RunId, Scope, Timestamp, json};
 
 use crate::blobs::{self, Blobs};
 use crate::statement::{decode, json_column, sql, to_value};
-use crate::{Commit, Store};
+use crate::{Commit, RunStatus, Store};
 
-/// A snapshot is due once waking the run would fold this many events, or read this many bytes.
+/// A snapshot is due once waking the run would fold this many events, or read this many bytes. It also waits until
+/// the events outweigh the last snapshot, so that the snapshots of a growing state do not add up quadratically.
 const SNAPSHOT_AFTER_EVENTS: u64 = 1_000;
 const SNAPSHOT_AFTER_BYTES: usize = 64 << 20;
 
 /// An event's own fields, and those of its request, result or outcome, are the envelope around a user's value.
 const EVENT_ENVELOPE: usize = 2;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum RunStatus {
-    Running,
-    Completed,
-    Failed,
-}
 
 /// What it takes to rebuild a run's state, and to go on from there.
 pub struct StoredJournal<S> {
@@ -40,21 +31,28 @@ pub struct JournalWriter {
     run: RunId,
     stored_length: u64,
     snapshot_length: u64,
+    snapshot_bytes: usize,
     bytes_since_snapshot: usize,
     events: Vec<String>,
     blobs: Blobs,
     pending_bytes: usize,
 }
 
-pub struct RunFilter<'a> {
-    pub entry: Option<&'a EntryId>,
-    pub status: Option<RunStatus>,
-    /// Only runs that started before this one.
-    pub before: Option<&'a RunId>,
-    pub limit: u32,
+#[derive(Deserialize)]
+struct Row {
+    position: u64,
+    #[serde(deserialize_with = "json_column")]
+    body: Value,
 }
 
 impl Store {
+    /// A page of a run's events, starting at the one with this position.
+    pub async fn records(&self, scope: &Scope, run: &RunId, from: u64, limit: u32) -> Result<Vec<Record>> {
+        let mut events = self.events(scope, run, from, limit).await?;
+        self.restore_blobs(run, events.iter_mut().map(|row| &mut row.body)).await?;
+        events.into_iter().map(|event| decode(event.body)).collect()
+    }
+
     /// A snapshot in any format but `snapshot_format` is passed over.
     pub async fn journal<S: DeserializeOwned>(
         &self,
@@ -62,12 +60,6 @@ impl Store {
         run: &RunId,
         snapshot_format: u32,
     ) -> Result<Option<StoredJournal<S>>> {
-        #[derive(Deserialize)]
-        struct Row {
-            position: u64,
-            #[serde(deserialize_with = "json_column")]
-            body: Value,
-        }
         let mut snapshot: Option<Row> = self
             .first(sql!(
                 "SELECT s.journal_length AS position, s.body FROM snapshots s JOIN runs r ON r.id = s.run
@@ -78,61 +70,37 @@ impl Store {
             ))
             .await?;
         let snapshot_length = snapshot.as_ref().map_or(0, |snapshot| snapshot.position);
-        let mut events: Vec<Row> = self
-            .all(sql!(
-                "SELECT e.position, e.body FROM events e JOIN runs r ON r.id = e.run
-                 WHERE r.id = $1 AND r.scope = $2 AND e.position >= $3 ORDER BY e.position",
-                run,
-                scope,
-                snapshot_length
-            ))
-            .await?;
+        let mut events = self.events(scope, run, snapshot_length, u32::MAX).await?;
         let stored_length = snapshot_length + events.len() as u64;
         if stored_length == 0 {
             return Ok(None);
         }
         self.restore_blobs(run, snapshot.iter_mut().chain(&mut events).map(|row| &mut row.body)).await?;
-        let bytes_since_snapshot = events.iter().map(|event| toolwright_model::json::encoded_length(&event.body)).sum();
+        let size = |row: &Row| json::encoded_length(&row.body);
+        let writer = JournalWriter {
+            stored_length,
+            snapshot_length,
+            snapshot_bytes: snapshot.as_ref().map_or(0, size),
+            bytes_since_snapshot: events.iter().map(size).sum(),
+            ..JournalWriter::new(run.clone())
+        };
         Ok(Some(StoredJournal {
             snapshot: snapshot.map(|snapshot| decode(snapshot.body)).transpose()?,
             records: events.into_iter().map(|event| decode(event.body)).collect::<Result<_>>()?,
-            writer: JournalWriter {
-                stored_length,
-                snapshot_length,
-                bytes_since_snapshot,
-                ..JournalWriter::new(run.clone())
-            },
+            writer,
         }))
     }
 
-    /// Newest first.
-    pub async fn runs(&self, scope: &Scope, filter: &RunFilter<'_>) -> Result<Vec<RunId>> {
-        #[derive(Deserialize)]
-        struct Row {
-            id: RunId,
-        }
-        // Every id starts with `RUN-`, so this bound is above them all and the index still serves.
-        let before = filter.before.map_or("S", RunId::as_str);
-        let query = match filter.entry {
-            None => sql!(
-                "SELECT id FROM runs WHERE scope = $1 AND id < $2 AND status = COALESCE($3, status)
-                 ORDER BY id DESC LIMIT $4",
-                scope,
-                before,
-                filter.status,
-                filter.limit
-            ),
-            Some(entry) => sql!(
-                "SELECT id FROM runs WHERE scope = $1 AND id < $2 AND status = COALESCE($3, status) AND entry = $5
-                 ORDER BY id DESC LIMIT $4",
-                scope,
-                before,
-                filter.status,
-                filter.limit,
-                entry.key()
-            ),
-        };
-        Ok(self.all::<Row>(query).await?.into_iter().map(|row| row.id).collect())
+    async fn events(&self, scope: &Scope, run: &RunId, from: u64, limit: u32) -> Result<Vec<Row>> {
+        self.all(sql!(
+            "SELECT e.position, e.body FROM events e JOIN runs r ON r.id = e.run
+             WHERE r.id = $1 AND r.scope = $2 AND e.position >= $3 ORDER BY e.position LIMIT $4",
+            run,
+            scope,
+            from,
+            limit
+        ))
+        .await
     }
 }
 
@@ -143,6 +111,7 @@ impl JournalWriter {
             run,
             stored_length: 0,
             snapshot_length: 0,
+            snapshot_bytes: 0,
             bytes_since_snapshot: 0,
             events: Vec::new(),
             blobs: Blobs::new(),
@@ -152,7 +121,7 @@ impl JournalWriter {
 
     pub fn push(&mut self, record: &Record) {
         let mut body = to_value(record);
-        let size = toolwright_model::json::encoded_length(&body);
+        let size = json::encoded_length(&body);
         self.pending_bytes += size;
         self.bytes_since_snapshot += size;
         blobs::extract(&mut body, EVENT_ENVELOPE, &mut self.blobs);
@@ -176,8 +145,8 @@ impl JournalWriter {
         let length = self.stored_length + self.events.len() as u64;
         commit.require(
             sql!(
-                "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7)
+                "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at, root)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $9)
                  ON CONFLICT (id) DO UPDATE SET status = $5, journal_length = $6, updated_at = $7
                  WHERE runs.journal_length = $8",
                 self.run,
@@ -187,7 +156,8 @@ impl JournalWriter {
                 status,
                 length,
                 at,
-                self.stored_length
+                self.stored_length,
+                start.parent.as_ref().map(|parent| &parent.root)
             ),
             format!("{} was advanced elsewhere", self.run),
         );
@@ -206,12 +176,13 @@ impl JournalWriter {
 
     /// Adds a snapshot to `commit` if one is due. `state` must be what the appended events fold to.
     pub fn offer_snapshot(&mut self, commit: &mut Commit, format: u32, state: &impl Serialize) {
-        if self.stored_length - self.snapshot_length < SNAPSHOT_AFTER_EVENTS
-            && self.bytes_since_snapshot < SNAPSHOT_AFTER_BYTES
-        {
+        let is_long = self.stored_length - self.snapshot_length >= SNAPSHOT_AFTER_EVENTS
+            || self.bytes_since_snapshot >= SNAPSHOT_AFTER_BYTES;
+        if !is_long || self.bytes_since_snapshot < self.snapshot_bytes {
             return;
         }
         let mut body = to_value(state);
+        self.snapshot_bytes = json::encoded_length(&body);
         blobs::extract(&mut body, usize::MAX, &mut self.blobs);
         self.move_blobs(commit);
         commit.push(sql!(
@@ -223,6 +194,32 @@ impl JournalWriter {
             body.to_string()
         ));
         (self.snapshot_length, self.bytes_since_snapshot) = (self.stored_length, 0);
+    }
+
+    /// Turns this into the writer of a new run, which `commit` makes as a copy of the old. That works once per run.
+    pub fn fork(&mut self, commit: &mut Commit, copy: RunId) {
+        let original = std::mem::replace(&mut self.run, copy.clone());
+        commit.require(
+            sql!(
+                "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at, retry_of)
+                 SELECT $2, scope, entry, revision, status, journal_length, updated_at, id FROM runs WHERE id = $1
+                 ON CONFLICT DO NOTHING",
+                original,
+                copy
+            ),
+            format!("{original} has been retried already"),
+        );
+        commit.push(sql!(
+            "INSERT INTO events SELECT $2, position, format, body FROM events WHERE run = $1",
+            original,
+            copy
+        ));
+        commit.push(sql!("INSERT INTO blobs SELECT $2, hash, body FROM blobs WHERE run = $1", original, copy));
+        commit.push(sql!(
+            "INSERT INTO snapshots SELECT $2, journal_length, format, body FROM snapshots WHERE run = $1",
+            original,
+            copy
+        ));
     }
 
     fn move_blobs(&mut self, commit: &mut Commit) {

@@ -11,9 +11,11 @@ mod catalog;
 mod inbox;
 mod journal;
 mod migrations;
+mod runs;
 mod sqlite;
 mod statement;
 mod tokens;
+mod waits;
 
 use std::path::Path;
 
@@ -24,7 +26,8 @@ pub use crate::audit::{AuditAction, AuditEntry};
 pub use crate::calls::{CallRecord, Verdict};
 pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, RevisionState};
 pub use crate::inbox::{Due, Letter};
-pub use crate::journal::{JournalWriter, RunFilter, RunStatus, StoredJournal};
+pub use crate::journal::{JournalWriter, StoredJournal};
+pub use crate::runs::{RunFilter, RunStatus};
 use crate::sqlite::Sqlite;
 use crate::statement::Statement;
 pub use crate::tokens::TokenRow;

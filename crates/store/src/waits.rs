@@ -1,0 +1,51 @@
+//! The waits that can still be answered, and the secrets that answers have left with a run.
+
+use serde::Deserialize;
+use toolwright_model::{Result, RunId, Scope};
+
+use crate::statement::sql;
+use crate::{Commit, Store};
+
+impl Store {
+    /// As it was sealed.
+    pub async fn run_secret(&self, run: &RunId, name: &str) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Row {
+            sealed: String,
+        }
+        let row: Option<Row> =
+            self.first(sql!("SELECT sealed FROM run_secrets WHERE run = $1 AND name = $2", run, name)).await?;
+        Ok(row.map(|row| row.sealed))
+    }
+}
+
+impl Commit {
+    pub fn open_wait(&mut self, scope: &Scope, run: &RunId, id: &str) {
+        self.push(sql!("INSERT INTO waits (run, id, scope) VALUES ($1, $2, $3)", run, id, scope));
+    }
+
+    pub fn close_wait(&mut self, run: &RunId, id: &str) {
+        self.push(sql!("DELETE FROM waits WHERE run = $1 AND id = $2", run, id));
+    }
+
+    /// Makes the commit conditional on being the first to answer.
+    pub fn claim_wait(&mut self, run: &RunId, id: &str) {
+        self.require(
+            sql!("DELETE FROM waits WHERE run = $1 AND id = $2", run, id),
+            format!("{id} has been answered already"),
+        );
+    }
+
+    pub fn set_run_secret(&mut self, run: &RunId, name: &str, sealed: &str) {
+        self.push(sql!(
+            "INSERT INTO run_secrets (run, name, sealed) VALUES ($1, $2, $3) ON CONFLICT (run, name) DO UPDATE SET sealed = $3",
+            run,
+            name,
+            sealed
+        ));
+    }
+
+    pub fn forget_run_secrets(&mut self, run: &RunId) {
+        self.push(sql!("DELETE FROM run_secrets WHERE run = $1", run));
+    }
+}
