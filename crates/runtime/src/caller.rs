@@ -1,7 +1,7 @@
 //! Who an operation is done for.
 
 use toolwright_model::identity::{Role, Source};
-use toolwright_model::{Error, Result, Revision, Scope};
+use toolwright_model::{Error, Result, Revision, RunId, Scope};
 use toolwright_store::{AuditAction, AuditEntry};
 
 use crate::fresh;
@@ -13,6 +13,8 @@ pub struct Caller {
     pub(crate) role: Role,
     pub(crate) source: Source,
     pub(crate) credential: Credential,
+    /// It has been an `author` or come over MCP. Lowering its role further does not make it a person.
+    is_agent: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -23,9 +25,19 @@ pub(crate) enum Credential {
         id: String,
         label: Option<String>,
     },
+    /// A run that holds the `evolve` grant.
+    Run(RunId),
 }
 
 impl Caller {
+    pub(crate) fn new(scope: Scope, role: Role, credential: Credential) -> Self {
+        Self { scope, role, source: Source::default(), credential, is_agent: role == Role::Author }
+    }
+
+    pub(crate) fn of_run(scope: Scope, run: RunId) -> Self {
+        Self::new(scope, Role::Author, Credential::Run(run))
+    }
+
     pub fn role(&self) -> Role {
         self.role
     }
@@ -35,6 +47,7 @@ impl Caller {
         let credential = match &self.credential {
             Credential::Owner => "owner",
             Credential::Token { id, .. } => id,
+            Credential::Run(run) => run.as_str(),
         };
         format!("{credential} {} {}", self.scope, self.role)
     }
@@ -49,7 +62,7 @@ impl Caller {
 
     #[must_use]
     pub fn at_most(self, role: Role) -> Self {
-        Self { role: self.role.min(role), ..self }
+        Self { role: self.role.min(role), is_agent: self.is_agent || role == Role::Author, ..self }
     }
 
     /// What comes over MCP comes from an agent, and so is never an operator's doing, whatever its token.
@@ -57,6 +70,17 @@ impl Caller {
     pub fn through(self, source: Source) -> Self {
         let caller = if source == Source::AgentIde { self.at_most(Role::Author) } else { self };
         Self { source, ..caller }
+    }
+
+    pub(crate) fn is_agent(&self) -> bool {
+        self.is_agent
+    }
+
+    pub(crate) fn label(&self) -> Option<&str> {
+        match &self.credential {
+            Credential::Token { label, .. } => label.as_deref(),
+            Credential::Owner | Credential::Run(_) => None,
+        }
     }
 
     pub(crate) fn reaches(&self, scope: &Scope) -> bool {
@@ -68,6 +92,7 @@ impl Caller {
         match &self.credential {
             Credential::Owner => format!("local {}", self.role),
             Credential::Token { id, label } => format!("{} {}", self.role, label.as_ref().unwrap_or(id)),
+            Credential::Run(run) => run.to_string(),
         }
     }
 

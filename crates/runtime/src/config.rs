@@ -1,6 +1,6 @@
 //! `toolwright.toml`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -8,11 +8,20 @@ use strum::IntoEnumIterator;
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location, Scope};
 
+use crate::connectors::ConnectorsFile;
+use crate::models::ModelConfig;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub limits: Limits,
     pub server: ServerConfig,
+    pub(crate) mcp: McpConfig,
+    pub(crate) inline: InlineConfig,
+    pub(crate) models: BTreeMap<String, ModelConfig>,
+    /// From `connectors.json`, beside this file.
+    #[serde(skip)]
+    pub connectors: ConnectorsFile,
     vars: Vars,
     scopes: HashMap<Scope, ScopeConfig>,
 }
@@ -22,6 +31,20 @@ pub struct Config {
 pub struct ServerConfig {
     /// The address that browsers use when the server is behind a proxy.
     pub public_url: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct McpConfig {
+    /// Trusts an agent to pass on a person's yes or no.
+    pub relay_confirmations: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct InlineConfig {
+    /// Those that YAML may use when it comes with a request from anyone but an operator.
+    pub connectors: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -7,12 +7,15 @@ mod calls;
 mod cases;
 mod catalog;
 mod config;
+mod connectors;
 mod effects;
 mod fresh;
+mod models;
 pub mod operations;
 mod release;
 mod runs;
 mod tokens;
+mod vault;
 mod workspace;
 
 use std::path::Path;
@@ -20,7 +23,7 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use toolwright_model::{Result, Scope};
+use toolwright_model::{Result, RunId, Scope};
 use toolwright_sandbox::Sandbox;
 pub use toolwright_sandbox::{THIRD_PARTY_NOTICES, WORKER_ARGUMENT, run_worker};
 use toolwright_store::Store;
@@ -32,10 +35,12 @@ pub use crate::cases::{CaseResult, TestReport};
 use crate::catalog::Catalog;
 pub use crate::catalog::{Annotations, Builder, ListedTool};
 pub use crate::config::Config;
+pub use crate::connectors::ConnectorsFile;
 pub use crate::release::{Promotion, PromotionStatus, Reason, ReasonCode, Rollback};
-pub use crate::runs::RunView;
+pub use crate::runs::{ActionRequest, Confirmation, Follower, PendingAction, Question, RunEvent, RunEventKind, RunView, SignalRequest};
 use crate::runs::Runs;
 use crate::tokens::Tokens;
+use crate::vault::Vault;
 pub use crate::workspace::{EntryFiles, LoadMode, LoadOutcome, LoadedEntry};
 
 pub struct Runtime {
@@ -60,10 +65,13 @@ impl Runtime {
         let store = Arc::new(Store::open(database)?);
         let catalog = Arc::new(Catalog::new(Arc::clone(&store)));
         let calls = Arc::new(Calls::new(Arc::clone(&config), Arc::clone(&store), Arc::clone(&catalog), sandbox));
-        let runs = Runs::new(Arc::clone(&config), Arc::clone(&store), Arc::clone(&catalog), Arc::clone(&calls));
+        let vault = Vault::new(database.with_file_name("secret.key"));
         let tokens = Tokens::load(Arc::clone(&store)).await?;
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
-        Ok(Arc::new(Self { config, store, builder, catalog, calls, runs, tokens, changes, closing }))
+        Ok(Arc::new_cyclic(|runtime| {
+            let runs = Runs::new(config.clone(), store.clone(), catalog.clone(), calls.clone(), vault, runtime.clone());
+            Self { config, store, builder, catalog, calls, runs, tokens, changes, closing }
+        }))
     }
 
     /// From now on, advances every run that has work to do, and not only those that a request names.
@@ -83,6 +91,11 @@ impl Runtime {
 
     pub fn authenticate(&self, token: &str) -> Result<Caller> {
         self.tokens.authenticate(token)
+    }
+
+    /// A run's events from its start, or from just after the one with the position `after`, as they happen.
+    pub async fn follow(&self, caller: &Caller, run: RunId, after: Option<u64>) -> Result<Follower> {
+        Follower::new(Arc::clone(&self.runs), caller.clone(), run, after).await
     }
 
     /// The first step of shutting down. Cancelling it answers the requests that only wait for news.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use toolwright_model::identity::{Role, Source};
+use toolwright_model::identity::Role;
 use toolwright_model::{ContentHash, Error, ErrorCode, Result, Scope, Timestamp};
 use toolwright_store::{AuditAction, Commit, Store, TokenRow};
 
@@ -31,9 +31,9 @@ impl Tokens {
     }
 
     pub(crate) fn authenticate(&self, secret: &str) -> Result<Caller> {
-        let (hash, source) = (ContentHash::of(secret), Source::default());
+        let hash = ContentHash::of(secret);
         if hash == self.owner_hash {
-            return Ok(Caller { scope: Scope::default(), role: Role::Operator, source, credential: Credential::Owner });
+            return Ok(Caller::new(Scope::default(), Role::Operator, Credential::Owner));
         }
         let refuse = |why: String| {
             Error::new(ErrorCode::Unauthorized, why)
@@ -45,7 +45,7 @@ impl Tokens {
             return Err(refuse(format!("the token expired at {expiry}")));
         }
         let credential = Credential::Token { id: token.id, label: token.label };
-        Ok(Caller { scope: token.scope, role: token.role, source, credential })
+        Ok(Caller::new(token.scope, token.role, credential))
     }
 
     /// Gives the token's id and, this once, the token itself.

@@ -74,7 +74,7 @@ impl Builder {
         Ok(built.into_iter().map(|drafted| drafted.diagnostics).collect())
     }
 
-    /// Builds entries so that the workflows know the tools of the scripts. None is stored, so each is revision 0.
+    /// Builds entries so that the workflows know the tools of the scripts. None is stored.
     pub(crate) async fn build_together(
         &self,
         scope: &Scope,
@@ -87,7 +87,7 @@ impl Builder {
                 self.build(scope, entry.kind, &entry.source_files, || known_tools.clone()).await?;
             let output = output.map(|Built { summary, bundle }| {
                 known_tools.extend(summary.tool_name().cloned());
-                Arc::new(Compiled { pin: Pin { entry: entry.id.clone(), revision: Revision(0) }, summary, bundle })
+                Arc::new(Compiled { pin: Pin { entry: entry.id.clone(), revision: Revision::INLINE }, summary, bundle })
             });
             results.push((position, Diagnosed { output, diagnostics }));
         }

@@ -14,14 +14,13 @@ use serde_json::Value;
 use toolwright_machine::RunState;
 use toolwright_model::bundle::EntryKind;
 use toolwright_model::case::{Case, Mock};
-use toolwright_model::identity::Source;
-use toolwright_model::journal::RunStart;
+use toolwright_model::journal::{Heritage, RunStart};
 use toolwright_model::{ContentHash, Error, Result, Scope, Text, Timestamp, json};
 
 use crate::Runtime;
 use crate::calls::{Answer, Call, Determinants, Footing};
 use crate::catalog::Compiled;
-use crate::effects::{Candidates, MockedPort};
+use crate::effects::{Candidates, MockedPort, Script};
 use crate::runs;
 
 /// What the clock says unless a case sets `now`: the start of 2026. Stored cases depend on it, and on the seed.
@@ -107,22 +106,25 @@ impl<'a> Rehearsal<'a> {
             flow_name: target.pin.entry.clone(),
             revision: target.pin.revision,
             released: false,
-            source: Source::default(),
             seed: ContentHash::of(FIXED_SEED),
             input,
+            variables: [].into(),
+            grants: target.summary.grants(),
+            parent: None,
+            heritage: Heritage::default(),
         };
-        let port = Arc::new(MockedPort {
-            calls: Arc::clone(&self.runtime.calls),
+        let script = Arc::new(Mutex::new(Script { unused_mocks: mocks, requests: Vec::new() }));
+        let port = MockedPort {
+            runs: Arc::clone(&self.runtime.runs),
             candidates: Arc::clone(&self.candidates),
+            script: Arc::clone(&script),
             scope: self.scope.clone(),
             run: start.clone(),
-            unused_mocks: Mutex::new(mocks),
-            requests: Mutex::default(),
-        });
+        };
         let state = RunState::started(start, now.unwrap_or(FIXED_TIME));
-        let stepper = runs::Stepper::new(&self.runtime.config, self.scope, target.graph()?, state, Arc::clone(&port));
+        let stepper = runs::Stepper::new(&self.runtime.config, self.scope, target.graph()?, state, Arc::new(port));
         let (state, path) = runs::rehearse(stepper, &self.runtime.config.limits).await?;
-        Ok(Rehearsed { state, path, effects: std::mem::take(&mut port.requests.lock()) })
+        Ok(Rehearsed { state, path, effects: std::mem::take(&mut script.lock().requests) })
     }
 
     async fn observe(&self, target: &Compiled, case: &Case) -> Result<Observed> {

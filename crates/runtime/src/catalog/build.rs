@@ -11,6 +11,7 @@ use toolwright_model::graph::Graph;
 use toolwright_model::{ContentHash, Diagnostic, DiagnosticCode, Error, Limits, Location, Result, Scope, ToolName};
 use toolwright_sandbox::{Linked, Sandbox, SandboxOptions};
 
+use super::workflow;
 use crate::operations;
 
 pub struct Builder {
@@ -62,8 +63,9 @@ impl Builder {
                 let Diagnosed { output, mut diagnostics } = off_thread(compile).await?;
                 let built = output.map(|toolwright_compile::Workflow { graph, cases }| {
                     diagnostics.extend(unknown_tools(&graph, &known_tools()));
-                    let summary =
-                        Summary::Workflow { name: graph.name.clone(), description: graph.description.clone() };
+                    diagnostics.extend(workflow::invalid_schema(&graph));
+                    diagnostics.extend(graph.tool.iter().filter_map(|tool| reserved_name(Some(&tool.listing.name), tool.location.clone())));
+                    let summary = workflow::summarize(&graph);
                     Built { summary, bundle: Bundle { body: Body::Workflow(Arc::new(graph)), cases } }
                 });
                 Ok(Diagnosed::new(built, diagnostics))
@@ -81,7 +83,7 @@ impl Builder {
         let linked = self.sandbox.link(scope, &entry, &files).await?;
         diagnostics.extend(linked.diagnostics);
         let built = linked.output.map(|Linked { program, contract, definition }| {
-            diagnostics.extend(reserved_name(&contract, definition));
+            diagnostics.extend(reserved_name(contract.name(), definition));
             let cases = example_cases(&contract).chain(unlinked.cases).collect();
             Built {
                 summary: Summary::Script(Arc::new(contract)),
@@ -106,15 +108,15 @@ fn example_cases(contract: &ToolContract) -> impl Iterator<Item = Case> {
     })
 }
 
-fn reserved_name(contract: &ToolContract, definition: Location) -> Option<Diagnostic> {
-    let name = contract.name().filter(|name| operations::is_reserved(name.as_str()))?;
+fn reserved_name(name: Option<&ToolName>, definition: Location) -> Option<Diagnostic> {
+    let name = name.filter(|name| operations::is_reserved(name.as_str()))?;
     let message = format!("`{name}` is reserved for one of Toolwright's own operations");
     Some(Diagnostic::error(DiagnosticCode::InvalidTool, definition, message).with_hint("give the tool another `id`"))
 }
 
 fn unknown_tools(graph: &Graph, known: &[ToolName]) -> Vec<Diagnostic> {
     const MOST: usize = 20;
-    let is_known = |name: &str| known.iter().any(|known| known.as_str().eq_ignore_ascii_case(name));
+    let is_known = |name: &str| operations::find(name).is_some_and(operations::Row::is_tool) || known.iter().any(|known| known.as_str().eq_ignore_ascii_case(name));
     let warn = |(name, location): (&str, &Location)| {
         Diagnostic::warning(
             DiagnosticCode::UnknownTool,

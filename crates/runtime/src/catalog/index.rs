@@ -92,6 +92,12 @@ impl LiveIndex {
             .with_suggestion(did_you_mean(name, listed.iter().map(|tool| tool.name.as_str())))
     }
 
+    /// For a role that names it, which may be among its `callers`.
+    pub(crate) fn describe_tool(&self, name: &str) -> Option<ListedTool> {
+        let pin = self.tool_owner(name)?;
+        ListedTool::even_if_unlisted(&pin, &self.summary(&pin.entry)?)
+    }
+
     pub(crate) fn tool_names(&self) -> Vec<ToolName> {
         self.entries.read().tools.keys().cloned().collect()
     }

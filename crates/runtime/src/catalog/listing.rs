@@ -5,7 +5,7 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright_model::bundle::Summary;
+use toolwright_model::bundle::{EntryKind, Summary};
 use toolwright_model::contract::{Listing, ToolContract};
 use toolwright_model::effect::Pin;
 use toolwright_model::{EntryId, Revision, ToolName};
@@ -24,7 +24,8 @@ pub struct ListedTool {
     /// `{}` if any JSON may come back.
     pub output_schema: Value,
     pub annotations: Annotations,
-    pub script_id: EntryId,
+    /// The script or the workflow that it is the tool of.
+    pub entry: EntryId,
     pub revision: Revision,
 }
 
@@ -39,12 +40,17 @@ pub struct Annotations {
 }
 
 impl ListedTool {
-    /// None for a workflow, a hidden script, or a tool that only its `callers` may call.
+    /// None for an entry that has no tool, or whose tool only its `callers` may call.
     pub(crate) fn of(pin: &Pin, summary: &Summary) -> Option<Self> {
-        let contract = summary.contract().filter(|contract| contract.callers.is_none())?;
+        Self::even_if_unlisted(pin, summary).filter(|_| summary.contract().is_some_and(|contract| contract.callers.is_none()))
+    }
+
+    pub(super) fn even_if_unlisted(pin: &Pin, summary: &Summary) -> Option<Self> {
+        let contract = summary.contract()?;
         let listing = contract.listing.as_ref()?;
         // A script has no way to reach the world, but one that calls itself destructive is taken at its word.
-        let read_only = !contract.destructive;
+        let is_script = summary.kind() == EntryKind::Script;
+        let read_only = is_script && !contract.destructive;
         Some(Self {
             name: listing.name.clone(),
             description: describe(listing, contract),
@@ -54,9 +60,9 @@ impl ListedTool {
                 read_only_hint: read_only,
                 destructive_hint: contract.destructive,
                 idempotent_hint: contract.idempotent || read_only,
-                open_world_hint: false,
+                open_world_hint: !is_script,
             },
-            script_id: pin.entry.clone(),
+            entry: pin.entry.clone(),
             revision: pin.revision,
         })
     }

@@ -5,6 +5,7 @@ mod drafts;
 mod index;
 mod listing;
 mod search;
+mod workflow;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub use self::build::Builder;
 pub(crate) use self::build::{Built, source_hash};
 pub(crate) use self::drafts::Drafted;
 pub(crate) use self::index::LiveIndex;
+pub(crate) use self::workflow::tool_input;
 pub use self::listing::{Annotations, ListedTool};
 
 /// Roughly how much compiled code stays in memory.
@@ -67,7 +69,7 @@ impl Catalog {
                 Err(Error::not_found(format!("there is no {kind} `{id}`"))
                     .with_hint(format!("`{kind}_compile` makes one"))
                     .with_suggestion(did_you_mean(id.as_str(), others.iter().map(|other| other.id.as_str())))
-                    .with_suggestion(owner.map(|pin| format!("that is the tool of the script `{}`", pin.entry))))
+                    .with_suggestion(owner.map(|pin| format!("that is the tool of `{}`", pin.entry))))
             }
         }
     }
@@ -106,6 +108,11 @@ impl Compiled {
             Body::Workflow(graph) => Ok(graph),
             Body::Script(_) => Err(Error::internal(format!("`{}` is not a workflow", self.pin.entry))),
         }
+    }
+
+    /// The contract of a workflow that is a tool.
+    pub(crate) fn workflow_tool(&self) -> Option<&ToolContract> {
+        self.summary.contract().filter(|_| self.summary.kind() == EntryKind::Workflow)
     }
 
     /// The tools that callers see once this revision is live.

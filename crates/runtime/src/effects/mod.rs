@@ -1,35 +1,60 @@
 //! The effect port: the one way in which a run reaches anything outside itself.
 
+mod children;
 mod live;
 mod mocked;
+mod model_turn;
+mod secrets;
+mod tools;
 
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolwright_machine::Effect;
-use toolwright_model::effect::{EffectId, EffectRequest, Pin};
-use toolwright_model::journal::RunStart;
+use toolwright_machine::{Effect, Prompt};
+use toolwright_model::journal::{Dispatch, RunStart};
 use toolwright_model::{ContentHash, Result};
 
 pub(crate) use self::live::LivePort;
-pub(crate) use self::mocked::{Candidates, MockedPort};
+pub(crate) use self::mocked::{Candidates, MockedPort, Script};
+pub(crate) use self::secrets::{AUTHORIZATION_SECRET, secret_owner};
 use crate::calls::Determinants;
 
 pub(crate) trait EffectPort: Send + Sync + 'static {
-    /// The revision that a request resolves to now, if it resolves to one. The run journals it before performing.
-    fn pin(&self, request: &EffectRequest) -> Option<Pin>;
+    /// Whether an effect is settled through the inbox, so that there is nothing to do for it and nothing to hold.
+    fn is_stored(&self, effect: &Effect) -> bool;
+
+    /// Decides how an effect is to be carried out. The run journals that before anything is done. An error settles it.
+    fn admit(&self, job: &Job) -> impl Future<Output = Result<Admission>> + Send;
 
     /// Dropping the future abandons the effect.
-    fn perform(self: Arc<Self>, effect: Effect) -> impl Future<Output = Result<Value>> + Send + 'static;
+    fn perform(self: Arc<Self>, job: Job) -> impl Future<Output = Result<Value>> + Send + 'static;
 }
 
-/// Derived from the journal alone, so that an effect which is repeated after a crash sees what it saw before.
-fn determinants(run: &RunStart, effect: &Effect) -> Determinants {
-    let (seed, EffectId { visit, attempt, sequence }) = (run.seed.as_str(), effect.id);
-    Determinants {
-        now: effect.requested_at,
-        seed: ContentHash::of(format!("seed {seed} {} {attempt} {sequence}", visit.0)),
-        // Without the attempt: a retry is the same request as far as the other side is concerned.
-        idempotency_key: ContentHash::of(format!("key {seed} {} {sequence}", visit.0)),
+pub(crate) enum Admission {
+    /// With None there is nothing to journal, as in a rehearsal.
+    Perform(Option<Dispatch>),
+    /// A run of its own serves it.
+    Child(Box<RunStart>),
+}
+
+/// An effect, with what the machine knows about it.
+pub(crate) struct Job {
+    pub effect: Effect,
+    /// For a model's turn.
+    pub prompt: Option<Prompt>,
+    /// Whether this run, or one above it, is in `closed_world_mode`.
+    pub in_closed_world: bool,
+    /// Derived from the journal alone, so that an effect which is repeated after a crash sees what it saw before.
+    pub determinants: Determinants,
+}
+
+impl Determinants {
+    /// `lasting_name` is the same for every attempt, as an idempotency key must be. The seed is not.
+    pub(crate) fn of_effect(effect: &Effect, lasting_name: &str) -> Self {
+        Self {
+            now: effect.requested_at,
+            seed: ContentHash::of(format!("seed {} {lasting_name}", effect.id.attempt)),
+            idempotency_key: ContentHash::of(format!("key {lasting_name}")),
+        }
     }
 }

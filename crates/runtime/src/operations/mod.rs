@@ -3,11 +3,13 @@
 //! An operation is its input type. That type's documentation is what a model reads, so it is written for one.
 
 mod entries;
+mod launch;
 mod runs;
 mod schema;
 mod scripts;
 mod tokens;
 mod tools;
+mod waits;
 mod workflows;
 mod workspace;
 
@@ -24,21 +26,28 @@ use toolwright_model::identity::Role;
 use toolwright_model::{Error, Result};
 
 pub use self::entries::*;
+pub use self::launch::*;
 pub use self::runs::*;
 pub use self::scripts::*;
 pub use self::tokens::*;
 pub use self::tools::*;
+pub use self::waits::*;
 pub use self::workflows::*;
 pub use self::workspace::*;
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 29] = [
+pub static TABLE: [Row; 34] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
     row::<Flow>(),
+    row::<StartRun>(),
     row::<GetRun>(),
+    row::<AnswerAsk>(),
+    row::<ResumeRun>(),
+    row::<SignalRun>(),
+    row::<RetryRun>(),
     row::<CancelRun>(),
     row::<ListRuns>(),
     row::<ListWorkflows>(),
@@ -66,10 +75,10 @@ pub static TABLE: [Row; 29] = [
 ];
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
-const HELD_BACK: &str = "answer_ask approval_decide approval_list audit_list call_agent_tool call_list case_pin \
+const HELD_BACK: &str = "approval_decide approval_list audit_list call_agent_tool call_list case_pin \
     case_unpin claim_agent_call complete_agent_call fail_agent_call get_agent_call get_artifact get_record guide halt \
-    interact list_artifacts read_agent_asset readmodel_list readmodel_query retire retry_run secret_list \
-    secret_remove secret_set signal_run status trace unhalt usage";
+    interact list_artifacts read_agent_asset readmodel_list readmodel_query retire secret_list \
+    secret_remove secret_set status trace unhalt usage";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);
@@ -135,6 +144,11 @@ impl Row {
     /// Whether MCP offers it, to those whose role allows it.
     pub fn is_tool(&self) -> bool {
         self.suits_models && self.role < Role::Operator
+    }
+
+    /// Whether a workflow must hold the `evolve` grant to use it as a tool. Finding and calling tools needs none.
+    pub(crate) fn needs_evolve(&self) -> bool {
+        self.is_tool() && ![ToolSearch::NAME, ToolCall::NAME].contains(&self.name)
     }
 
     pub fn description(&self) -> &str {

@@ -8,7 +8,6 @@ use serde_json::Value;
 use toolwright_model::bundle::{EntryKind, Summary};
 use toolwright_model::error::Issue;
 use toolwright_model::identity::{Role, Source};
-use toolwright_model::journal::Message;
 use toolwright_model::{EntryId, Error, Limit, Result, Revision, RunId, Text};
 use toolwright_store::{RunFilter, RunStatus};
 
@@ -16,8 +15,9 @@ use super::{Nature, Operation, PATIENCE};
 use crate::cases::Rehearsed;
 use crate::{Caller, RunView, Runtime};
 
-/// Run a live workflow. Returns once the run has ended, or after `waitMs`; follow one that is still `running` with
-/// `get_run`. The run goes on whatever happens to this request.
+/// Run a live workflow. Returns once the run has ended or is `waiting` for one of its `pendingActions`, or after
+/// `waitMs`; follow one that is still `running` with `get_run`.
+/// The run goes on whatever happens to this request.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Flow {
@@ -43,9 +43,9 @@ impl Operation for Flow {
     type Output = RunResult;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
-        let pin = runtime.catalog.live(&caller.scope).await?.workflow(&self.flow_name)?;
-        check_intent(runtime, caller, &self.intent)?;
-        let run = runtime.runs.start(caller, pin, true, self.intent, patience(self.wait_ms, PATIENCE)).await?;
+        let start = runtime.live_start(caller, &self.flow_name, self.intent).await?;
+        check_intent(runtime, caller, &start.input)?;
+        let run = runtime.runs.start(&caller.scope, start, None, patience(self.wait_ms, PATIENCE)).await?;
         Ok(RunResult::new(run, caller))
     }
 }
@@ -55,7 +55,7 @@ impl Operation for Flow {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetRun {
     pub run_id: RunId,
-    /// How long to wait for it to end. 0 by default.
+    /// How long to wait for it to wait or end. 0 by default.
     pub wait_ms: Option<u32>,
 }
 
@@ -71,11 +71,13 @@ impl Operation for GetRun {
     }
 }
 
-/// Stop a run, which then fails with `RUN_STOPPED`. A run that has ended stays as it is.
+/// Stop a run and those that it has called. It then fails with `RUN_STOPPED`. A run that has ended stays as it is.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CancelRun {
     pub run_id: RunId,
+    /// It becomes the message of the run's error.
+    pub reason: Option<String>,
 }
 
 impl Operation for CancelRun {
@@ -85,9 +87,29 @@ impl Operation for CancelRun {
     type Output = RunResult;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
-        let run =
-            runtime.runs.post(&caller.scope, &self.run_id, Message::Cancel { by: caller.name() }, PATIENCE).await?;
-        Ok(RunResult::new(run, caller))
+        let reason = self.reason.unwrap_or_else(|| format!("the run was cancelled by {}", caller.name()));
+        let reason = reason[..reason.floor_char_boundary(4_096)].to_owned();
+        Ok(RunResult::new(runtime.runs.cancel(&caller.scope, &self.run_id, reason, PATIENCE).await?, caller))
+    }
+}
+
+/// Take up a failed run at the step that failed, as a new run on the same revision. It works once for each run.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RetryRun {
+    pub run_id: RunId,
+    /// 45000 by default.
+    pub wait_ms: Option<u32>,
+}
+
+impl Operation for RetryRun {
+    const NAME: &'static str = "retry_run";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Changes;
+    type Output = RunResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
+        Ok(RunResult::new(runtime.runs.retry(caller, &self.run_id, patience(self.wait_ms, PATIENCE)).await?, caller))
     }
 }
 
@@ -177,7 +199,7 @@ impl Operation for ListWorkflows {
         let visible = entries.into_iter().filter(|entry| entry.live_revision.is_some() || caller.role >= Role::Author);
         let workflows = visible.map(|entry| {
             let (package_name, description) = match live.summary(&entry.id) {
-                Some(Summary::Workflow { name, description }) => (name, description),
+                Some(Summary::Workflow { name, description, .. }) => (name, description),
                 _ => (entry.id.to_string(), String::new()),
             };
             ListedWorkflow {

@@ -1,18 +1,19 @@
 //! Finding and calling live tools.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolwright_model::error::LogLine;
 use toolwright_model::identity::Role;
-use toolwright_model::{CallId, Result, Revision, is_default};
+use toolwright_model::{CallId, Error, Result, Revision, Text, is_default};
 
-use super::{Nature, Operation};
+use super::{Nature, Operation, PATIENCE};
 use crate::calls::{Answer, Call, Determinants, Footing};
-use crate::catalog::Compiled;
-use crate::{Caller, ListedTool, Runtime};
+use crate::catalog::{Compiled, tool_input};
+use crate::{Caller, ListedTool, RunView, Runtime};
 
 /// Find live tools by what they do, best first, each with its full schemas. Look here before writing a new script.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -71,7 +72,7 @@ impl Operation for ToolList {
         let live = runtime.catalog.live(&caller.scope).await?;
         let mut versions = live.versions();
         let changed = async { drop(versions.wait_for(|version| Some(*version) != self.after).await) };
-        _ = tokio::time::timeout(super::PATIENCE, runtime.closing.run_until_cancelled(changed)).await;
+        _ = tokio::time::timeout(PATIENCE, runtime.closing.run_until_cancelled(changed)).await;
         // Read before the tools, so that a release in between is seen again rather than missed.
         let version = *versions.borrow();
         let tools = live.search(None, self.limit.map_or(usize::MAX, |limit| limit as usize));
@@ -91,10 +92,19 @@ pub struct ToolCall {
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum ToolResult {
+    Done(CallResult),
+    /// The tool is a workflow, and its run waits for someone or is taking long.
+    Unfinished { run: Box<RunView> },
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CallResult {
     pub output: Value,
     pub revision: Revision,
+    /// For a workflow's tool, the id of its run.
     pub call_id: CallId,
     /// The output is an object this time, but the tool's schema allows other types too.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -111,14 +121,45 @@ impl Operation for ToolCall {
     const NAME: &'static str = "tool_call";
     const ROLE: Role = Role::User;
     const NATURE: Nature = Nature::Calls;
-    type Output = CallResult;
+    type Output = ToolResult;
 
-    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<CallResult> {
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ToolResult> {
         let (scope, determinants) = (&caller.scope, Determinants::fresh());
         let target = &*runtime.calls.pick(scope, &self.name).await?;
+        if let Some(contract) = target.workflow_tool() {
+            return call_workflow(runtime, caller, target, tool_input(contract, self.input, &runtime.config.limits)?).await;
+        }
         let call = Call { scope, target, input: self.input, footing: Footing::Live, run: None, determinants };
-        Ok(CallResult { logs: None, ..CallResult::new(target, runtime.calls.call(call).await?) })
+        Ok(ToolResult::Done(CallResult { logs: None, ..CallResult::new(target, runtime.calls.call(call).await?) }))
     }
+}
+
+/// The call is a run. If its caller goes away before the answer, the run is cancelled, as any other call would be.
+async fn call_workflow(runtime: &Runtime, caller: &Caller, target: &Compiled, input: Text) -> Result<ToolResult> {
+    let start = caller.run_start(target.pin.clone(), true, target.summary.grants(), input);
+    let (runs, scope, id) = (Arc::clone(&runtime.runs), caller.scope.clone(), start.run_id.clone());
+    let (answered, answer) = tokio::sync::oneshot::channel();
+    runtime.changes.spawn(async move {
+        let started = runs.start(&scope, start, None, Duration::ZERO).await;
+        let mut answered = answered;
+        let waited = async { if started.as_ref().is_ok_and(|run| !run.is_at_rest()) { runs.view(&scope, &id, PATIENCE).await } else { started } };
+        tokio::select! {
+            run = waited => _ = answered.send(run),
+            () = answered.closed() => _ = runs.cancel(&scope, &id, "the call was cancelled".into(), Duration::ZERO).await,
+        }
+    });
+    let run = answer.await.map_err(Error::internal)??;
+    if let Some(mut error) = run.last_error {
+        error.details.run_id = Some(run.run_id);
+        return Err(error);
+    }
+    Ok(match &run.output {
+        Some(output) => {
+            let answer = Answer { call_id: run.run_id.as_str().parse()?, output: Value::from(&**output), logs: Vec::new() };
+            ToolResult::Done(CallResult { logs: None, ..CallResult::new(target, answer) })
+        }
+        None => ToolResult::Unfinished { run: Box::new(run) },
+    })
 }
 
 impl CallResult {

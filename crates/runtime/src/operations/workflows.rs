@@ -45,7 +45,7 @@ pub struct WorkflowExecute {
     pub intent: Text,
     /// Run it as a case runs: store nothing, skip timers, and list the calls that it makes.
     pub dry_run: Option<bool>,
-    /// For a dry run, as in a case: `{"tools": {"name": result}}`.
+    /// For a dry run, as in a case: `{"tools": {name: result}, "ai": [reply], "connectors": {name: reply}, "answers": [answer]}`.
     #[schemars(with = "Option<serde_json::Map<String, Value>>")]
     pub mocks: Option<Value>,
     /// 45000 by default.
@@ -65,8 +65,11 @@ impl Operation for WorkflowExecute {
         if let Some(mocks) = entries::dry_run_mocks(self.dry_run, self.mocks.as_ref())? {
             return Ok(Rehearsal::new(runtime, &caller.scope).run(&target, self.intent, mocks, None).await?.into());
         }
-        let (released, patience) = (workflow.is_live(&target), patience(self.wait_ms, PATIENCE));
-        let run = runtime.runs.start(caller, target.pin.clone(), released, self.intent, patience).await?;
+        // A draft holds no more than the live revision does, unless it is a person who runs it.
+        let approved = runtime.catalog.live(&caller.scope).await?.summary(&self.flow_name).map(|live| live.grants());
+        let grants = if caller.role == Role::Operator { target.summary.grants() } else { approved.unwrap_or_default() };
+        let start = caller.run_start(target.pin.clone(), workflow.is_live(&target), grants, self.intent);
+        let run = runtime.runs.start(&caller.scope, start, None, patience(self.wait_ms, PATIENCE)).await?;
         Ok(RunResult::new(run, caller))
     }
 }

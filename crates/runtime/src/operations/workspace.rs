@@ -122,7 +122,6 @@ async fn rehearse_files<'a>(
 ) -> Result<(Vec<Drafted>, Rehearsal<'a>)> {
     let live_tools = runtime.catalog.live(&caller.scope).await?.tool_names();
     let built = runtime.builder.build_together(&caller.scope, entries, live_tools).await?;
-    let compiled = built.iter().filter_map(|drafted| drafted.output.clone());
-    let candidates = compiled.filter_map(|script| Some((script.summary.tool_name()?.clone(), script))).collect();
+    let candidates = built.iter().filter_map(|drafted| drafted.output.clone()).collect();
     Ok((built, Rehearsal::new(runtime, &caller.scope).with_candidates(candidates)))
 }

@@ -8,16 +8,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
-use toolwright_machine::{Input, RunState};
-use toolwright_model::effect::Pin;
-use toolwright_model::journal::{Event, RunStart};
+use toolwright_machine::{Effect, Input, RunState};
+use toolwright_model::journal::{Dispatch, Event, RunStart};
 use toolwright_model::{Result, RunId, Scope, Timestamp};
-use toolwright_store::{Commit, JournalWriter, Verdict};
+use toolwright_store::{Commit, JournalWriter};
 
+use super::links::Links;
+use super::stepper::Dispatched;
 use super::{RunView, Runs, Stepper, status_of};
-use crate::calls::verdict_on;
 use crate::effects::LivePort;
 use crate::fresh;
 
@@ -28,6 +28,9 @@ const FLUSH_BYTES: usize = 8 << 20;
 /// A run whose next timer is nearer than this stays in memory for it.
 const LINGER: Duration = Duration::from_secs(1);
 
+/// How long parking waits for a request that cannot be sent again.
+const PARKING_GRACE: Duration = Duration::from_secs(30);
+
 /// How whoever schedules a run reaches it while it advances.
 pub(super) struct Signals<'a> {
     /// There may be something new in its inbox.
@@ -37,7 +40,8 @@ pub(super) struct Signals<'a> {
 }
 
 pub(super) enum Origin {
-    New(RunStart),
+    /// With what is to be stored along with its first events.
+    New(Box<RunStart>, Commit),
     Stored,
 }
 
@@ -45,37 +49,28 @@ impl Runs {
     /// Gives the time at which the run next has work, if it has any.
     ///
     /// On an error, all that was not flushed is forgotten, and the run can be advanced again from its journal.
-    pub(super) async fn advance(
-        &self,
-        scope: &Scope,
-        id: &RunId,
-        origin: Origin,
-        signals: &Signals<'_>,
-    ) -> Result<Option<Timestamp>> {
+    pub(super) async fn advance(self: &Arc<Self>, scope: &Scope, id: &RunId, origin: Origin, signals: &Signals<'_>) -> Result<Option<Timestamp>> {
         let (state, writer) = match &origin {
-            Origin::New(start) => (RunState::started(start.clone(), fresh::now()), JournalWriter::new(id.clone())),
+            Origin::New(start, _) => (RunState::started((**start).clone(), fresh::now()), JournalWriter::new(id.clone())),
             Origin::Stored => self.restore(scope, id).await?,
         };
-        let pin = Pin { entry: state.start.flow_name.clone(), revision: state.start.revision };
-        let workflow = self.catalog.load(scope, &pin).await?;
-        let port = LivePort {
-            catalog: Arc::clone(&self.catalog),
-            calls: Arc::clone(&self.calls),
-            live: self.catalog.live(scope).await?,
-            scope: scope.clone(),
-            run: state.start.clone(),
-        };
+        let graph = self.graph(scope, &state.start).await?;
+        let port = LivePort { runs: Arc::clone(self), live: self.catalog.live(scope).await?, scope: scope.clone(), run: state.start.clone() };
         let mut advancing = Advancing {
             runs: self,
             scope,
-            is_counted: state.ending.is_some(),
-            stepper: Stepper::new(&self.config, scope, workflow.graph()?, state, Arc::new(port)),
+            links: Links::of(&state),
+            stepper: Stepper::new(&self.config, scope, &graph, state, Arc::new(port)),
             writer,
+            commit: Commit::default(),
             consumed_letters: Vec::new(),
             flush_by: None,
         };
         match origin {
-            Origin::New(start) => advancing.stepper.apply(Event::RunStarted(start), advancing.stepper.state.created_at),
+            Origin::New(start, commit) => {
+                advancing.commit = commit;
+                advancing.stepper.apply(Event::RunStarted(start), advancing.stepper.state.created_at);
+            }
             Origin::Stored => advancing.read_inbox().await?,
         }
         advancing.run(signals).await
@@ -87,11 +82,12 @@ struct Advancing<'a> {
     scope: &'a Scope,
     stepper: Stepper<'a, LivePort>,
     writer: JournalWriter,
+    links: Links,
+    /// What goes with the next flush.
+    commit: Commit,
     consumed_letters: Vec<String>,
     /// Set while there is something to flush.
     flush_by: Option<Instant>,
-    /// Whether the run's ending is already in its revision's counts.
-    is_counted: bool,
 }
 
 impl Advancing<'_> {
@@ -99,23 +95,33 @@ impl Advancing<'_> {
         while self.stepper.state.ending.is_none() {
             let now = fresh::now();
             if signals.park.is_cancelled() {
-                return self.flush(Some(now)).await.map(|()| Some(now));
+                return self.park().await;
             }
-            let moved = self.stepper.feed(Input::Proceed, now);
-            let effects = if moved { Vec::new() } else { self.stepper.due_effects(now) };
+            let has_moved = self.stepper.feed(Input::Proceed, now) || self.dispatch(now).await?;
             self.collect_records();
-            if effects.iter().any(|effect| effect.request.leaves_the_process()) || self.is_flush_due() {
-                self.flush(Some(now)).await?;
-            }
-            self.stepper.launch(effects);
-
             let timer = self.stepper.state.next_timer();
-            if !moved && !self.stepper.has_effects_in_flight() && timer.is_none_or(|due| due.since(now) > LINGER) {
+            let is_idle = !has_moved && self.stepper.in_flight().next().is_none();
+            if is_idle && timer.is_none_or(|due| due.since(now) > LINGER) {
                 return self.flush(timer).await.map(|()| timer);
             }
-            self.wait(if moved { Some(now) } else { timer }, signals).await?;
+            if self.writer.pending_bytes() >= FLUSH_BYTES || self.flush_by.is_some_and(|time| time <= Instant::now()) {
+                self.flush(Some(now)).await?;
+            }
+            self.wait(if has_moved { Some(now) } else { timer }, signals).await?;
         }
         self.flush(None).await.map(|()| None)
+    }
+
+    /// Whether that gave the machine a move to make.
+    async fn dispatch(&mut self, now: Timestamp) -> Result<bool> {
+        let Dispatched { jobs, children, has_settled } = self.stepper.dispatch(usize::MAX, now).await?;
+        let leaves = !children.is_empty() || jobs.iter().any(|job| matches!(job.effect.dispatch, Some(Dispatch::Outside { .. })));
+        self.links.expect_children(children);
+        if leaves {
+            self.flush(Some(now)).await?;
+        }
+        self.stepper.launch(jobs);
+        Ok(has_settled)
     }
 
     /// Until `due`, or until something happens. It looks for mail even when there is no time to wait.
@@ -132,7 +138,8 @@ impl Advancing<'_> {
             biased;
             () = signals.mail.notified() => self.read_inbox().await?,
             settled = self.stepper.settled() => {
-                self.stepper.feed(settled?, fresh::now());
+                let (effect, result) = settled?;
+                self.stepper.feed(Input::Settled(effect, result), fresh::now());
             }
             () = timer => {}
             () = async { sleep_until(flush_by.unwrap_or_else(Instant::now)).await }, if flush_by.is_some() => {}
@@ -141,10 +148,25 @@ impl Advancing<'_> {
         Ok(())
     }
 
+    /// What is safe to repeat is abandoned. For the rest, a result is worth waiting for.
+    async fn park(&mut self) -> Result<Option<Timestamp>> {
+        let settle = async {
+            while self.stepper.in_flight().any(Effect::is_unsafe_to_abandon)
+                && let Ok((effect, result)) = self.stepper.settled().await
+            {
+                self.stepper.feed(Input::Settled(effect, result), fresh::now());
+            }
+        };
+        _ = timeout(PARKING_GRACE, settle).await;
+        let now = Some(fresh::now());
+        self.flush(now).await.map(|()| now)
+    }
+
     async fn read_inbox(&mut self) -> Result<()> {
         let now = fresh::now();
         for letter in self.runs.store.letters(&self.stepper.state.start.run_id, now).await? {
             if !self.consumed_letters.contains(&letter.id) {
+                self.links.note(&letter.message);
                 self.stepper.feed(Input::Message(letter.message), now);
                 self.consumed_letters.push(letter.id);
             }
@@ -159,26 +181,21 @@ impl Advancing<'_> {
         }
     }
 
-    fn is_flush_due(&self) -> bool {
-        self.writer.pending_bytes() >= FLUSH_BYTES || self.flush_by.is_some_and(|time| time <= Instant::now())
-    }
-
     /// Stores the new events together with `wake`, the time at which the run is to be taken up if this process dies.
     async fn flush(&mut self, wake: Option<Timestamp>) -> Result<()> {
         self.collect_records();
-        let (state, mut commit) = (&self.stepper.state, Commit::default());
-        let (start, status) = (&state.start, status_of(state));
-        self.writer.append_to(&mut commit, self.scope, start, status, state.updated_at);
+        let (state, mut commit) = (&self.stepper.state, std::mem::take(&mut self.commit));
+        let id = &state.start.run_id;
+        self.writer.append_to(&mut commit, self.scope, &state.start, status_of(state), state.updated_at);
         self.writer.offer_snapshot(&mut commit, RunState::SNAPSHOT_FORMAT, state);
-        commit.set_wake(self.scope, &start.run_id, wake);
-        self.consumed_letters.drain(..).for_each(|letter| commit.consume(&start.run_id, &letter));
-        if let Some(ending) = state.ending.as_ref().filter(|_| !self.is_counted) {
-            let failed = ending.as_ref().is_err_and(|error| verdict_on(error) == Verdict::Failed);
-            commit.count_calls(self.scope, &start.flow_name, start.revision, 1, failed.into());
-        }
+        commit.set_wake(self.scope, id, wake);
+        self.consumed_letters.drain(..).for_each(|letter| commit.consume(id, &letter));
+        let woken = self.links.update(&mut commit, self.scope, state);
         self.runs.store.commit(commit).await?;
+
         self.flush_by = None;
-        self.runs.watchers.publish(&start.run_id, || Ok(RunView::of(state)));
+        self.runs.watchers.publish(id, || Ok(RunView::of(state)));
+        woken.iter().for_each(|other| self.runs.driver.wake(self.scope, other, fresh::now()));
         Ok(())
     }
 }

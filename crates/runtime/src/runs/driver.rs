@@ -13,7 +13,6 @@ use tokio::sync::Notify;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use toolwright_model::journal::RunStart;
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope, Timestamp};
 
 use super::Runs;
@@ -63,7 +62,7 @@ impl Driver {
     }
 
     /// Begins a run that is not stored yet. Its first flush is what makes it exist.
-    pub(super) fn start(self: &Arc<Self>, scope: &Scope, start: RunStart) -> Result<()> {
+    pub(super) fn start(self: &Arc<Self>, scope: &Scope, id: RunId, origin: Origin) -> Result<()> {
         if self.parking.is_cancelled() {
             return Err(Error::new(ErrorCode::Unavailable, "the server is shutting down"));
         }
@@ -71,7 +70,7 @@ impl Driver {
         if advancing.len() >= MOST_ADVANCING {
             return Err(Error::new(ErrorCode::Busy, format!("{MOST_ADVANCING} runs are executing already")));
         }
-        self.seat(&mut advancing, scope.clone(), start.run_id.clone(), Origin::New(start));
+        self.seat(&mut advancing, scope.clone(), id, origin);
         Ok(())
     }
 

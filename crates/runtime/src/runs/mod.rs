@@ -1,23 +1,35 @@
 //! Workflow runs: starting them, looking at them, waiting for them and sending them messages.
 
+mod actions;
 mod advance;
+mod answers;
 mod driver;
+mod events;
+mod follower;
+mod links;
 mod rehearse;
 mod stepper;
 mod view;
 mod watchers;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use toolwright_machine::RunState;
+use toolwright_machine::{Input, Machine, RunState};
 use toolwright_model::effect::Pin;
-use toolwright_model::journal::{Message, RunStart};
-use toolwright_model::{Error, Result, RunId, Scope, Text};
+use toolwright_model::graph::Graph;
+use toolwright_model::identity::Role;
+use toolwright_model::journal::{Message, Record, RunStart};
+use toolwright_model::{Error, Result, Revision, RunId, Scope};
 use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Store, StoredJournal};
 
+pub use self::actions::{ActionRequest, Confirmation, PendingAction, Question, SignalRequest};
+use self::advance::Origin;
+pub(crate) use self::answers::{Addressed, parse_answer};
 use self::driver::Driver;
+pub use self::events::{RunEvent, RunEventKind};
+pub use self::follower::Follower;
 pub(crate) use self::rehearse::rehearse;
 pub(crate) use self::stepper::Stepper;
 pub use self::view::RunView;
@@ -27,24 +39,44 @@ use crate::caller::Caller;
 use crate::calls::Calls;
 use crate::catalog::Catalog;
 use crate::config::Config;
-use crate::fresh;
+use crate::connectors::Connectors;
+use crate::effects::{AUTHORIZATION_SECRET, secret_owner};
+use crate::models::Models;
+use crate::vault::{self, Vault};
+use crate::{Runtime, fresh};
 
 pub(crate) struct Runs {
-    config: Arc<Config>,
-    store: Arc<Store>,
-    catalog: Arc<Catalog>,
-    calls: Arc<Calls>,
-    driver: Arc<Driver>,
-    watchers: Watchers,
+    pub config: Arc<Config>,
+    pub store: Arc<Store>,
+    pub catalog: Arc<Catalog>,
+    pub calls: Arc<Calls>,
+    pub models: Models,
+    pub connectors: Connectors,
+    pub vault: Vault,
+    /// For the runs that use operations as tools.
+    pub runtime: Weak<Runtime>,
+    pub watchers: Watchers,
     /// No run will move again in this process.
     pub parked: CancellationToken,
+    driver: Arc<Driver>,
 }
 
 impl Runs {
-    pub(crate) fn new(config: Arc<Config>, store: Arc<Store>, catalog: Arc<Catalog>, calls: Arc<Calls>) -> Arc<Self> {
-        Arc::new_cyclic(|runs| {
-            let (driver, parked) = (Driver::new(runs.clone()), CancellationToken::new());
-            Self { config, store, catalog, calls, driver, watchers: Watchers::default(), parked }
+    pub(crate) fn new(config: Arc<Config>, store: Arc<Store>, catalog: Arc<Catalog>, calls: Arc<Calls>, vault: Vault, runtime: Weak<Runtime>) -> Arc<Self> {
+        let model_keys = config.models.values().filter_map(|model| model.key_variable());
+        let hidden_variables = model_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]).map(String::from).collect();
+        Arc::new_cyclic(|runs| Self {
+            models: Models::new(config.models.clone()),
+            connectors: Connectors::new(config.connectors.clone(), config.limits, hidden_variables),
+            config,
+            store,
+            catalog,
+            calls,
+            vault,
+            runtime,
+            watchers: Watchers::default(),
+            parked: CancellationToken::new(),
+            driver: Driver::new(runs.clone()),
         })
     }
 
@@ -55,74 +87,122 @@ impl Runs {
     pub(crate) async fn park(&self) {
         self.driver.park().await;
         self.parked.cancel();
+        self.connectors.close().await;
     }
 
-    /// Returns once the run has ended, or after `patience`, but never before it is on disk.
-    pub(crate) async fn start(
-        &self,
-        caller: &Caller,
-        pin: Pin,
-        released: bool,
-        input: Text,
-        patience: Duration,
-    ) -> Result<RunView> {
-        let run_id: RunId = fresh::id("RUN");
-        let mut watch = self.watchers.watch(&run_id);
-        let (flow_name, revision) = (pin.entry, pin.revision);
-        let start =
-            RunStart { run_id, flow_name, revision, released, source: caller.source, seed: fresh::seed(), input };
-        self.driver.start(&caller.scope, start)?;
+    /// Returns once the run waits or has ended, or after `patience`, but never before it is on disk.
+    ///
+    /// `authorization` is for its HTTP connectors to send.
+    pub(crate) async fn start(&self, scope: &Scope, start: RunStart, authorization: Option<&str>, patience: Duration) -> Result<RunView> {
+        let (mut watch, mut commit) = (self.watchers.watch(&start.run_id), Commit::default());
+        if let Some(authorization) = authorization {
+            self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
+        }
+        self.driver.start(scope, start.run_id.clone(), Origin::New(Box::new(start), commit))?;
         let first = watch.news.wait_for(Option::is_some).await.map_err(Error::internal)?.clone();
         let first = first.ok_or_else(|| Error::internal("a run gave no news"))??;
-        Ok(self.follow(watch, first, patience).await)
+        Ok(self.until(watch, first, patience, RunView::is_at_rest).await)
     }
 
-    /// The run as it is stored, once it has ended or after `patience`.
+    /// The run as it is stored, once it waits or has ended, or after `patience`.
     pub(crate) async fn view(&self, scope: &Scope, id: &RunId, patience: Duration) -> Result<RunView> {
         let watch = self.watchers.watch(id);
-        let view = RunView::of(&self.restore(scope, id).await?.0);
-        // A short command does not sweep the inbox, but it does advance a run that it waits for.
-        if view.status == RunStatus::Running && !patience.is_zero() && !self.driver.is_sweeping() {
-            self.driver.wake(scope, id, fresh::now());
+        let (state, _) = self.restore(scope, id).await?;
+        if !patience.is_zero() {
+            self.take_up(scope, &state).await?;
         }
-        Ok(self.follow(watch, view, patience).await)
+        Ok(self.until(watch, RunView::of(&state), patience, RunView::is_at_rest).await)
     }
 
-    /// Stores a message in the run's inbox, unless the run has ended, and then waits as [`Self::view`] does.
-    pub(crate) async fn post(
-        &self,
-        scope: &Scope,
-        id: &RunId,
-        message: Message,
-        patience: Duration,
-    ) -> Result<RunView> {
+    /// A run that has ended stays as it is.
+    pub(crate) async fn cancel(&self, scope: &Scope, id: &RunId, reason: String, patience: Duration) -> Result<RunView> {
         let watch = self.watchers.watch(id);
         let view = RunView::of(&self.restore(scope, id).await?.0);
-        if view.status == RunStatus::Running {
-            let (now, mut commit) = (fresh::now(), Commit::default());
-            commit.post(scope, id, &Letter { id: fresh::id("MAIL"), message }, now);
-            self.store.commit(commit).await?;
-            self.driver.wake(scope, id, now);
+        if !view.status.has_ended() {
+            self.post(scope, id, Message::Cancel { reason }, Commit::default()).await?;
         }
-        Ok(self.follow(watch, view, patience).await)
+        Ok(self.until(watch, view, patience, |view| view.status.has_ended()).await)
     }
 
-    async fn follow(&self, mut watch: Watch<'_>, known: RunView, patience: Duration) -> RunView {
-        if known.status != RunStatus::Running || patience.is_zero() {
+    /// A new run that has all that the failed one had done, and is back at the step that failed.
+    pub(crate) async fn retry(&self, caller: &Caller, failed: &RunId, patience: Duration) -> Result<RunView> {
+        let (scope, id, now) = (&caller.scope, fresh::id::<RunId>("RUN"), fresh::now());
+        let (mut state, mut writer) = self.restore(scope, failed).await?;
+        if let Some(parent) = &state.start.parent {
+            return Err(Error::conflict(format!("{failed} was called by another run")).with_hint(format!("retry {}", parent.root)));
+        }
+        let graph = self.graph(scope, &state.start).await?;
+        let machine = Machine { graph: &graph, limits: &self.config.limits, vars: self.config.vars(scope) };
+        let event = machine.decide(&state, Input::Retry(id.clone()), now);
+        let event = event.ok_or_else(|| Error::conflict(format!("{failed} is {}, and only a failed run can be retried", status_of(&state))))?;
+        if state.has_unknown_effect && caller.role < Role::Operator {
+            return Err(Error::forbidden("the failed step may already have taken effect, so only an operator may retry it"));
+        }
+
+        let (record, watch, mut commit) = (Record { at: now, event }, self.watchers.watch(&id), Commit::default());
+        state.fold(&record);
+        writer.fork(&mut commit, id.clone());
+        writer.push(&record);
+        writer.append_to(&mut commit, scope, &state.start, RunStatus::Running, now);
+        commit.set_wake(scope, &id, Some(now));
+        self.store.commit(commit).await?;
+        self.driver.wake(scope, &id, now);
+        Ok(self.until(watch, RunView::of(&state), patience, RunView::is_at_rest).await)
+    }
+
+    /// Stores a message in a run's inbox, together with `commit`.
+    async fn post(&self, scope: &Scope, id: &RunId, message: Message, mut commit: Commit) -> Result<()> {
+        let now = fresh::now();
+        commit.post(scope, id, &Letter { id: fresh::id("MAIL"), message }, now);
+        self.store.commit(commit).await?;
+        self.driver.wake(scope, id, now);
+        Ok(())
+    }
+
+    /// A short command does not sweep the inbox, but it does advance a run that it waits for, and the runs below that.
+    async fn take_up(&self, scope: &Scope, state: &RunState) -> Result<()> {
+        if self.driver.is_sweeping() || status_of(state) != RunStatus::Running {
+            return Ok(());
+        }
+        self.driver.wake(scope, &state.start.run_id, fresh::now());
+        for (_, child) in state.children().map(|(effect, child)| (effect, child.clone())).collect::<Vec<_>>() {
+            Box::pin(self.take_up(scope, &self.restore(scope, &child).await?.0)).await?;
+        }
+        Ok(())
+    }
+
+    /// The first view that `is_wanted`, or the latest once `patience` has run out.
+    async fn until(&self, mut watch: Watch, known: RunView, patience: Duration, is_wanted: impl Fn(&RunView) -> bool) -> RunView {
+        if is_wanted(&known) || patience.is_zero() {
             return known;
         }
-        let has_ended = |view: &Result<RunView>| view.as_ref().is_ok_and(|view| view.status != RunStatus::Running);
-        let ended = async { drop(watch.news.wait_for(|news| news.as_ref().is_some_and(has_ended)).await) };
-        _ = tokio::time::timeout(patience, self.parked.run_until_cancelled(ended)).await;
+        let is_news = |view: &RunView| view.updated_at >= known.updated_at;
+        let wanted = async { drop(watch.news.wait_for(|news| matches!(news, Some(Ok(view)) if is_news(view) && is_wanted(view))).await) };
+        _ = tokio::time::timeout(patience, self.parked.run_until_cancelled(wanted)).await;
         let latest = watch.news.borrow().clone().and_then(Result::ok);
-        latest.filter(|latest| latest.updated_at >= known.updated_at).unwrap_or(known)
+        latest.filter(is_news).unwrap_or(known)
+    }
+
+    fn keep_secret(&self, commit: &mut Commit, run: &RunId, name: &str, secret: &str) -> Result<()> {
+        commit.set_run_secret(run, name, &self.vault.seal(&secret_owner(run, name), secret)?);
+        Ok(())
+    }
+
+    /// The one that the run started on.
+    async fn graph(&self, scope: &Scope, start: &RunStart) -> Result<Arc<Graph>> {
+        match start.heritage.inline_workflow(&start.flow_name).filter(|_| start.revision == Revision::INLINE) {
+            Some(inline) => Ok(Arc::clone(inline)),
+            None => self.catalog.load(scope, &Pin { entry: start.flow_name.clone(), revision: start.revision }).await?.graph().cloned(),
+        }
     }
 
     async fn restore(&self, scope: &Scope, id: &RunId) -> Result<(RunState, JournalWriter)> {
         let stored = self.store.journal(scope, id, RunState::SNAPSHOT_FORMAT).await?;
-        let StoredJournal { snapshot, records, writer } = stored.ok_or_else(|| {
-            Error::not_found(format!("there is no run `{id}`")).with_hint("`list_runs` gives the ids")
-        })?;
+        let StoredJournal { snapshot, records, writer } = stored.ok_or_else(|| no_such_run(id))?;
         Ok((RunState::restore(snapshot, records)?, writer))
     }
+}
+
+fn no_such_run(id: &RunId) -> Error {
+    Error::not_found(format!("there is no run `{id}`")).with_hint("`list_runs` gives the ids")
 }

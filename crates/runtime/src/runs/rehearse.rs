@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use toolwright_machine::{Input, RunState};
 use toolwright_model::journal::Event;
-use toolwright_model::{Error, Limit, Limits, Result};
+use toolwright_model::{Error, ErrorCode, Limit, Limits, Result};
 
 use super::Stepper;
 use crate::effects::EffectPort;
@@ -31,13 +31,17 @@ async fn run<P: EffectPort>(stepper: &mut Stepper<'_, P>, path: &mut Vec<String>
     let mut now = stepper.state.created_at;
     while stepper.state.ending.is_none() {
         if !stepper.feed(Input::Proceed, now) {
-            let due = stepper.due_effects(now);
-            stepper.launch(due);
-            if stepper.has_effects_in_flight() {
-                let settled = stepper.settled().await?;
-                stepper.feed(settled, now);
-            } else {
+            // One at a time, so that sub-steps take their mocks in the same order on every run.
+            let jobs = stepper.dispatch(1, now).await?.jobs;
+            if jobs.is_empty() {
                 now = stepper.state.next_timer().ok_or_else(|| Error::internal("a run waits for nothing"))?;
+                continue;
+            }
+            stepper.launch(jobs);
+            match stepper.settled().await? {
+                // No `on_error` may pass over a missing mock.
+                (_, Err(error)) if error.code == ErrorCode::UnmockedEffect => stepper.apply(Event::RunFailed { error }, now),
+                (effect, result) => _ = stepper.feed(Input::Settled(effect, result), now),
             }
         }
         path.extend(stepper.records.drain(..).filter_map(|record| match record.event {

@@ -2,12 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use toolwright_machine::RunState;
 use toolwright_model::identity::Source;
 use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp};
 use toolwright_store::RunStatus;
 
+use super::PendingAction;
 use crate::caller::Caller;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,8 +30,14 @@ pub struct RunView {
     pub output: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_error: Option<Error>,
-    /// What the run waits for a person to do. None of the step kinds asks for anything.
-    pub pending_actions: Vec<Value>,
+    /// The oldest of `pendingActions`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pending_action: Option<PendingAction>,
+    /// Every wait that is open, in this run and in those that it has called.
+    pub pending_actions: Vec<PendingAction>,
+    /// The run that called this one, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent_run_id: Option<RunId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,7 +66,8 @@ impl RunView {
     pub(crate) fn of(state: &RunState) -> Self {
         let (start, ending) = (&state.start, state.ending.clone());
         let agent_executor =
-            if start.source == Source::AgentIde { AgentExecutor::McpClient } else { AgentExecutor::Service };
+            if start.heritage.source == Source::AgentIde { AgentExecutor::McpClient } else { AgentExecutor::Service };
+        let pending_actions: Vec<PendingAction> = state.open_waits().into_iter().map(Into::into).collect();
         Self {
             run_id: start.run_id.clone(),
             flow_name: start.flow_name.clone(),
@@ -68,15 +75,22 @@ impl RunView {
             status: status_of(state),
             created_at: state.created_at,
             updated_at: state.updated_at,
-            execution: Execution { source: start.source, agent_executor },
+            execution: Execution { source: start.heritage.source, agent_executor },
             cursor: state
                 .cursor()
                 .map(|at| CursorView { stage_name: at.stage_name.clone(), step_name: at.step_name.clone() }),
             path: state.path.iter().cloned().collect(),
             output: ending.clone().and_then(Result::ok),
             last_error: ending.and_then(Result::err),
-            pending_actions: Vec::new(),
+            pending_action: pending_actions.first().cloned(),
+            pending_actions,
+            parent_run_id: start.parent.as_ref().map(|parent| parent.run_id.clone()),
         }
+    }
+
+    /// Whether it waits or has ended.
+    pub fn is_at_rest(&self) -> bool {
+        self.status != RunStatus::Running
     }
 
     pub(crate) fn shown_to(self, caller: &Caller) -> Self {
@@ -86,6 +100,7 @@ impl RunView {
 
 pub(super) fn status_of(state: &RunState) -> RunStatus {
     match state.ending {
+        None if state.is_waiting() => RunStatus::Waiting,
         None => RunStatus::Running,
         Some(Ok(_)) => RunStatus::Completed,
         Some(Err(_)) => RunStatus::Failed,

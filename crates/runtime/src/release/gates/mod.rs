@@ -2,6 +2,7 @@
 
 mod cases_failed;
 mod name_taken;
+mod new_grants;
 mod no_cases;
 
 use schemars::JsonSchema;
@@ -13,7 +14,7 @@ pub(super) use self::name_taken::holder_of_name;
 use crate::cases::TestReport;
 use crate::catalog::{Compiled, LiveIndex};
 
-const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 3] = [no_cases::check, cases_failed::check, name_taken::check];
+const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 4] = [no_cases::check, cases_failed::check, name_taken::check, new_grants::check];
 
 pub(super) struct Candidate<'a> {
     pub revision: &'a Compiled,
@@ -38,6 +39,7 @@ pub enum ReasonCode {
     NoCases,
     CasesFailed,
     NameTaken,
+    NewGrants,
     /// A push would replace a live revision that exists in no workspace.
     Drift,
 }

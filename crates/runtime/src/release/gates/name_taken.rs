@@ -8,7 +8,7 @@ use crate::catalog::{Compiled, LiveIndex};
 pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
     let (name, holder) = holder_of_name(candidate.revision, candidate.live)?;
     let message =
-        format!("the tool `{name}` belongs to the script `{holder}`; change that script, or choose another `id`");
+        format!("the tool `{name}` belongs to `{holder}`; change that entry, or choose another `id`");
     Some(Reason::refusal(ReasonCode::NameTaken, message))
 }
 

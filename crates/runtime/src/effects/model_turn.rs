@@ -1,0 +1,35 @@
+//! One turn of a model's, for real.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use toolwright_machine::Prompt;
+use toolwright_model::Result;
+use toolwright_model::conversation::{Delta, ModelReply};
+use toolwright_model::effect::EffectId;
+
+use super::LivePort;
+use super::tools::Offers;
+use crate::models::Turn;
+
+impl LivePort {
+    pub(super) async fn model_turn(&self, effect: EffectId, prompt: &Prompt, idempotency_key: &str) -> Result<ModelReply> {
+        let offers = Offers::for_role(&prompt.role, &self.run, &self.live, &self.runs.connectors).await?;
+        let turn = Turn {
+            role: &prompt.role,
+            model_override: self.run.heritage.model_override.as_deref(),
+            messages: &prompt.messages,
+            tools: &offers.tools,
+            idempotency_key,
+        };
+        let written = AtomicUsize::new(0);
+        let on_delta = |delta: Delta| {
+            let length = if let Delta::Text(text) = &delta { text.len() } else { 0 };
+            self.runs.watchers.publish_delta(&self.run.run_id, effect, written.fetch_add(length, Ordering::Relaxed), delta);
+        };
+        let mut reply = self.runs.models.reply(turn, &on_delta).await?;
+        for call in &mut reply.tool_calls {
+            call.tool = offers.targets.get(&call.name).cloned();
+        }
+        Ok(reply)
+    }
+}

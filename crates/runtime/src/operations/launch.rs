@@ -1,0 +1,116 @@
+//! The ways to start a run that are for programs, and what every start has in common.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toolwright_model::effect::Pin;
+use toolwright_model::grants::Grants;
+use toolwright_model::graph::Graph;
+use toolwright_model::identity::Role;
+use toolwright_model::journal::{Heritage, RunStart};
+use toolwright_model::{Diagnostic, EntryId, Error, ErrorCode, Limit, Limits, Result, Revision, Text};
+
+use super::runs::{check_intent, patience};
+use super::{Nature, Operation, PATIENCE, RunResult};
+use crate::{Caller, Runtime, fresh};
+
+/// Start a run, as `flow` does, of a live workflow or of YAML that comes with the request and is not kept.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct StartRun {
+    /// By default, the first of `workflowYamls`.
+    pub flow_name: Option<EntryId>,
+    /// They call each other by `name`. Unless an operator sends them, they may use only `[inline] connectors`.
+    #[serde(default)]
+    pub workflow_yamls: Vec<String>,
+    pub intent: Text,
+    /// Replaces the model of every role: a name under `[models]`, or a model's id.
+    pub model: Option<String>,
+    /// What HTTP connectors with no credentials of their own send as `Authorization`. It is stored encrypted.
+    pub connector_authorization: Option<String>,
+    /// 45000 by default.
+    pub wait_ms: Option<u32>,
+}
+
+impl Operation for StartRun {
+    const NAME: &'static str = "start_run";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Changes;
+    const SUITS_MODELS: bool = false;
+    type Output = RunResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
+        check_intent(runtime, caller, &self.intent)?;
+        let limits = runtime.config.limits;
+        let inline = tokio::task::spawn_blocking(move || compile_inline(&self.workflow_yamls, &limits)).await.map_err(Error::internal)??;
+        let mut start = match (inline.first(), self.flow_name) {
+            (None, Some(name)) => runtime.live_start(caller, &name, self.intent).await?,
+            (None, None) => return Err(Error::invalid_request("give a `flowName`, or `workflowYamls`")),
+            (Some(entry), Some(name)) if name.key() != entry.name.trim().to_lowercase() => {
+                return Err(Error::conflict(format!("the first of the workflows is `{}`, not `{name}`", entry.name)));
+            }
+            (Some(entry), _) => {
+                let connectors = runtime.config.inline.connectors.iter().map(|name| name.to_lowercase()).collect();
+                let is_operator = caller.role == Role::Operator;
+                let grants = if is_operator { Grants::unlimited() } else { Grants { connectors, ..Grants::default() } };
+                caller.run_start(Pin { entry: entry.name.trim().parse()?, revision: Revision::INLINE }, false, grants, self.intent)
+            }
+        };
+        (start.heritage.inline, start.heritage.model_override) = (inline, self.model);
+        let (authorization, patience) = (self.connector_authorization.as_deref(), patience(self.wait_ms, PATIENCE));
+        Ok(RunResult::new(runtime.runs.start(&caller.scope, start, authorization, patience).await?, caller))
+    }
+}
+
+impl Runtime {
+    pub(super) async fn live_start(&self, caller: &Caller, name: &EntryId, input: Text) -> Result<RunStart> {
+        let pin = self.catalog.live(&caller.scope).await?.workflow(name)?;
+        let grants = self.catalog.load(&caller.scope, &pin).await?.summary.grants();
+        Ok(caller.run_start(pin, true, grants, input))
+    }
+}
+
+impl Caller {
+    pub(super) fn run_start(&self, pin: Pin, released: bool, grants: Grants, input: Text) -> RunStart {
+        RunStart {
+            run_id: fresh::id("RUN"),
+            flow_name: pin.entry,
+            revision: pin.revision,
+            released,
+            seed: fresh::seed(),
+            input,
+            variables: [].into(),
+            grants,
+            parent: None,
+            heritage: Heritage { source: self.source, ..Heritage::default() },
+        }
+    }
+}
+
+fn compile_inline(yamls: &[String], limits: &Limits) -> Result<Vec<Arc<Graph>>> {
+    limits.check(Limit::SourceFiles, yamls.len(), "the request")?;
+    limits.check(Limit::SourceMb, yamls.iter().map(String::len).sum(), "the request")?;
+    let (mut graphs, mut diagnostics): (Vec<Arc<Graph>>, Vec<Diagnostic>) = Default::default();
+    for (index, yaml) in yamls.iter().enumerate() {
+        let compiled = toolwright_compile::definition(yaml, limits);
+        let found = compiled.diagnostics.into_iter().filter(Diagnostic::is_error);
+        diagnostics.extend(found.map(|mut diagnostic| {
+            diagnostic.location.file = format!("workflowYamls[{index}]");
+            diagnostic
+        }));
+        if let Some(graph) = compiled.output {
+            if graphs.iter().any(|other| other.name.to_lowercase() == graph.name.to_lowercase()) {
+                return Err(Error::new(ErrorCode::InvalidDefinition, format!("two of the workflows are named `{}`", graph.name)));
+            }
+            graphs.push(Arc::new(graph));
+        }
+    }
+    if diagnostics.is_empty() {
+        return Ok(graphs);
+    }
+    let listed: Vec<String> = diagnostics.iter().take(20).map(Diagnostic::to_string).collect();
+    let mut error = Error::new(ErrorCode::InvalidDefinition, format!("the YAML is not valid:\n{}", listed.join("\n")));
+    error.details.diagnostics = diagnostics;
+    Err(error)
+}

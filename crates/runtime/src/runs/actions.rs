@@ -1,0 +1,96 @@
+//! A wait as a run's callers see it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toolwright_model::wait::{OpenWait, Subject};
+use toolwright_model::{EntryId, RunId, Text, Timestamp, is_default};
+
+use super::view::CursorView;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PendingAction {
+    pub id: String,
+    /// The run that waits, which may be one that the run being shown has called.
+    pub run_id: RunId,
+    pub flow_name: EntryId,
+    pub cursor: CursorView,
+    #[serde(flatten)]
+    pub request: ActionRequest,
+    pub created_at: Timestamp,
+    /// When it ends unanswered, if it ever does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
+    /// How long a person is expected to take. Without `expiresAt`, nothing enforces it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delivery_target_id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", content = "request", rename_all = "snake_case")]
+pub enum ActionRequest {
+    UserAskQuestions(Vec<Question>),
+    UserAskConfirmation(Confirmation),
+    Signal(SignalRequest),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Question {
+    pub id: String,
+    pub question: String,
+    pub is_skippable: bool,
+    /// What the question is about: the step's input.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub description: Text,
+    /// Present if the answer is a secret: this is what the run shows in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mask: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Confirmation {
+    pub context: String,
+    /// What is to be approved: the step's input.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub content: Text,
+    /// The labels of the tokens that may answer. If there are none, any person may.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approvers: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SignalRequest {
+    pub signal_name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prompt: String,
+}
+
+impl From<OpenWait> for PendingAction {
+    fn from(open: OpenWait) -> Self {
+        let (id, prompt) = (open.id(), open.wait.prompt);
+        let question = |id, question, description, mask| {
+            ActionRequest::UserAskQuestions(vec![Question { id, question, is_skippable: false, description, mask }])
+        };
+        let request = match open.wait.subject {
+            Subject::Input { variable, content } => question(variable, prompt, content, None),
+            Subject::Secret { variable, mask } => question(variable, prompt, Text::default(), Some(mask)),
+            Subject::Approval { content, approvers } => ActionRequest::UserAskConfirmation(Confirmation { context: prompt, content, approvers }),
+            Subject::Signal { name } => ActionRequest::Signal(SignalRequest { signal_name: name, prompt }),
+        };
+        Self {
+            id,
+            run_id: open.run_id,
+            flow_name: open.flow_name,
+            cursor: CursorView { stage_name: open.stage_name, step_name: open.step_name },
+            request,
+            created_at: open.created_at,
+            expires_at: open.deadline,
+            timeout_ms: open.wait.timeout_ms,
+            delivery_target_id: open.wait.delivery_target_id,
+        }
+    }
+}
