@@ -9,6 +9,7 @@ mod files;
 mod flat;
 mod report;
 mod script;
+mod template;
 mod workflow;
 mod yaml;
 

@@ -8,13 +8,16 @@
 //! A driver feeds [`Input::Proceed`] and folds the events until there are none, performs the outstanding effects,
 //! feeds their results, and so on until the run ends.
 
+mod bounded_text;
 mod conversation;
 mod decide;
 mod environment;
 mod expression;
+mod json_tree;
 mod routing;
 mod state;
 mod steps;
+mod template;
 mod text;
 
 pub use conversation::Prompt;

@@ -19,7 +19,9 @@ pub mod journal;
 pub mod json;
 pub mod limits;
 pub mod names;
+pub mod pattern;
 pub mod readers;
+pub mod template;
 pub mod time;
 pub mod wait;
 

@@ -176,7 +176,7 @@ fn check_reserved(Entry { key, value, .. }: &Entry, report: &mut Report) {
             report.invalid(value.position, "`agent_id` is blank").hint("remove it");
         }
         _ if (key == "step" || key.ends_with("_step_type")) && !value.is_blank() => {
-            kinds::check_known(&value.to_parameter_text(), value.position, report);
+            kinds::named(&value.to_parameter_text(), value.position, report);
         }
         _ => {}
     }

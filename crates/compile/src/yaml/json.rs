@@ -18,7 +18,7 @@ impl Node {
     /// JSON has no positions, so all of it is at the start of the file.
     pub(crate) fn from_json(value: &Value) -> Self {
         let position = Position::START;
-        let scalar = |text, plain| Content::Scalar(Scalar { text, plain, openings: Vec::new() });
+        let scalar = |text, plain| Content::Scalar(Scalar { text, plain, openings: Vec::new(), spelling: None });
         let entry = |(key, value): (&String, _)| Entry { key: key.clone(), position, value: Self::from_json(value) };
         let content = match value {
             Value::Array(items) => Content::List(items.iter().map(Self::from_json).collect()),

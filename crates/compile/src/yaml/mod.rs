@@ -5,6 +5,7 @@
 mod fields;
 mod json;
 mod reader;
+mod spelling;
 mod syntax_error;
 
 use std::rc::Rc;
@@ -36,6 +37,7 @@ pub(crate) struct Scalar {
     pub plain: bool,
     /// Where each `${` is in the file, by its offset in `text`. Escapes and folding keep that from being computed.
     openings: Vec<(usize, Position)>,
+    spelling: Option<Box<spelling::Spelling>>,
 }
 
 #[derive(Clone, Debug)]

@@ -125,7 +125,8 @@ impl<'s> Reader<'s, '_> {
         // The parser spells a value that is left out as `~`.
         let text = if style.is_omitted() { String::new() } else { text };
         let openings = locate_openings(&text, span.slice(self.source).unwrap_or_default(), span.start.into());
-        Scalar { text, plain: style.is_plain() && !tagged_as_text, openings }
+        let spelling = super::spelling::Spelling::of_template(&text, style, span, self.source);
+        Scalar { text, plain: style.is_plain() && !tagged_as_text, openings, spelling }
     }
 
     fn alias(&mut self, anchor: usize, position: Position, depth: usize) -> Option<Measured> {

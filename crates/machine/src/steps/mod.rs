@@ -13,6 +13,7 @@ mod emit;
 mod evaluate;
 mod fan_out;
 mod foreach;
+mod guard;
 mod human_approval;
 mod human_input;
 mod llm_call;
@@ -20,9 +21,12 @@ mod map_reduce;
 mod parallel;
 mod race;
 mod reflect;
+mod retrieve_facts;
 mod secure_input;
 mod switch;
 mod tool_call;
+mod transform;
+mod vote;
 mod wait_signal;
 mod while_loop;
 mod workflow_call;
@@ -93,6 +97,7 @@ pub(crate) fn advance<'a>(action: &'a Action, context: &StepContext<'a>) -> Resu
         Action::Emit(step) => emit::advance(step, context),
         Action::Evaluate(step) => evaluate::advance(step, context),
         Action::Foreach(step) => foreach::advance(step, context),
+        Action::Guard(step) => guard::advance(step, context),
         Action::HumanApproval(step) => human_approval::advance(step, context),
         Action::HumanInput(step) => human_input::advance(step, context),
         Action::LlmCall(step) => llm_call::advance(step, context),
@@ -100,10 +105,13 @@ pub(crate) fn advance<'a>(action: &'a Action, context: &StepContext<'a>) -> Resu
         Action::Parallel(step) => parallel::advance(step, context),
         Action::Race(step) => race::advance(step, context),
         Action::Reflect(step) => reflect::advance(step, context),
+        Action::RetrieveFacts(step) => retrieve_facts::advance(step, context),
         Action::SecureInput(step) => secure_input::advance(step, context),
         Action::Switch(step) => switch::advance(step, context),
         Action::ToolCall(step) => tool_call::advance(step, context),
+        Action::Transform(step) => transform::advance(step, context),
         Action::Unrunnable(message) => Err(step_failure(message)),
+        Action::Vote => vote::advance(context),
         Action::WaitSignal(step) => wait_signal::advance(step, context),
         Action::While(step) => while_loop::advance(step, context),
         Action::WorkflowCall(step) => workflow_call::advance(step, context),

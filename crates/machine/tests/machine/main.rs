@@ -2,6 +2,7 @@
 
 mod composites;
 mod connectors;
+mod data;
 mod expressions;
 mod models;
 mod resuming;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{
+use super::{Guard, RetrieveFacts, Transform, 
     Cache, ConnectorCall, DynamicWorkflow, Evaluate, Foreach, HumanApproval, HumanInput, LlmCall, MapReduce, Parallel,
     Reflect, SecureInput, WaitSignal, While, Workers, WorkflowCall,
 };
@@ -26,6 +26,7 @@ pub enum Action {
     Emit(Emit),
     Evaluate(Evaluate),
     Foreach(Foreach),
+    Guard(Guard),
     HumanApproval(HumanApproval),
     HumanInput(HumanInput),
     LlmCall(LlmCall),
@@ -33,11 +34,14 @@ pub enum Action {
     Parallel(Parallel),
     Race(Workers),
     Reflect(Reflect),
+    RetrieveFacts(RetrieveFacts),
     SecureInput(SecureInput),
     Switch(Switch),
     ToolCall(ToolCall),
+    Transform(Box<Transform>),
     /// Loads, so that the rest of its file can run, but fails with this message if it is reached.
     Unrunnable(String),
+    Vote,
     WaitSignal(WaitSignal),
     While(While),
     WorkflowCall(WorkflowCall),

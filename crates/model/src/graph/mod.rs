@@ -3,6 +3,7 @@
 mod action;
 mod composites;
 mod connector_call;
+mod data_steps;
 mod model_steps;
 mod waits;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::action::*;
 pub use self::composites::*;
 pub use self::connector_call::*;
+pub use self::data_steps::*;
 pub use self::model_steps::*;
 pub use self::waits::*;
 use crate::Location;

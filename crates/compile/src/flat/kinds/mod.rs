@@ -10,6 +10,10 @@ mod dynamic_workflow;
 mod emit;
 mod evaluate;
 mod foreach;
+mod guard;
+mod retrieve_facts;
+mod transform;
+mod vote;
 mod human_approval;
 mod human_input;
 mod llm_call;
@@ -41,40 +45,40 @@ use crate::expression;
 use crate::report::{Position, Report, listed, quoted};
 use crate::yaml::Node;
 
-/// Every type of the dialect: its name and then its aliases, and how it compiles if this version runs it.
-const TYPES: &[(&[&str], Option<&Kind>)] = &[
-    (&["assign"], Some(&assign::KIND)),
-    (&["cache"], Some(&cache::KIND)),
-    (&["checkpoint"], Some(&checkpoint::KIND)),
-    (&["conditional"], Some(&conditional::KIND)),
+/// Every type of the dialect: its name and then its aliases, and how it compiles.
+const TYPES: &[(&[&str], &Kind)] = &[
+    (&["assign"], &assign::KIND),
+    (&["cache"], &cache::KIND),
+    (&["checkpoint"], &checkpoint::KIND),
+    (&["conditional"], &conditional::KIND),
     (
         &["connector_call", "bridge_call", "cli_call", "mcp_call", "http_get", "http_post", "http_put", "http_delete"],
-        Some(&connector_call::KIND),
+        &connector_call::KIND,
     ),
-    (&["delay", "sleep"], Some(&delay::KIND)),
-    (&["dynamic_workflow"], Some(&dynamic_workflow::KIND)),
-    (&["emit", "publish"], Some(&emit::KIND)),
-    (&["evaluate", "judge"], Some(&evaluate::KIND)),
-    (&["foreach", "for_each", "foreach_llm"], Some(&foreach::KIND)),
-    (&["guard", "assert"], None),
-    (&["human_approval"], Some(&human_approval::KIND)),
-    (&["human_input"], Some(&human_input::KIND)),
-    (&["llm_call"], Some(&llm_call::KIND)),
-    (&["map_reduce", "mapreduce", "map_reduce_llm"], Some(&map_reduce::KIND)),
-    (&["parallel", "parallel_fanout", "fan_out"], Some(&parallel::KIND)),
-    (&["race", "select"], Some(&race::KIND)),
-    (&["reflect"], Some(&reflect::KIND)),
-    (&["retrieve_facts"], None),
-    (&["secure_connector_call", "secure_connector"], Some(&secure_connector_call::KIND)),
-    (&["secure_input", "secret_input"], Some(&secure_input::KIND)),
-    (&["switch"], Some(&switch::KIND)),
-    (&["tool_call"], Some(&tool_call::KIND)),
-    (&["transform"], None),
-    (&["vote", "vote_consensus"], None),
-    (&["wait_signal", "wait"], Some(&wait_signal::KIND)),
-    (&["while", "loop"], Some(&while_loop::KIND)),
-    (&["workflow_call", "sub_workflow"], Some(&workflow_call::KIND)),
-    (&["workflow_yaml_validate"], Some(&workflow_yaml_validate::KIND)),
+    (&["delay", "sleep"], &delay::KIND),
+    (&["dynamic_workflow"], &dynamic_workflow::KIND),
+    (&["emit", "publish"], &emit::KIND),
+    (&["evaluate", "judge"], &evaluate::KIND),
+    (&["foreach", "for_each", "foreach_llm"], &foreach::KIND),
+    (&["guard", "assert"], &guard::KIND),
+    (&["human_approval"], &human_approval::KIND),
+    (&["human_input"], &human_input::KIND),
+    (&["llm_call"], &llm_call::KIND),
+    (&["map_reduce", "mapreduce", "map_reduce_llm"], &map_reduce::KIND),
+    (&["parallel", "parallel_fanout", "fan_out"], &parallel::KIND),
+    (&["race", "select"], &race::KIND),
+    (&["reflect"], &reflect::KIND),
+    (&["retrieve_facts"], &retrieve_facts::KIND),
+    (&["secure_connector_call", "secure_connector"], &secure_connector_call::KIND),
+    (&["secure_input", "secret_input"], &secure_input::KIND),
+    (&["switch"], &switch::KIND),
+    (&["tool_call"], &tool_call::KIND),
+    (&["transform"], &transform::KIND),
+    (&["vote", "vote_consensus"], &vote::KIND),
+    (&["wait_signal", "wait"], &wait_signal::KIND),
+    (&["while", "loop"], &while_loop::KIND),
+    (&["workflow_call", "sub_workflow"], &workflow_call::KIND),
+    (&["workflow_yaml_validate"], &workflow_yaml_validate::KIND),
 ];
 
 pub(super) struct Kind {
@@ -107,38 +111,20 @@ pub(super) struct StepSource<'s> {
 pub(super) fn of_step(step: &Node, report: &mut Report) -> Option<&'static Kind> {
     match step.entry("type").map(|entry| &entry.value).filter(|name| !name.is_blank()) {
         Some(node) => named(node.expect_text("`type`", report)?.text, node.position, report),
-        None => Some(&llm_call::KIND),
+        None => &llm_call::KIND,
     }
-}
-
-fn named(name: &str, position: Position, report: &mut Report) -> Option<&'static Kind> {
-    check_known(name, position, report);
-    let (_, kind) = find(name)?;
-    if kind.is_none() {
-        report
-            .error(DiagnosticCode::Unsupported, position, format!("this version does not run {} steps", quoted(name)))
-            .hint(std::fmt::from_fn(|f| write!(f, "it runs {}", supported())));
-    }
-    *kind
 }
 
 /// Reports a name that is not a type of the dialect.
-pub(super) fn check_known(name: &str, position: Position, report: &mut Report) {
-    if find(name).is_none() {
+pub(super) fn named(name: &str, position: Position, report: &mut Report) -> Option<&'static Kind> {
+    let found = TYPES.iter().find(|(names, _)| names.iter().any(|known| known.eq_ignore_ascii_case(name.trim())));
+    if found.is_none() {
         report
             .error(DiagnosticCode::UnknownStepType, position, format!("there is no step type {}", quoted(name)))
-            .hint(std::fmt::from_fn(|f| write!(f, "the types are {}", supported())))
+            .hint(std::fmt::from_fn(|f| write!(f, "the types are {}", listed(TYPES.iter().map(|(_, kind)| kind.name)))))
             .suggest(name.trim(), TYPES.iter().flat_map(|(names, _)| *names));
     }
-}
-
-/// The types that this version runs, for a message.
-fn supported() -> String {
-    listed(TYPES.iter().filter_map(|(_, kind)| Some((*kind)?.name)))
-}
-
-fn find(name: &str) -> Option<&'static (&'static [&'static str], Option<&'static Kind>)> {
-    TYPES.iter().find(|(names, _)| names.iter().any(|known| known.eq_ignore_ascii_case(name.trim())))
+    found.map(|(_, kind)| *kind)
 }
 
 impl StepSource<'_> {

@@ -1,10 +1,13 @@
 //! Reads parameters that have alternative names, defaults or bounds. Of `names`, the first that is not blank counts.
 
+use std::str::FromStr;
+
+use strum::VariantNames;
 use toolwright_model::DiagnosticCode;
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::expression::Interpolation;
-use toolwright_model::graph::Action;
-use toolwright_model::readers::{Bound, Integer};
+use toolwright_model::graph::{Action, read_choice};
+use toolwright_model::readers::{self, Bound, Integer};
 
 use super::StepSource;
 use crate::flat::parameters::SUB_PREFIX;
@@ -36,6 +39,24 @@ impl StepSource<'_> {
                 .hint(format_args!("write, for example, `parameters: {{ {prefix}{name}: {example} }}`"));
         }
         value
+    }
+
+    /// As [`Self::text`], except that a newline or a tab is not blank.
+    pub(super) fn delimiter(&mut self, names: &[&str]) -> Interpolation {
+        let mut values = names.iter().filter_map(|name| self.parameters.get(name));
+        let value = values.find(|value| !readers::delimiter(&value.to_parameter_text(), "").is_empty());
+        value.map(|value| self.interpolate(value)).unwrap_or_default()
+    }
+
+    /// The parameter, and which of a few words it is, if that is known before the step runs.
+    pub(super) fn choice<T: Default + FromStr + VariantNames>(&mut self, name: &str) -> (Interpolation, Option<T>) {
+        let written = self.text(&[name]);
+        let chosen = written.as_literal().and_then(|literal| {
+            let position = self.parameters.get(name).map_or(self.parameters.position, |value| value.position);
+            let report = |message| self.report.invalid(position, message).suggest(literal.trim(), T::VARIANTS);
+            read_choice(name, literal).map_err(report).ok()
+        });
+        (written, chosen)
     }
 
     /// A default that is past a lowered limit comes down to it.

@@ -1,0 +1,73 @@
+//! The regular expressions of `guard`, which are written in .NET's syntax.
+
+use fancy_regex::{Regex, RegexBuilder};
+
+const LONGEST_PATTERN: usize = 4096;
+const MOST_INSTRUCTIONS: usize = 20_000;
+const AUTOMATA_BYTES: usize = 32 << 20;
+const MOST_BACKTRACKS: usize = 1_000_000;
+
+/// A repetition may read the whole input between two backtracks, so a longer input is allowed fewer of them.
+const MOST_BYTES_READ: usize = 1 << 31;
+
+/// .NET's `$` also matches before a final newline. A look-ahead would say so too, but would force backtracking.
+const END_OF_LAST_LINE: &str = r"(?:\n?\z)";
+
+/// Compiles `pattern` for an input of this many bytes. The error is a whole message.
+pub fn compile(pattern: &str, input_length: usize) -> Result<Regex, String> {
+    if pattern.len() > LONGEST_PATTERN {
+        return Err(format!("`pattern` passed the limit of {LONGEST_PATTERN} bytes"));
+    }
+    // The size limit holds for each automaton of a pattern, and it takes a counted repetition to make a large one.
+    let repetitions = pattern.matches('{').count();
+    let backtracks = if pattern.contains(['*', '+', '{']) {
+        MOST_BACKTRACKS.min(MOST_BYTES_READ / input_length.max(1))
+    } else {
+        // Moving on to the next start counts as a backtrack.
+        MOST_BACKTRACKS + input_length
+    };
+    RegexBuilder::new(&translate(pattern))
+        .delegate_size_limit(AUTOMATA_BYTES / (repetitions + 1))
+        .max_prog_size(MOST_INSTRUCTIONS)
+        .backtrack_limit(backtracks)
+        .build()
+        .map_err(|cause| format!("`pattern` is not a usable regular expression: {cause}"))
+}
+
+/// Respells what both syntaxes accept and read differently.
+fn translate(pattern: &str) -> String {
+    let is_multiline = pattern
+        .split("(?")
+        .skip(1)
+        .any(|group| group.chars().take_while(char::is_ascii_lowercase).any(|flag| flag == 'm'));
+    let (mut translated, mut open_classes) = (String::new(), 0);
+    let mut characters = pattern.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => match characters.next() {
+                Some('Z') if open_classes == 0 => translated.push_str(END_OF_LAST_LINE),
+                Some(literal @ ('<' | '>')) => translated.push(literal),
+                escaped => translated.extend([character].into_iter().chain(escaped)),
+            },
+            '$' if open_classes == 0 && !is_multiline => translated.push_str(END_OF_LAST_LINE),
+            '[' if open_classes == 0 => {
+                open_classes += 1;
+                translated.push('[');
+                translated.extend(characters.next_if_eq(&'^'));
+                translated.extend(characters.next_if_eq(&']'));
+            }
+            // Subtraction, as in `[a-z-[aeiou]]`.
+            '-' if open_classes > 0 && !translated.ends_with('[') && characters.next_if_eq(&'[').is_some() => {
+                open_classes += 1;
+                translated.push_str("--[");
+            }
+            '[' | '&' | '~' if open_classes > 0 => translated.extend(['\\', character]),
+            ']' if open_classes > 0 => {
+                open_classes -= 1;
+                translated.push(']');
+            }
+            _ => translated.push(character),
+        }
+    }
+    translated
+}
