@@ -29,8 +29,10 @@ impl<'a> Request<'a> {
         let mut body = if provider == Provider::Gemini { json!({}) } else { json!({"model": target.model}) };
         let lower = |offer: &ToolOffer| schema::lower(&offer.input_schema, provider);
         let declare = |schema_key: &str| -> Value {
-            let declaration = |offer: &ToolOffer| json!({"name": offer.name, "description": offer.description, schema_key: lower(offer)});
-            turn.tools.iter().map(declaration).collect()
+            let tools = turn.tools.iter();
+            tools
+                .map(|tool| json!({"name": tool.name, "description": tool.description, schema_key: lower(tool)}))
+                .collect()
         };
         match provider {
             _ if turn.tools.is_empty() => {}
@@ -58,6 +60,9 @@ impl<'a> Request<'a> {
             // This asks for thoughts, which a Gemini model that does not think refuses.
             capture_reasoning_content: Some(!matches!(reasoning_effort, None | Some(ReasoningEffort::Zero))),
             reasoning_effort,
+            // Nothing is sent for this. Without it, `genai` turns off the prompt caching of OpenAI's newer models.
+            cache_control: matches!(provider, Provider::OpenaiCompatible | Provider::Openai)
+                .then_some(chat::CacheControl::Ephemeral5m),
             extra_body: Some(body),
             ..ChatOptions::default()
         };

@@ -45,7 +45,7 @@ impl<'a> Target<'a> {
         let config = &table.config;
         let base_url = config.base_url().ok_or_else(|| {
             not_configured(format!(
-                "[models.{}] in toolwright.toml names no server; add one, as in base_url = \"http://127.0.0.1:8080/v1\"",
+                "[models.{}] in toolwright.toml needs an address, as in base_url = \"http://127.0.0.1:8080/v1\"",
                 table.name
             ))
         })?;

@@ -22,6 +22,7 @@ async fn the_override_beats_the_role_and_the_role_beats_the_table() {
         (Some("deepseek"), Some("deepseek-chat"), Some("other"), ("other", 1)),
         (Some("fast"), Some("own"), Some("other"), ("other", 2)),
         (None, Some("own"), Some("fast"), ("Fast-model", 2)),
+        (None, Some("gpt-6"), None, ("gpt-6", 1)),
         (None, Some("qwen3-max"), None, ("qwen3-max", 1)),
         (None, Some("ft:gpt:org::id"), None, ("ft:gpt:org::id", 1)),
     ];
@@ -29,8 +30,9 @@ async fn the_override_beats_the_role_and_the_role_beats_the_table() {
         (chat.role.provider, chat.role.model) = (provider.map(Into::into), model.map(Into::into));
         chat.model_override = model_override;
         let body = chat.request().await.body;
-        assert_eq!(json!([body["model"], body["max_tokens"]]), json!(expected));
-        assert_eq!((body.get("reasoning_effort"), body.get("tools")), (None, None));
+        let max_tokens = body.get("max_completion_tokens").unwrap_or(&body["max_tokens"]);
+        assert_eq!(json!([body["model"], max_tokens]), json!(expected));
+        assert_eq!(["reasoning_effort", "prompt_cache_options", "tools"].map(|key| body.get(key)), [None; 3]);
     }
     (chat.role.temperature, chat.role.max_tokens) = (Some(0.0), Some(7));
     let body = chat.request().await.body;

@@ -54,7 +54,10 @@ fn anthropic_stream() -> Answer {
 
 #[tokio::test]
 async fn openai() {
-    let start = |index: u32, id: &str| json!({"tool_calls": [{"index": index, "id": id, "type": "function", "function": {"name": "web_search", "arguments": ""}}]});
+    let start = |index: u32, id: &str| {
+        let function = json!({"name": "web_search", "arguments": ""});
+        json!({"tool_calls": [{"index": index, "id": id, "type": "function", "function": function}]})
+    };
     let more = |text: &str| json!({"tool_calls": [{"index": 0, "function": {"arguments": text}}]});
     let deltas = [
         json!({"role": "assistant", "content": null, "reasoning_content": "Hm."}),
@@ -68,7 +71,10 @@ async fn openai() {
     let (_, request) = round_trip("openai", Answer::deltas(deltas, "tool_calls")).await;
     assert_eq!(request.uri, "/chat/completions");
     assert_eq!(request.headers["authorization"], format!("Bearer {KEY}"));
-    let call = |id: &str, arguments: &str| json!({"type": "function", "id": id, "function": {"name": "web_search", "arguments": arguments}});
+    let call = |id: &str, arguments: &str| {
+        let function = json!({"name": "web_search", "arguments": arguments});
+        json!({"type": "function", "id": id, "function": function})
+    };
     let function = json!({"name": "web_search", "description": "Finds", "parameters": schema(), "strict": false});
     let expected = json!({
         "model": "default-model", "stream": true, "stream_options": {"include_usage": true},
@@ -128,11 +134,14 @@ async fn gemini() {
     assert_eq!(request.uri, "/v1beta/models/default-model:streamGenerateContent?alt=sse");
     assert_eq!(request.headers["x-goog-api-key"], KEY);
     let (first, second) = (&reply.tool_calls[0].id, &reply.tool_calls[1].id);
-    let result = |id: &str| json!({"functionResponse": {"id": id, "name": "web_search", "response": {"name": "web_search", "content": "done"}}});
+    let response = json!({"name": "web_search", "content": "done"});
+    let result = |id: &str| json!({"functionResponse": {"id": id, "name": "web_search", "response": response}});
     let expected = json!({
         "systemInstruction": {"parts": [{"text": "Be brief."}]},
         "generationConfig": {"temperature": 0.5, "maxOutputTokens": 99},
-        "tools": [{"functionDeclarations": [{"name": "web_search", "description": "Finds", "parametersJsonSchema": schema()}]}],
+        "tools": [{"functionDeclarations": [
+            {"name": "web_search", "description": "Finds", "parametersJsonSchema": schema()},
+        ]}],
         "contents": [
             {"role": "user", "parts": [{"text": "Hi"}]},
             {"role": "model", "parts": [
@@ -156,13 +165,15 @@ async fn ollama() {
         json!({"message": {"role": "assistant", "content": "", "thinking": "Hm."}, "done": false}),
         json!({"message": {"role": "assistant", "content": " Olá"}, "done": false}),
         json!({"message": {"role": "assistant", "content": "\n", "tool_calls": calls}, "done": false}),
-        json!({"message": {"content": ""}, "done": true, "done_reason": "stop", "prompt_eval_count": 10, "eval_count": 5}),
+        json!({"done": true, "done_reason": "stop", "prompt_eval_count": 10, "eval_count": 5}),
     ];
     let (_, request) = round_trip("ollama", Answer::plain(200, lines.map(|line| format!("{line}\n")).concat())).await;
     assert_eq!(request.uri, "/api/chat");
     let expected = json!({
         "model": "default-model", "stream": true, "options": {"temperature": 0.5, "num_predict": 99},
-        "tools": [{"type": "function", "function": {"name": "web_search", "description": "Finds", "parameters": schema()}}],
+        "tools": [
+            {"type": "function", "function": {"name": "web_search", "description": "Finds", "parameters": schema()}},
+        ],
         "messages": [
             {"role": "system", "content": "Be brief."},
             {"role": "user", "content": "Hi"},
@@ -206,7 +217,10 @@ async fn either_sign_of_the_end_is_enough() {
 
 #[tokio::test]
 async fn reasoning_details_go_back_in_one_piece() {
-    let piece = |field: &str, text: &str| json!({"reasoning": "x", "reasoning_details": [{"type": "reasoning.text", "index": 0, field: text}]});
+    let piece = |field: &str, text: &str| {
+        let detail = json!({"type": "reasoning.text", "index": 0, field: text});
+        json!({"reasoning": "x", "reasoning_details": [detail]})
+    };
     let deltas = [piece("text", "H"), piece("text", "m."), piece("signature", "S1"), json!({"content": "Hello"})];
     let mut chat = Chat::new("openai-compatible", [Answer::deltas(deltas, "stop")]).await;
     chat.advance().await;

@@ -6,7 +6,10 @@ use crate::models::schema::lower;
 fn tree() -> Value {
     json!({
         "type": "object",
-        "properties": {"root": {"$ref": "#/$defs/node", "description": "The top"}, "$ref": {"default": {"$ref": "data"}}},
+        "properties": {
+            "root": {"$ref": "#/$defs/node", "description": "The top"},
+            "$ref": {"default": {"$ref": "data"}},
+        },
         "$defs": {"node": {"type": "object", "properties": {"kind": {"const": "a"}, "next": {"$ref": "#/$defs/node"}}}},
     })
 }
