@@ -39,6 +39,7 @@ const EVENT_TOO_LARGE: i32 = -31_413;
 /// `rmcp` reports these losses as if the server had answered with them.
 const LOSSES: [&str; 2] = ["Session expired (HTTP 404)", "streamable HTTP session was re-initialized"];
 
+type Service = RunningService<RoleClient, ClientConfig>;
 type HttpError = StreamableHttpError<reqwest::Error>;
 type Headers = HashMap<HeaderName, HeaderValue>;
 
@@ -50,7 +51,7 @@ pub(super) enum Server {
 pub(super) struct Session {
     link: Link,
     peer: Peer<RoleClient>,
-    running: Mutex<Option<(RunningService<RoleClient, ClientConfig>, Option<Process>)>>,
+    running: Mutex<Option<(Service, Option<Process>)>>,
 }
 
 /// The part of a session that is there before the handshake.

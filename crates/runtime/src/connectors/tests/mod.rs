@@ -60,3 +60,15 @@ async fn pause() {
 async fn eventually<T>(work: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(60), work).await.unwrap()
 }
+
+#[tokio::test]
+async fn connectors_can_be_used_from_a_spawned_task() {
+    let cat = connector("cli", json!({ "command": "cat" }));
+    let task = tokio::spawn(async move {
+        assert!(cat.tools("it").await.is_err());
+        let echoed = output(&cat, json!({ "payload": "hello" })).await;
+        cat.close().await;
+        echoed
+    });
+    assert_eq!(task.await.unwrap(), "hello");
+}
