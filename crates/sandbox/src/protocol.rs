@@ -54,7 +54,7 @@ pub(crate) struct Start<'a> {
     pub vars: &'a RawValue,
     pub idempotency_key: Cow<'a, str>,
     pub now_ms: i64,
-    pub seed: u64,
+    pub seed: Cow<'a, ContentHash>,
     /// Use a context that no other call has used, or ever will.
     pub isolated: bool,
 }

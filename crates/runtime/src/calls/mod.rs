@@ -89,7 +89,7 @@ impl Calls {
                 program,
                 input: &call.input,
                 now: call.determinants.now,
-                seed: u64::from_str_radix(&call.determinants.seed.as_str()[..16], 16).unwrap_or_default(),
+                seed: &call.determinants.seed,
                 idempotency_key: call.determinants.idempotency_key.as_str(),
                 vars: self.config.vars(call.scope),
                 mode: if call.footing == Footing::Rehearsal { Mode::Rehearsal } else { Mode::Live },

@@ -161,7 +161,7 @@ impl<'a> Execution<'a> {
                 vars: &vars,
                 idempotency_key: call.idempotency_key.into(),
                 now_ms: call.now.as_millis(),
-                seed: call.seed,
+                seed: Cow::Borrowed(call.seed),
                 isolated: call.mode == Mode::Rehearsal,
             };
             match self.exchange(lease, &Request::Start(start)).await? {

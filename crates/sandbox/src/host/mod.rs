@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::error::LogLine;
-use toolwright_model::{Limits, Result, Scope, Timestamp};
+use toolwright_model::{ContentHash, Limits, Result, Scope, Timestamp};
 
 use self::pool::Pool;
 use crate::Linked;
@@ -43,7 +43,7 @@ pub struct Call<'a> {
     pub program: &'a Arc<Program>,
     pub input: &'a Value,
     pub now: Timestamp,
-    pub seed: u64,
+    pub seed: &'a ContentHash,
     pub idempotency_key: &'a str,
     pub vars: &'a Map<String, Value>,
     pub mode: Mode,

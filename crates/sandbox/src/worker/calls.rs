@@ -16,7 +16,7 @@ pub(super) fn start(shelf: &mut Shelf, mut start: Start) -> Fallible<Reply> {
     if start.isolated {
         context.use_only_once();
     }
-    context.begin(start.now_ms, start.seed);
+    context.begin(start.now_ms, &start.seed);
     let outcome = context.load(program).map_or_else(Outcome::Failed, |()| context.call(&start));
     Ok(conclude(shelf, start.attempt, context, outcome))
 }

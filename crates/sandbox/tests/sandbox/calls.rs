@@ -163,6 +163,6 @@ async fn a_module_that_reads_the_clock_or_the_seed_as_it_loads_sees_those_of_eac
     let program = fixture.program(&tool("const loaded = [Date.now(), Math.random()];", "return loaded;")).await;
     let first = fixture.output(&program, json!({})).await;
     assert_eq!(first[0], NOW);
-    assert_ne!(Fixture { seed: 2, ..fixture.clone() }.output(&program, json!({})).await, first);
+    assert_ne!(Fixture { seed: "two", ..fixture.clone() }.output(&program, json!({})).await, first);
     assert_eq!(fixture.output(&program, json!({})).await, first);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
-use toolwright_model::{Error, Limits, Location, Scope, Timestamp};
+use toolwright_model::{ContentHash, Error, Limits, Location, Scope, Timestamp};
 use toolwright_sandbox::{Call, Completion, Linked, Mode, Sandbox, SandboxOptions};
 
 pub(crate) const WORKER: &str = env!("CARGO_BIN_EXE_toolwright-sandbox-worker");
@@ -19,7 +19,7 @@ pub(crate) struct Fixture {
     pub sandbox: Sandbox,
     pub scope: Scope,
     pub mode: Mode,
-    pub seed: u64,
+    pub seed: &'static str,
 }
 
 impl Fixture {
@@ -33,7 +33,7 @@ impl Fixture {
     }
 
     pub(crate) fn with_options(options: SandboxOptions) -> Self {
-        Self { sandbox: Sandbox::new(options), scope: Scope::default(), mode: Mode::Live, seed: 1 }
+        Self { sandbox: Sandbox::new(options), scope: Scope::default(), mode: Mode::Live, seed: "one" }
     }
 
     pub(crate) fn rehearsing(&self) -> Self {
@@ -62,7 +62,7 @@ impl Fixture {
             program,
             input: &input,
             now: Timestamp::from_millis(NOW),
-            seed: self.seed,
+            seed: &ContentHash::of(self.seed),
             idempotency_key: "key-1",
             vars: vars.as_object().expect("it is an object"),
             mode: self.mode,

@@ -80,11 +80,12 @@ async fn the_clock_moves_only_when_a_timer_fires() {
 /// Stored runs are replayed against this stream, so it is pinned to its definition.
 #[tokio::test]
 async fn randomness_is_sha_256_of_the_seed_and_a_counter() {
-    let block = |counter: u64| Sha256::digest([42_u64.to_le_bytes(), counter.to_le_bytes()].concat());
+    let seed = toolwright_model::ContentHash::of("42");
+    let block = |counter: u64| Sha256::digest([seed.as_str().as_bytes(), &counter.to_le_bytes()].concat());
     let stream = [block(0), block(1)].concat();
     let fraction = (u64::from_le_bytes(stream[40..48].try_into().unwrap()) >> 11) as f64 / 2_f64.powi(53);
 
-    let fixture = Fixture { seed: 42, ..Fixture::new() };
+    let fixture = Fixture { seed: "42", ..Fixture::new() };
     let program =
         fixture.program(&tool("", "return [[...crypto.getRandomValues(new Uint8Array(40))], Math.random()];")).await;
     for _ in 0..2 {

@@ -15,7 +15,7 @@ use rquickjs::function::IntoArgs;
 use rquickjs::{CatchResultExt, Ctx, Filter, FromJs, Function, Object, Persistent, Promise, Runtime, Value};
 use serde_json::value::RawValue;
 use toolwright_model::bundle::Program;
-use toolwright_model::{Limit, Limits};
+use toolwright_model::{ContentHash, Limit, Limits};
 
 use self::heap::MeteredHeap;
 use self::loader::Modules;
@@ -59,7 +59,7 @@ impl Context {
     }
 
     /// Sets the clock and the seed for a call, and starts its limits afresh.
-    pub(super) fn begin(&self, now_ms: i64, seed: u64) {
+    pub(super) fn begin(&self, now_ms: i64, seed: &ContentHash) {
         self.meter.reset();
         self.world.reset(now_ms, seed);
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use toolwright_model::ContentHash;
 
 use crate::protocol::{Answer, Command, HostCallId};
 
@@ -14,7 +15,8 @@ pub(super) struct World(RefCell<State>);
 #[derive(Default)]
 struct State {
     now_ms: i64,
-    seed: u64,
+    /// Has taken in the seed, and nothing else.
+    seeded: Sha256,
     random_blocks: u64,
     unused_random_bytes: Vec<u8>,
     was_observed: bool,
@@ -25,8 +27,8 @@ struct State {
 }
 
 impl World {
-    pub(super) fn reset(&self, now_ms: i64, seed: u64) {
-        self.0.replace(State { now_ms, seed, ..State::default() });
+    pub(super) fn reset(&self, now_ms: i64, seed: &ContentHash) {
+        self.0.replace(State { now_ms, seeded: Sha256::new_with_prefix(seed.as_str()), ..State::default() });
     }
 
     pub(super) fn now_ms(&self) -> i64 {
@@ -41,8 +43,8 @@ impl World {
         state.was_observed = true;
         for byte in bytes {
             if state.unused_random_bytes.is_empty() {
-                let input = [state.seed.to_le_bytes(), state.random_blocks.to_le_bytes()];
-                state.unused_random_bytes.extend(Sha256::digest(input.as_flattened()).iter().rev());
+                let block = state.seeded.clone().chain_update(state.random_blocks.to_le_bytes()).finalize();
+                state.unused_random_bytes.extend(block.iter().rev());
                 state.random_blocks += 1;
             }
             *byte = state.unused_random_bytes.pop().unwrap_or_default();

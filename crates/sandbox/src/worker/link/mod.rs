@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use toolwright_model::bundle::SourceFiles;
 use toolwright_model::diagnostic::Diagnosed;
-use toolwright_model::{Diagnostic, DiagnosticCode, Error, Limits, Location};
+use toolwright_model::{ContentHash, Diagnostic, DiagnosticCode, Error, Limits, Location};
 
 use self::graph::{Environment, Graph};
 use super::cpu::HardKill;
@@ -41,7 +41,7 @@ pub(super) fn link(shelf: &mut Shelf, entry: &str, files: &SourceFiles, now_ms: 
     let program = Rc::new(program::assemble(entry.into(), modules));
 
     channel::send(&Message::Event(Event::Loading(definition.clone())));
-    context.begin(now_ms, 0);
+    context.begin(now_ms, &ContentHash::of("link"));
     let contract = match context.load(Rc::clone(&program)).and_then(|()| context.describe()) {
         Ok(described) => contract::read(&described, &outline, &mut diagnostics),
         Err(failure) => {
