@@ -11,6 +11,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use toolwright_model::Error;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 use crate::arguments::Arguments;
 use crate::exit::{Exit, Failure};
@@ -29,11 +31,9 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_max_level(tracing::Level::WARN)
-        .with_target(false)
-        .init();
+    // `rmcp` warns of ordinary things, such as a cancelled request.
+    let shown = Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(shown).init();
 
     let output = Output { json: arguments.global.json };
     let result = tokio::runtime::Runtime::new()
