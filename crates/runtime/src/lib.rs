@@ -46,6 +46,8 @@ pub struct Runtime {
     calls: Arc<Calls>,
     runs: Arc<Runs>,
     tokens: Tokens,
+    /// Workspaces load one at a time, so that two commands with the same files do not race to promote them.
+    loading: tokio::sync::Mutex<()>,
     /// Operations that change something. They finish even if their caller goes away.
     changes: TaskTracker,
     closing: CancellationToken,
@@ -63,7 +65,18 @@ impl Runtime {
         let runs = Runs::new(Arc::clone(&config), Arc::clone(&store), Arc::clone(&catalog), Arc::clone(&calls));
         let tokens = Tokens::load(Arc::clone(&store)).await?;
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
-        Ok(Arc::new(Self { config, store, builder, catalog, calls, runs, tokens, changes, closing }))
+        Ok(Arc::new(Self {
+            config,
+            store,
+            builder,
+            catalog,
+            calls,
+            runs,
+            tokens,
+            loading: Default::default(),
+            changes,
+            closing,
+        }))
     }
 
     /// From now on, advances every run that has work to do, and not only those that a request names.

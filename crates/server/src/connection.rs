@@ -12,7 +12,7 @@ use toolwright_model::{Error, ErrorCode, Result, Scope};
 use toolwright_runtime::operations::{self, Nature, ToolList};
 
 use crate::client::{Client, Failure};
-use crate::folder::{Announcement, DataFolder, Tenure};
+use crate::folder::{Announcement, DataFolder, Tenure, Witness};
 use crate::gateway::{Gateway, Local};
 use crate::owner::{Owner, Settings};
 
@@ -44,7 +44,8 @@ pub struct Connection {
 
 enum Link {
     Owner(Owner),
-    Client(Client),
+    /// With a witness, if the server is a data folder's owner.
+    Client(Client, Option<Witness>),
 }
 
 impl Connection {
@@ -58,7 +59,7 @@ impl Connection {
     pub async fn open_for_business(&self) -> Result<Option<String>> {
         match &*self.current().await {
             Link::Owner(owner) => owner.open_for_business().map(|()| Some(owner.announcement.url.clone())),
-            Link::Client(_) => Ok(None),
+            Link::Client(..) => Ok(None),
         }
     }
 
@@ -71,7 +72,7 @@ impl Connection {
     /// at once when it has to take over.
     pub async fn stand_by(&self) {
         let mut after = None;
-        while matches!((&*self.destination, &*self.current().await), (Destination::Folder(..), Link::Client(_))) {
+        while matches!(*self.current().await, Link::Client(_, Some(_))) {
             after = self.send(ToolList { after, limit: Some(0) }).await.ok().map(|listed| listed.version);
             sleep(PAUSE).await;
         }
@@ -115,27 +116,28 @@ impl Gateway for Connection {
             let link = self.current().await;
             let failure = match &*link {
                 Link::Owner(owner) => return self.local(owner)?.invoke(operation, input).await,
-                Link::Client(client) => match client.invoke(&self.identity, operation, &input).await {
+                Link::Client(client, _) => match client.invoke(&self.identity, operation, &input).await {
                     Ok(output) => return Ok(output),
                     Err(failure) => failure,
                 },
             };
-            let may_repeat = match failure {
-                Failure::Answered(_) => false,
-                Failure::NotReached(_) => true,
-                Failure::Lost(_) => operations::find(operation).is_some_and(|row| row.nature == Nature::Reads),
-            };
-            if !may_repeat || Instant::now() > deadline || matches!(*self.destination, Destination::Server { .. }) {
+            let Link::Client(_, Some(witness)) = &*link else { return Err(failure.into()) };
+            if matches!(failure, Failure::Answered(_)) || Instant::now() > deadline {
                 return Err(failure.into());
             }
+            // This waits for an owner that is leaving, so the witness knows by then how it left.
             self.replace(&link).await?;
+            let is_harmless = operations::find(operation).is_some_and(|row| row.nature == Nature::Reads);
+            if matches!(failure, Failure::Lost(_)) && !is_harmless && !witness.saw_all_answered() {
+                return Err(failure.into());
+            }
         }
     }
 }
 
 async fn establish(destination: &Destination) -> Result<Link> {
     let (folder, settings) = match destination {
-        Destination::Server { url, token } => return Client::new(url, token.clone()).map(Link::Client),
+        Destination::Server { url, token } => return Ok(Link::Client(Client::new(url, token.clone())?, None)),
         Destination::Folder(folder, settings) => (folder, settings),
     };
     let deadline = Instant::now() + PATIENCE;
@@ -145,10 +147,10 @@ async fn establish(destination: &Destination) -> Result<Link> {
         }
         match folder.announcement() {
             // A server waits for a short command to finish, since it has to be the owner itself.
-            Some(owner) if settings.tenure == Tenure::Serve && owner.tenure == Tenure::Command => {}
-            Some(owner) => {
+            Some((owner, _)) if settings.tenure == Tenure::Serve && owner.tenure == Tenure::Command => {}
+            Some((owner, witness)) => {
                 check_compatible(folder, settings, &owner)?;
-                return Client::new(&owner.url, owner.token).map(Link::Client);
+                return Ok(Link::Client(Client::new(&owner.url, owner.token)?, Some(witness)));
             }
             None => {}
         }

@@ -4,6 +4,7 @@ use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use toolwright_model::{Error, ErrorCode, Result};
@@ -35,8 +36,12 @@ pub(crate) struct Announcement {
 /// Ownership of a data folder. The kernel takes it back when the process ends, however that happens.
 pub(crate) struct Ownership {
     folder: DataFolder,
+    announced: OnceLock<File>,
     _lock: File,
 }
+
+/// An owner's `server.json`, held open so that it can still be consulted when that owner has gone.
+pub(crate) struct Witness(File);
 
 impl DataFolder {
     pub fn new(path: PathBuf) -> Self {
@@ -53,7 +58,7 @@ impl DataFolder {
             self.create().and_then(|()| File::create(self.0.join("lock"))).map_err(|cause| self.failure(&cause))?;
         match lock.try_lock() {
             Ok(()) => {
-                let ownership = Ownership { folder: self.clone(), _lock: lock };
+                let ownership = Ownership { folder: self.clone(), announced: OnceLock::new(), _lock: lock };
                 // An owner that was killed has left its own behind.
                 ownership.withdraw();
                 Ok(Some(ownership))
@@ -64,8 +69,9 @@ impl DataFolder {
     }
 
     /// None while the owner is starting or stopping.
-    pub(crate) fn announcement(&self) -> Option<Announcement> {
-        serde_json::from_slice(&fs::read(self.announcement_path()).ok()?).ok()
+    pub(crate) fn announcement(&self) -> Option<(Announcement, Witness)> {
+        let file = File::open(self.announcement_path()).ok()?;
+        Some((serde_json::from_reader(io::BufReader::new(&file)).ok()?, Witness(file)))
     }
 
     fn create(&self) -> io::Result<()> {
@@ -100,13 +106,26 @@ impl Ownership {
             let draft = self.folder.0.join("server.json.new");
             let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
             file.write_all(&serde_json::to_vec_pretty(announcement)?)?;
+            _ = self.announced.set(file);
             fs::rename(draft, self.folder.announcement_path())
         };
         write().map_err(|cause| self.folder.failure(&cause))
     }
 
+    /// Tells each [`Witness`], by emptying its file.
+    pub(crate) fn attest_all_answered(&self) {
+        _ = self.announced.get().map(|file| file.set_len(0));
+    }
+
     pub(crate) fn withdraw(&self) {
         _ = fs::remove_file(self.folder.announcement_path());
+    }
+}
+
+impl Witness {
+    /// Whether the owner left having answered every request that it began. One that got no answer was then never run.
+    pub(crate) fn saw_all_answered(&self) -> bool {
+        self.0.metadata().is_ok_and(|metadata| metadata.len() == 0)
     }
 }
 

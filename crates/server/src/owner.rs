@@ -80,7 +80,9 @@ impl Owner {
         _ = timeout(GRACE, self.server.wait()).await;
         self.runtime.park_runs().await;
         let longest_call = Duration::from_millis(self.runtime.config().limits.call_timeout_ms.into());
-        _ = timeout(longest_call, self.server.wait()).await;
+        if timeout(longest_call, self.server.wait()).await.is_ok() {
+            self.ownership.attest_all_answered();
+        }
         self.runtime.close().await;
     }
 }

@@ -34,6 +34,7 @@ impl Operation for WorkspaceLoad {
     type Output = LoadedWorkspace;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<LoadedWorkspace> {
+        let _turn = runtime.loading.lock().await;
         let loader = Loader::new(runtime, caller, self.mode).await?;
         Ok(LoadedWorkspace { entries: loader.load(&self.entries).await? })
     }

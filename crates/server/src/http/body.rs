@@ -4,7 +4,7 @@ use axum::body::Body;
 use futures::StreamExt;
 use toolwright_model::{Error, ErrorCode, Limit, Limits, Result};
 
-pub(super) const LARGEST_WORKSPACE: usize = 256 << 20;
+pub(crate) const LARGEST_WORKSPACE: usize = 256 << 20;
 
 /// Room for the largest value or source, even with every character escaped as clients commonly do.
 pub(crate) fn largest_request(limits: &Limits) -> usize {
@@ -23,12 +23,10 @@ pub(crate) async fn read(body: Body, limit: usize) -> Result<Vec<u8>> {
             kept.extend_from_slice(&chunk);
         }
     }
-    if length > limit {
-        return Err(Error::new(
-            ErrorCode::PayloadTooLarge,
-            format!("the request passed the limit of {} MiB", limit >> 20),
-        )
-        .with_hint("the limit is four times the larger of `value_mb` and `source_mb` under `[limits]`"));
-    }
-    Ok(kept)
+    if length > limit { Err(too_large(limit)) } else { Ok(kept) }
+}
+
+pub(crate) fn too_large(limit: usize) -> Error {
+    Error::new(ErrorCode::PayloadTooLarge, format!("the request passed the limit of {} MiB", limit >> 20))
+        .with_hint("the limit is four times the larger of `value_mb` and `source_mb` under `[limits]`")
 }

@@ -18,7 +18,7 @@ use toolwright_model::identity::Role;
 use toolwright_model::{Error, json};
 use toolwright_runtime::{Caller, Runtime, operations};
 
-pub(crate) use self::body::{largest_request, read as read_body};
+pub(crate) use self::body::{LARGEST_WORKSPACE, largest_request, read as read_body, too_large};
 use self::guard::Guard;
 pub(crate) use self::guard::{ROLE_HEADER, SCOPE_HEADER, SOURCE_HEADER};
 pub(crate) use self::reply::Refusal;
@@ -44,9 +44,9 @@ async fn operation(
     // An operator's request may carry a whole workspace.
     let is_operators =
         caller.role() == Role::Operator && operations::find(&name).is_some_and(|row| row.role == Role::Operator);
-    let limit = if is_operators { body::LARGEST_WORKSPACE } else { largest_request(&runtime.config().limits) };
+    let limit = if is_operators { LARGEST_WORKSPACE } else { largest_request(&runtime.config().limits) };
     let body = read_body(body, limit).await?;
-    let input = match body.trim_ascii() {
+    let input = match body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii() {
         [] => Value::Null,
         text => {
             json::parse(text).map_err(|cause| Error::invalid_request(format!("the body is not valid JSON: {cause}")))?

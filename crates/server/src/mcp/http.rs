@@ -69,7 +69,8 @@ impl Endpoints {
             .with_max_request_body_bytes(usize::MAX)
             .with_cancellation_token(self.runtime.parked().child_token());
         let gateway = Local { runtime: Arc::clone(&self.runtime), caller };
-        let server = move || Ok(McpServer { gateway: gateway.clone() });
+        let ending = self.runtime.closing().clone();
+        let server = move || Ok(McpServer { gateway: gateway.clone(), ending: ending.clone() });
         Endpoint { service: StreamableHttpService::new(server, Arc::clone(&sessions), config), sessions }
     }
 }

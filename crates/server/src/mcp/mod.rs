@@ -1,6 +1,7 @@
 //! MCP, in both protocol generations and over both transports. Only this module knows `rmcp`.
 
 mod http;
+mod message;
 mod stdio;
 mod tools;
 
@@ -12,6 +13,7 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio_util::sync::CancellationToken;
 use toolwright_model::Error;
 use toolwright_runtime::operations::ToolList;
 
@@ -27,6 +29,8 @@ const INSTRUCTIONS: &str = "Toolwright lets you add tools and workflows while it
 
 struct McpServer<G> {
     gateway: G,
+    /// Cancelled when no more requests will come. It ends the subscriptions, which would hold up the exit.
+    ending: CancellationToken,
 }
 
 impl<G: Gateway + Clone> ServerHandler for McpServer<G> {
@@ -62,11 +66,14 @@ impl<G: Gateway + Clone> ServerHandler for McpServer<G> {
     /// A client of the stateless generation hears of changes for as long as it keeps this request open.
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         let mut changes = Changes::from_now(self.gateway.clone()).await?;
-        while let Some(has_changed) = context.request_context().ct.run_until_cancelled(changes.wait()).await {
-            if has_changed {
-                _ = context.sink().notify_tool_list_changed().await;
+        let relay = context.request_context().ct.run_until_cancelled(async {
+            loop {
+                if changes.wait().await {
+                    _ = context.sink().notify_tool_list_changed().await;
+                }
             }
-        }
+        });
+        self.ending.run_until_cancelled(relay).await;
         Ok(())
     }
 
