@@ -1,0 +1,41 @@
+//! Every example in the manual, and in what models are told, compiles cleanly and passes its cases.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::harness::{REPOSITORY, Workspace};
+
+#[test]
+fn the_documented_examples_work() {
+    let folders = ["docs", "crates/runtime/src/operations"].map(|folder| Path::new(REPOSITORY).join(folder));
+    let files = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|file| file.unwrap().path());
+    let mut examples = 0;
+    for page in files.filter(|file| file.extension().is_some_and(|extension| extension == "md")) {
+        let workspace = Workspace::shop();
+        examples += extract(&std::fs::read_to_string(&page).unwrap(), &workspace);
+        let ran = workspace.cli("test");
+        assert_eq!(json!([ran.status, ran.stderr]), json!([0, ""]), "{}\n{}", page.display(), ran.stdout);
+    }
+    assert!(examples >= 5, "only {examples} examples were found");
+}
+
+/// Writes a page's examples into the workspace, and counts them.
+fn extract(page: &str, workspace: &Workspace) -> usize {
+    let (mut count, mut subject) = (0, None);
+    for (language, code) in page.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        let folder = match language {
+            "ts" if code.contains("export default") => "scripts",
+            "yaml" if code.starts_with("name:") => "workflows",
+            "yaml" if code.starts_with("# cases.yaml") => {
+                workspace.write(format!("{}.cases.yaml", subject.take().expect("cases follow their example")), code);
+                continue;
+            }
+            _ => continue,
+        };
+        count += 1;
+        let stem = subject.insert(format!("{folder}/example-{count}"));
+        workspace.write(format!("{stem}.{language}"), code);
+    }
+    count
+}

@@ -1,0 +1,83 @@
+//! `toolwright serve`, and a client of its HTTP API.
+
+use reqwest::blocking::{Client, RequestBuilder};
+use serde_json::{Value, json};
+
+use super::{PATIENCE, Process, Workspace};
+
+#[derive(Clone)]
+pub(crate) struct Api {
+    pub url: String,
+    pub token: String,
+    client: Client,
+}
+
+impl Workspace {
+    /// Serves this workspace, and gives an operator's client. To restart, end the process and call this again.
+    pub(crate) fn serve(&self) -> (Process, Api) {
+        let process = Process(self.command("serve . --listen 127.0.0.1:0").spawn().unwrap());
+        let announcement = self.announcement_of(&process);
+        let [url, token] = ["url", "token"].map(|key| announcement[key].as_str().unwrap().to_owned());
+        let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
+        (process, Api { url, token, client })
+    }
+}
+
+impl Api {
+    /// A client with a new token, made from the input of `token_create`.
+    pub(crate) fn with_token(&self, token: Value) -> Self {
+        Self { token: self.ok("token_create", token)["token"].as_str().unwrap().into(), ..self.clone() }
+    }
+
+    pub(crate) fn request(&self, method: &str, path: &str) -> RequestBuilder {
+        self.client.request(method.parse().unwrap(), format!("{}{path}", self.url)).bearer_auth(&self.token)
+    }
+
+    pub(crate) fn post(&self, operation: &str, body: impl ToString) -> (u16, Value) {
+        let response = self.request("POST", &format!("/api/v1/{operation}")).body(body.to_string()).send().unwrap();
+        (response.status().as_u16(), response.json().unwrap())
+    }
+
+    #[track_caller]
+    pub(crate) fn ok(&self, operation: &str, input: Value) -> Value {
+        let (status, result) = self.post(operation, input);
+        assert_eq!(status, 200, "{operation}: {result:#}");
+        result
+    }
+
+    /// The status and the error's code: "404 NOT_FOUND".
+    pub(crate) fn refusal(&self, operation: &str, body: impl ToString) -> String {
+        let (status, result) = self.post(operation, body);
+        format!("{status} {}", result["error"]["code"].as_str().unwrap_or_default())
+    }
+
+    #[track_caller]
+    pub(crate) fn compile(&self, id: &str, source: &str) -> Value {
+        let compiled = self.ok("script_compile", json!({"scriptId": id, "sourceFiles": {"index.ts": source}}));
+        assert_eq!(compiled["diagnostics"], json!([]));
+        compiled["revision"].clone()
+    }
+
+    /// Compiles a script and asks for its promotion.
+    #[track_caller]
+    pub(crate) fn release(&self, id: &str, source: &str) -> Value {
+        self.ok("script_promote", json!({"scriptId": id, "revision": self.compile(id, source)}))
+    }
+
+    /// The output of a tool that needs no arguments.
+    #[track_caller]
+    pub(crate) fn call(&self, name: &str) -> Value {
+        self.ok("tool_call", json!({"name": name}))["output"].take()
+    }
+
+    /// The raw answer to a stateless call at `/mcp`.
+    pub(crate) fn mcp_call(&self, name: &str, arguments: &str) -> String {
+        let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
+        let params = format!(r#"{{"name":"{name}","arguments":{arguments},"_meta":{meta}}}"#);
+        let mut request = self.request("POST", "/mcp").header("Accept", "application/json, text/event-stream");
+        request = request.header("Content-Type", "application/json").header("MCP-Protocol-Version", "2026-07-28");
+        request = request.header("Mcp-Method", "tools/call").header("Mcp-Name", name);
+        let body = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#);
+        request.body(body).send().unwrap().text().unwrap()
+    }
+}

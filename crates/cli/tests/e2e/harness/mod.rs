@@ -1,0 +1,144 @@
+//! A temporary workspace, and the processes that act on it. Each is killed when it is dropped.
+
+mod http;
+mod mcp;
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub(crate) use self::http::Api;
+
+pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Workspace(tempfile::TempDir);
+
+#[derive(Debug)]
+pub(crate) struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub(crate) struct Process(Child);
+
+impl Workspace {
+    pub(crate) fn new() -> Self {
+        let workspace = Self(tempfile::tempdir().unwrap());
+        workspace.write("toolwright.toml", "");
+        workspace
+    }
+
+    /// A copy of `examples/shop`.
+    pub(crate) fn shop() -> Self {
+        let (workspace, shop) = (Self::new(), Path::new(REPOSITORY).join("examples/shop"));
+        let found = walkdir::WalkDir::new(&shop).into_iter().filter_entry(|found| found.file_name() != ".toolwright");
+        for file in found.map(|found| found.unwrap().into_path()).filter(|path| path.is_file()) {
+            workspace.write(file.strip_prefix(&shop).unwrap(), std::fs::read(&file).unwrap());
+        }
+        workspace
+    }
+
+    pub(crate) fn path(&self, file: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(file)
+    }
+
+    pub(crate) fn write(&self, file: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(&file).parent().unwrap()).unwrap();
+        std::fs::write(self.path(file), content).unwrap();
+    }
+
+    /// `line` is split at its spaces.
+    pub(crate) fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_toolwright"));
+        command.args(line.split(' ')).current_dir(self.0.path()).env_clear().stdin(Stdio::null());
+        command
+    }
+
+    pub(crate) fn cli(&self, line: &str) -> Ran {
+        let output = self.command(line).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran { status: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    /// Runs a command with `--json`, which must exit with `status`.
+    #[track_caller]
+    pub(crate) fn json(&self, line: &str, status: i32) -> Value {
+        let ran = self.cli(&format!("{line} --json"));
+        assert_eq!(ran.status, status, "{line}: {ran:#?}");
+        serde_json::from_str(&ran.stdout).unwrap()
+    }
+
+    /// Waits for `process` to announce itself as the data folder's owner.
+    pub(crate) fn announcement_of(&self, process: &Process) -> Value {
+        until("the owner's announcement", || {
+            let text = std::fs::read(self.path(".toolwright/server.json")).ok()?;
+            serde_json::from_slice::<Value>(&text).ok().filter(|found| found["pid"] == process.0.id())
+        })
+    }
+}
+
+impl Process {
+    /// As `kill -9`.
+    pub(crate) fn crash(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+
+    /// Sends SIGTERM, and expects a clean exit.
+    pub(crate) fn terminate(&mut self) {
+        Command::new("sh").args(["-c", &format!("kill -TERM {}", self.0.id())]).status().unwrap();
+        assert!(until("the exit", || self.0.try_wait().unwrap()).success());
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.crash();
+    }
+}
+
+#[track_caller]
+pub(crate) fn until<T>(awaited: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {awaited}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Does `work` on that many threads at once.
+pub(crate) fn race<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let work = &work;
+    std::thread::scope(|scope| {
+        let started: Vec<_> = (0..threads).map(|index| scope.spawn(move || work(index))).collect();
+        started.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+/// A listed tool of an optional number `n`. `fields` may override the others.
+pub(crate) fn tool(id: &str, result: &str, fields: &str) -> String {
+    format!(
+        "import {{ defineTool, ToolError }} from 'toolwright';\nimport * as z from 'zod';\n\
+         export default defineTool({{ id: '{id}', description: 'A tool.', inputSchema: z.object({{ n: z.number().optional() }}),\n\
+         async execute({{ n }}) {{ return {result}; }},\n...{{ {fields} }} }});"
+    )
+}
+
+/// A workflow of one step, which outputs `text`.
+pub(crate) fn saying(text: &str) -> String {
+    format!("name: say\nsteps:\n  - id: say\n    type: assign\n    parameters: {{ value: '{text}' }}\n")
+}
+
+/// One field of each item of a list.
+pub(crate) fn each(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap_or_else(|| panic!("{list} is no list")).iter().map(|item| item[field].clone()).collect()
+}

@@ -1,0 +1,12 @@
+//! The real binary, with its store and its sandbox, through each of its doors.
+
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod calls;
+mod commands;
+mod docs;
+mod harness;
+mod loading;
+mod owners;
+mod releases;
+mod wire;
