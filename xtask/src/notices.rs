@@ -50,3 +50,19 @@ fn notice_files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
     }
     Ok(found)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crates_notices_are_found_at_any_depth() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |file: &str| folder.path().join(file);
+        fs::create_dir(path("quickjs")).unwrap();
+        for file in ["LICENSE-MIT", "quickjs/License.txt", "license.rs", "README.md"] {
+            fs::write(path(file), "").unwrap();
+        }
+        assert_eq!(notice_files(folder.path()).unwrap(), ["LICENSE-MIT", "quickjs/License.txt"].map(path).into());
+    }
+}

@@ -76,7 +76,7 @@ impl Connection {
             after = self.send(ToolList { after, limit: Some(0) }).await.ok().map(|listed| listed.version);
             sleep(PAUSE).await;
         }
-        std::future::pending().await
+        std::future::pending::<()>().await;
     }
 
     /// Drains, if this process is the owner.

@@ -23,7 +23,7 @@ pub(super) async fn tool(context: &Context<'_>, command: Tool) -> Outcome {
             output.result(&found, || list(&found));
         }
         Tool::Preview { name } => {
-            context.connected(async |connection| preview(connection, output, &name).await).await?
+            context.connected(async |connection| preview(connection, output, &name).await).await?;
         }
         Tool::Call { name, input } => {
             let request = ToolCall { name, input: read_json(input.as_deref())? };
@@ -70,7 +70,7 @@ async fn preview(connection: &Connection, output: Output, name: &EntryId) -> Out
 fn describe(origin: &str, source: &SourceResult) -> String {
     let mut text = String::new();
     let mut section = |heading: &str, body: &str| {
-        _ = writeln!(text, "{HEADING}{}{HEADING:#}\n{}", plain(heading), indent(&plain(body), 2))
+        _ = writeln!(text, "{HEADING}{}{HEADING:#}\n{}", plain(heading), indent(&plain(body), 2));
     };
     match source.tools.first() {
         Some(tool) => section(tool.name.as_str(), &tool.description),

@@ -80,6 +80,19 @@ fn only_an_author_sees_the_report_of_a_failure() {
 }
 
 #[test]
+fn a_runaway_script_fails_alone() {
+    let workspace = Workspace::shop();
+    workspace.write("toolwright.toml", "[limits]\ncall_cpu_ms = 500\nmemory_mb = 16");
+    workspace.write("scripts/spin.ts", tool("spin", "(() => { for (;;); })()", ""));
+    workspace.write("scripts/hog.ts", tool("hog", "Array.from({ length: 99 }, () => new Uint8Array(1e7))", ""));
+    let (_server, api) = workspace.serve();
+    for name in ["spin", "hog"] {
+        assert_eq!(api.refusal("tool_call", json!({"name": name})), "422 LIMIT_EXCEEDED");
+        assert_eq!(api.ok("script_test", json!({"scriptId": "discount"}))["failed"], 0);
+    }
+}
+
+#[test]
 fn a_large_value_that_passes_through_many_steps_is_stored_once() {
     let workspace = Workspace::new();
     let steps =

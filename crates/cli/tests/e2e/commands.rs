@@ -24,6 +24,7 @@ fn each_command_answers_people_and_programs() {
         ("tool preview calculate_discount", 0, "/revision", json!(1)),
         ("tool call calculate_discount", 1, "/error/issues/0/path", json!("order_total")),
         ("tool call calculate_discount {", 2, "/error/code", json!("INVALID_REQUEST")),
+        ("tool call discount", 1, "/error/hint", json!("that is a script's id, and its tool is `calculate_discount`")),
         (&format!("run --dry-run {order}"), 0, "/effects/0/kind", json!("tool")),
         ("run checkout", 1, "/run/status", json!("failed")),
         (&format!("runs show {run}"), 0, "/run/output", json!("Pay 340")),
@@ -35,6 +36,26 @@ fn each_command_answers_people_and_programs() {
         assert_eq!(workspace.json(line, status).pointer(pointer), Some(&expected), "{line}");
         assert_eq!(workspace.cli(line).status, status, "{line}");
     }
+}
+
+#[test]
+fn a_token_from_the_command_line_reaches_a_server_from_elsewhere() {
+    let (workspace, elsewhere) = (Workspace::shop(), Workspace::new());
+    let (_server, api) = workspace.serve();
+    let created = workspace.json("token create --role user", 0);
+    let list = || {
+        let mut command = elsewhere.command(&format!("tool list --server {}", api.url));
+        command.env("TOOLWRIGHT_TOKEN", created["token"].as_str().unwrap()).output().unwrap()
+    };
+    assert!(String::from_utf8_lossy(&list().stdout).contains("calculate_discount"));
+    workspace.json(&format!("token revoke {}", created["id"].as_str().unwrap()), 0);
+    assert_eq!(list().status.code(), Some(1));
+    assert!(!elsewhere.path(".toolwright").exists());
+}
+
+#[test]
+fn licenses_names_the_embedded_javascript() {
+    assert!(Workspace::new().cli("licenses").stdout.contains("zod"));
 }
 
 #[test]

@@ -29,9 +29,9 @@ fn tokens_and_a_run_in_flight_outlive_their_owner() {
         let (mut server, api) = workspace.serve();
         let (mut user, run) = (api.with_token(json!({"role": "user"})), start_patient_run(&api));
         if is_killed {
-            server.crash()
+            server.crash();
         } else {
-            server.terminate()
+            server.terminate();
         }
         assert_eq!(workspace.path(".toolwright/server.json").exists(), is_killed);
 
@@ -81,9 +81,9 @@ fn mcp_takes_over_from_an_owner_that_goes_and_still_tells_of_changes() {
         let workspace = Workspace::new();
         let ((mut server, _), mut agent) = (workspace.serve(), workspace.mcp("mcp"));
         if is_killed {
-            server.crash()
+            server.crash();
         } else {
-            server.terminate()
+            server.terminate();
         }
         workspace.announcement_of(&agent.process);
         // The change of owner is itself news.

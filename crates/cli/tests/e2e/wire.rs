@@ -2,10 +2,12 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
+use toolwright_model::Timestamp;
 
-use crate::harness::{REPOSITORY, Workspace, tool};
+use crate::harness::{REPOSITORY, Workspace, tool, until};
 
 #[test]
 fn each_failure_has_its_status() {
@@ -38,6 +40,17 @@ fn a_token_keeps_to_its_role_and_scope_until_it_is_revoked() {
     operator.ok("token_revoke", json!({"id": operator.ok("token_list", json!({}))["tokens"][0]["id"]}));
     assert_eq!(user.refusal("tool_search", "{}"), "401 UNAUTHORIZED");
     assert_eq!(user.request("GET", "/healthz").send().unwrap().status(), 200);
+}
+
+#[test]
+fn a_token_expires() {
+    let workspace = Workspace::new();
+    let (_server, mut api) = workspace.serve();
+    api.token = until("a token that is made before it expires", || {
+        let soon = Timestamp::from(SystemTime::now() + Duration::from_millis(200));
+        api.post("token_create", json!({"role": "user", "expiresAt": soon})).1["token"].as_str().map(String::from)
+    });
+    until("the refusal", || (api.refusal("tool_search", "{}") == "401 UNAUTHORIZED").then_some(()));
 }
 
 #[test]

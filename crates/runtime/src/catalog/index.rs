@@ -87,9 +87,11 @@ impl LiveIndex {
 
     pub(crate) fn no_such_tool(&self, name: &str) -> Error {
         let listed = self.search(None, usize::MAX);
+        let of_script = listed.iter().find(|tool| tool.script_id.as_str() == name);
         Error::not_found(format!("there is no live tool `{}`", excerpt(name)))
             .with_hint("`tool_search` finds tools; a script's tool appears once the script is promoted")
             .with_suggestion(did_you_mean(name, listed.iter().map(|tool| tool.name.as_str())))
+            .with_suggestion(of_script.map(|tool| format!("that is a script's id, and its tool is `{}`", tool.name)))
     }
 
     pub(crate) fn tool_names(&self) -> Vec<ToolName> {

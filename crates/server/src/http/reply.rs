@@ -49,3 +49,14 @@ fn status_of(error: &Error) -> StatusCode {
         _ => StatusCode::UNPROCESSABLE_ENTITY,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_in_trouble_says_so_in_its_status() {
+        let codes = [ErrorCode::Busy, ErrorCode::Internal, ErrorCode::Unavailable, ErrorCode::StorageError];
+        assert_eq!(codes.map(|code| status_of(&Error::new(code, "")).as_u16()), [429, 500, 503, 503]);
+    }
+}

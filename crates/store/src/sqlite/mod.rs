@@ -69,7 +69,7 @@ fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
 
 fn rows(connection: &Connection, query: &Statement) -> rusqlite::Result<Vec<Value>> {
     let mut prepared = prepare(connection, query)?;
-    let names: Vec<String> = prepared.column_names().into_iter().map(String::from).collect();
+    let names: Vec<String> = prepared.column_names().map(String::from).collect();
     let cell = |row: &rusqlite::Row<'_>, index: usize| match row.get_ref(index)? {
         ValueRef::Null => Ok(Value::Null),
         ValueRef::Integer(number) => Ok(number.into()),
