@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 
 use toolwright_model::identity::{Role, Source};
 use toolwright_model::{Diagnostic, Error, ErrorCode};
-use toolwright_runtime::Config;
+use toolwright_runtime::{Config, ConnectorsFile};
 use toolwright_server::{Connection, DataFolder, Destination, Identity, Settings, Tenure};
 
 use crate::arguments::Global;
 use crate::exit::{Failure, Outcome};
 use crate::output::Output;
-use crate::workspace::{self, CONFIG_FILE, DATA_FOLDER, Selection};
+use crate::workspace::{self, CONFIG_FILE, CONNECTORS_FILE, DATA_FOLDER, Selection};
 
 pub(crate) struct Context<'a> {
     global: &'a Global,
     pub output: Output,
     pub config: Config,
+    /// About `connectors.json`. A broken connector does not stop the others.
+    diagnostics: Vec<Diagnostic>,
     config_file: Option<PathBuf>,
     data: PathBuf,
 }
@@ -31,17 +33,24 @@ impl<'a> Context<'a> {
     pub(crate) fn with_files(global: &'a Global, path: &Path) -> Outcome<(Self, Selection)> {
         let located = workspace::locate(path)?;
         let context = Self::at(global, &located.root)?;
-        let selection = located.read(&context.config.limits, &context.data);
+        let mut selection = located.read(&context.config.limits, &context.data);
+        selection.diagnostics.extend_from_slice(&context.diagnostics);
         Ok((context, selection))
     }
 
     fn at(global: &'a Global, root: &Path) -> Outcome<Self> {
         let file =
             global.config.clone().or(Some(workspace::tidy(&root.join(CONFIG_FILE))).filter(|file| file.exists()));
+        let mut config = file.as_deref().map(read_config).transpose()?.unwrap_or_default();
+        let connectors = workspace::tidy(&root.join(CONNECTORS_FILE));
+        let (connectors, diagnostics) =
+            if connectors.exists() { read_connectors(&connectors, root) } else { Default::default() };
+        config.connectors = connectors;
         Ok(Self {
             global,
             output: Output { json: global.json },
-            config: file.as_deref().map(read_config).transpose()?.unwrap_or_default(),
+            config,
+            diagnostics,
             config_file: file.and_then(|file| file.canonicalize().ok()),
             data: global.data.clone().unwrap_or_else(|| root.join(DATA_FOLDER)),
         })
@@ -92,6 +101,14 @@ impl<'a> Context<'a> {
             )
         })?;
         Ok(Destination::Server { url, token: token.trim().into() })
+    }
+}
+
+fn read_connectors(file: &Path, root: &Path) -> (ConnectorsFile, Vec<Diagnostic>) {
+    let root = std::path::absolute(root).unwrap_or_else(|_| root.into());
+    match workspace::read_text(file) {
+        Ok(text) => ConnectorsFile::parse(&file.display().to_string(), &text, &root, &|name| std::env::var(name).ok()),
+        Err(unreadable) => (ConnectorsFile::default(), vec![*unreadable]),
     }
 }
 

@@ -37,8 +37,10 @@ pub use crate::catalog::{Annotations, Builder, ListedTool};
 pub use crate::config::Config;
 pub use crate::connectors::ConnectorsFile;
 pub use crate::release::{Promotion, PromotionStatus, Reason, ReasonCode, Rollback};
-pub use crate::runs::{ActionRequest, Confirmation, Follower, PendingAction, Question, RunEvent, RunEventKind, RunView, SignalRequest};
 use crate::runs::Runs;
+pub use crate::runs::{
+    ActionRequest, Confirmation, Follower, PendingAction, Question, RunEvent, RunEventKind, RunView, SignalRequest,
+};
 use crate::tokens::Tokens;
 use crate::vault::Vault;
 pub use crate::workspace::{EntryFiles, LoadMode, LoadOutcome, LoadedEntry};
@@ -51,6 +53,8 @@ pub struct Runtime {
     calls: Arc<Calls>,
     runs: Arc<Runs>,
     tokens: Tokens,
+    /// Workspaces load one at a time, so that two commands with the same files do not race to promote them.
+    loading: tokio::sync::Mutex<()>,
     /// Operations that change something. They finish even if their caller goes away.
     changes: TaskTracker,
     closing: CancellationToken,
@@ -70,7 +74,7 @@ impl Runtime {
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
         Ok(Arc::new_cyclic(|runtime| {
             let runs = Runs::new(config.clone(), store.clone(), catalog.clone(), calls.clone(), vault, runtime.clone());
-            Self { config, store, builder, catalog, calls, runs, tokens, changes, closing }
+            Self { config, store, builder, catalog, calls, runs, tokens, loading: Default::default(), changes, closing }
         }))
     }
 

@@ -53,7 +53,8 @@ impl Vault {
         let read = || {
             if !path.exists() {
                 let draft = path.with_extension("new");
-                let mut file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+                let mut file =
+                    std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
                 file.write_all(fresh::random_text(43).as_bytes())?;
                 file.sync_all()?;
                 std::fs::rename(draft, &*path)?;

@@ -148,7 +148,7 @@ async fn run_to_the_end(connection: &Connection, flow: Flow) -> Result<RunResult
             next = connection.send(GetRun { run_id: run_id.clone(), wait_ms: Some(30_000) }) => next?,
             _ = tokio::signal::ctrl_c() => {
                 progress(CAUTION, "Cancelling", &run_id);
-                connection.send(CancelRun { run_id }).await?
+                connection.send(CancelRun { run_id, reason: None }).await?
             }
         };
     }

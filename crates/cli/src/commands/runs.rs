@@ -22,7 +22,7 @@ pub(super) async fn runs(context: &Context<'_>, command: Runs) -> Outcome {
                 return Ok(Exit::Done);
             }
             Runs::Show { run } => connection.send(GetRun { run_id: run, wait_ms: None }).await?,
-            Runs::Cancel { run } => connection.send(CancelRun { run_id: run }).await?,
+            Runs::Cancel { run } => connection.send(CancelRun { run_id: run, reason: None }).await?,
         };
         let ending = match &result.run.last_error {
             Some(error) => explain(error, lookup::sources_of(connection, error).await.as_ref()),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use toolwright_model::EntryId;
 use toolwright_model::contract::ToolContract;
-use toolwright_runtime::operations::{FoundTools, SourceResult, ToolCall, ToolSearch};
+use toolwright_runtime::operations::{FoundTools, SourceResult, ToolCall, ToolResult, ToolSearch};
 use toolwright_server::{Connection, Gateway};
 
 use super::api::read_json;
@@ -23,7 +23,7 @@ pub(super) async fn tool(context: &Context<'_>, command: Tool) -> Outcome {
             output.result(&found, || list(&found));
         }
         Tool::Preview { name } => {
-            context.connected(async |connection| preview(connection, output, &name).await).await?
+            context.connected(async |connection| preview(connection, output, &name).await).await?;
         }
         Tool::Call { name, input } => {
             let request = ToolCall { name, input: read_json(input.as_deref())? };
@@ -40,13 +40,17 @@ fn list(found: &FoundTools) -> String {
     let rows = found
         .tools
         .iter()
-        .map(|tool| [tool.name.to_string(), format!("{}@{}", tool.script_id, tool.revision), tool.description.clone()]);
-    table(["TOOL", "SCRIPT", "DESCRIPTION"], rows)
+        .map(|tool| [tool.name.to_string(), format!("{}@{}", tool.entry, tool.revision), tool.description.clone()]);
+    table(["TOOL", "FROM", "DESCRIPTION"], rows)
 }
 
 async fn call(connection: &Connection, output: Output, request: ToolCall) -> Outcome<()> {
     match connection.send(request).await {
-        Ok(result) => {
+        Ok(ToolResult::Unfinished { run }) => {
+            output.result(&serde_json::json!({"run": run}), || format!("{} is {}", run.run_id, run.status));
+            Ok(())
+        }
+        Ok(ToolResult::Done(result)) => {
             output.verbatim(&result, &result.output.as_str().map_or_else(|| pretty(&result.output), String::from));
             Ok(())
         }
@@ -70,7 +74,7 @@ async fn preview(connection: &Connection, output: Output, name: &EntryId) -> Out
 fn describe(origin: &str, source: &SourceResult) -> String {
     let mut text = String::new();
     let mut section = |heading: &str, body: &str| {
-        _ = writeln!(text, "{HEADING}{}{HEADING:#}\n{}", plain(heading), indent(&plain(body), 2))
+        _ = writeln!(text, "{HEADING}{}{HEADING:#}\n{}", plain(heading), indent(&plain(body), 2));
     };
     match source.tools.first() {
         Some(tool) => section(tool.name.as_str(), &tool.description),

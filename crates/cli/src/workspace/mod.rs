@@ -15,6 +15,7 @@ use self::layout::Place;
 use crate::exit::{Failure, Outcome};
 
 pub(crate) const CONFIG_FILE: &str = "toolwright.toml";
+pub(crate) const CONNECTORS_FILE: &str = "connectors.json";
 pub(crate) const DATA_FOLDER: &str = ".toolwright";
 
 pub(crate) struct Located {

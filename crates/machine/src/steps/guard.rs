@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
-use toolwright_model::graph::{Check, Guard, read_choice, read_max_length};
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::expression::Interpolation;
+use toolwright_model::graph::{Check, Guard, read_choice, read_max_length};
 use toolwright_model::journal::Outcome;
 use toolwright_model::{Error, ErrorCode, Result, pattern};
 

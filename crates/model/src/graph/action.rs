@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Guard, RetrieveFacts, Transform, 
-    Cache, ConnectorCall, DynamicWorkflow, Evaluate, Foreach, HumanApproval, HumanInput, LlmCall, MapReduce, Parallel,
-    Reflect, SecureInput, WaitSignal, While, Workers, WorkflowCall,
+use super::{
+    Cache, ConnectorCall, DynamicWorkflow, Evaluate, Foreach, Guard, HumanApproval, HumanInput, LlmCall, MapReduce,
+    Parallel, Reflect, RetrieveFacts, SecureInput, Transform, WaitSignal, While, Workers, WorkflowCall,
 };
 use crate::expression::Interpolation;
 use crate::readers::Integer;

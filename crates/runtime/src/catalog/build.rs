@@ -64,7 +64,12 @@ impl Builder {
                 let built = output.map(|toolwright_compile::Workflow { graph, cases }| {
                     diagnostics.extend(unknown_tools(&graph, &known_tools()));
                     diagnostics.extend(workflow::invalid_schema(&graph));
-                    diagnostics.extend(graph.tool.iter().filter_map(|tool| reserved_name(Some(&tool.listing.name), tool.location.clone())));
+                    diagnostics.extend(
+                        graph
+                            .tool
+                            .iter()
+                            .filter_map(|tool| reserved_name(Some(&tool.listing.name), tool.location.clone())),
+                    );
                     let summary = workflow::summarize(&graph);
                     Built { summary, bundle: Bundle { body: Body::Workflow(Arc::new(graph)), cases } }
                 });
@@ -116,7 +121,10 @@ fn reserved_name(name: Option<&ToolName>, definition: Location) -> Option<Diagno
 
 fn unknown_tools(graph: &Graph, known: &[ToolName]) -> Vec<Diagnostic> {
     const MOST: usize = 20;
-    let is_known = |name: &str| operations::find(name).is_some_and(operations::Row::is_tool) || known.iter().any(|known| known.as_str().eq_ignore_ascii_case(name));
+    let is_known = |name: &str| {
+        operations::find(name).is_some_and(operations::Row::is_tool)
+            || known.iter().any(|known| known.as_str().eq_ignore_ascii_case(name))
+    };
     let warn = |(name, location): (&str, &Location)| {
         Diagnostic::warning(
             DiagnosticCode::UnknownTool,

@@ -42,7 +42,8 @@ pub struct Annotations {
 impl ListedTool {
     /// None for an entry that has no tool, or whose tool only its `callers` may call.
     pub(crate) fn of(pin: &Pin, summary: &Summary) -> Option<Self> {
-        Self::even_if_unlisted(pin, summary).filter(|_| summary.contract().is_some_and(|contract| contract.callers.is_none()))
+        Self::even_if_unlisted(pin, summary)
+            .filter(|_| summary.contract().is_some_and(|contract| contract.callers.is_none()))
     }
 
     pub(super) fn even_if_unlisted(pin: &Pin, summary: &Summary) -> Option<Self> {

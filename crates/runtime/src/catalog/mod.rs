@@ -26,8 +26,8 @@ pub use self::build::Builder;
 pub(crate) use self::build::{Built, source_hash};
 pub(crate) use self::drafts::Drafted;
 pub(crate) use self::index::LiveIndex;
-pub(crate) use self::workflow::tool_input;
 pub use self::listing::{Annotations, ListedTool};
+pub(crate) use self::workflow::tool_input;
 
 /// Roughly how much compiled code stays in memory.
 const CACHE_BYTES: u64 = 64 << 20;

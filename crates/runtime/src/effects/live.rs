@@ -56,21 +56,33 @@ impl EffectPort for LivePort {
         let Job { effect, prompt, determinants, .. } = job;
         let key = determinants.idempotency_key.clone();
         match (effect.request, effect.dispatch, prompt) {
-            (EffectRequest::Tool { name, input }, dispatch, _) => match (Target::of(&self.run, &name, &input)?, dispatch) {
-                (Target::Catalog { input, .. }, Some(Dispatch::Script(pin))) => {
-                    let (scope, run) = (&self.scope, Some(&self.run));
-                    let target = &*self.runs.catalog.load(scope, &pin).await?;
-                    let call = Call { scope, target, input, footing: Footing::Live, run, determinants };
-                    Ok(self.runs.calls.call_patiently(call).await?.output)
+            (EffectRequest::Tool { name, input }, dispatch, _) => {
+                match (Target::of(&self.run, &name, &input)?, dispatch) {
+                    (Target::Catalog { input, .. }, Some(Dispatch::Script(pin))) => {
+                        let (scope, run) = (&self.scope, Some(&self.run));
+                        let target = &*self.runs.catalog.load(scope, &pin).await?;
+                        let call = Call { scope, target, input, footing: Footing::Live, run, determinants };
+                        Ok(self.runs.calls.call_patiently(call).await?.output)
+                    }
+                    (Target::Operation(row, input), _) => {
+                        let runtime = self
+                            .runs
+                            .runtime
+                            .upgrade()
+                            .ok_or_else(|| Error::new(ErrorCode::StorageError, "the runtime has closed"))?;
+                        runtime
+                            .invoke(&Caller::of_run(self.scope.clone(), self.run.run_id.clone()), row.name, input)
+                            .await
+                    }
+                    (Target::Connector(request), _) => {
+                        Ok(self.call_connector(*request, key.as_str()).await?.output.into())
+                    }
+                    (Target::Catalog { .. }, _) => Err(Error::internal("a tool was called with no revision")),
                 }
-                (Target::Operation(row, input), _) => {
-                    let runtime = self.runs.runtime.upgrade().ok_or_else(|| Error::new(ErrorCode::StorageError, "the runtime has closed"))?;
-                    runtime.invoke(&Caller::of_run(self.scope.clone(), self.run.run_id.clone()), row.name, input).await
-                }
-                (Target::Connector(request), _) => Ok(self.call_connector(*request, key.as_str()).await?.output.into()),
-                (Target::Catalog { .. }, _) => Err(Error::internal("a tool was called with no revision")),
-            },
-            (EffectRequest::Ai { .. }, _, Some(prompt)) => Ok(json!(self.model_turn(effect.id, &prompt, key.as_str()).await?)),
+            }
+            (EffectRequest::Ai { .. }, _, Some(prompt)) => {
+                Ok(json!(self.model_turn(effect.id, &prompt, key.as_str()).await?))
+            }
             (EffectRequest::Connector(request), ..) => Ok(json!(self.call_connector(*request, key.as_str()).await?)),
             _ => Err(Error::internal("a stored effect is not performed")),
         }
@@ -91,17 +103,30 @@ impl LivePort {
 
     fn admit_connector(&self, request: &ConnectorRequest) -> Result<Admission> {
         if !self.run.grants.allows_connector(&request.connector) {
-            return Err(denied(&format!("the connector `{}`", toolwright_model::diagnostic::excerpt(&request.connector))));
+            return Err(denied(&format!(
+                "the connector `{}`",
+                toolwright_model::diagnostic::excerpt(&request.connector)
+            )));
         }
         Ok(outside(self.runs.connectors.is_repeatable(request)))
     }
 
-    async fn admit_child(&self, job: &Job, callee: &Callee, input: Text, variables: BTreeMap<String, Text>) -> Result<Admission> {
+    async fn admit_child(
+        &self,
+        job: &Job,
+        callee: &Callee,
+        input: Text,
+        variables: BTreeMap<String, Text>,
+    ) -> Result<Admission> {
         let limits = &self.runs.config.limits;
         let start = ChildCall { parent: &self.run, job, callee, input, variables }.start(limits)?;
         // Depth alone does not bound a workflow that calls itself for each of several items.
         if let Some(parent) = &start.parent {
-            limits.check(Limit::StepsPerRun, self.runs.store.descendants(&parent.root).await? + 1, "the number of runs called")?;
+            limits.check(
+                Limit::StepsPerRun,
+                self.runs.store.descendants(&parent.root).await? + 1,
+                "the number of runs called",
+            )?;
         }
         Ok(Admission::Child(Box::new(start)))
     }

@@ -64,7 +64,10 @@ impl EffectPort for MockedPort {
                 EffectRequest::Tool { name, input } => self.call_tool(&job, name, input).await,
                 request @ EffectRequest::Workflow { name, input, variables } => match self.intercept(request) {
                     Some(reply) => reply,
-                    None => self.run_child(&job, &self.workflow(&name.parse()?).await?, input.clone(), variables.clone()).await,
+                    None => {
+                        self.run_child(&job, &self.workflow(&name.parse()?).await?, input.clone(), variables.clone())
+                            .await
+                    }
                 },
                 request @ EffectRequest::Answer(wait) if matches!(wait.subject, Subject::Secret { .. }) => {
                     let reply = self.intercept(request).unwrap_or_else(|| Err(unmocked(request)))?;
@@ -106,21 +109,35 @@ impl MockedPort {
     async fn workflow(&self, name: &EntryId) -> Result<Callee> {
         let workflows = || self.candidates.workflows.iter();
         let by_id = workflows().find(|candidate| candidate.pin.entry.key() == name.key());
-        let by_name = || workflows().find(|candidate| candidate.graph().is_ok_and(|graph| graph.name.to_lowercase() == name.key()));
+        let by_name = || {
+            workflows().find(|candidate| candidate.graph().is_ok_and(|graph| graph.name.to_lowercase() == name.key()))
+        };
         Ok(Callee::Catalog(match by_id.or_else(by_name) {
             Some(candidate) => Arc::clone(candidate),
-            None => self.runs.catalog.load(&self.scope, &self.runs.catalog.live(&self.scope).await?.workflow(name)?).await?,
+            None => {
+                self.runs.catalog.load(&self.scope, &self.runs.catalog.live(&self.scope).await?.workflow(name)?).await?
+            }
         }))
     }
 
-    async fn run_child(&self, job: &Job, callee: &Callee, input: Text, variables: BTreeMap<String, Text>) -> Result<Value> {
+    async fn run_child(
+        &self,
+        job: &Job,
+        callee: &Callee,
+        input: Text,
+        variables: BTreeMap<String, Text>,
+    ) -> Result<Value> {
         let config = &self.runs.config;
         let start = ChildCall { parent: &self.run, job, callee, input, variables }.start(&config.limits)?;
         let start = RunStart { run_id: self.run.run_id.clone(), ..start };
         let port = Arc::new(Self { run: start.clone(), ..self.clone() });
-        let stepper = Stepper::new(config, &self.scope, callee.graph()?, RunState::started(start, job.determinants.now), port);
+        let stepper =
+            Stepper::new(config, &self.scope, callee.graph()?, RunState::started(start, job.determinants.now), port);
         let (state, _) = runs::rehearse(stepper, &config.limits).await?;
-        state.ending.ok_or_else(|| Error::internal("a rehearsal stopped before its run ended"))?.map(|output| Value::from(&*output))
+        state
+            .ending
+            .ok_or_else(|| Error::internal("a rehearsal stopped before its run ended"))?
+            .map(|output| Value::from(&*output))
     }
 
     /// Notes the request, and gives the reply of the first unused mock that matches it.
@@ -130,7 +147,8 @@ impl MockedPort {
             described["request"]["connector"] = request.connector.to_lowercase().into();
         }
         let Script { unused_mocks: mocks, requests } = &mut *self.script.lock();
-        let matches = |mock: &Mock| mock.kind == kind && mock.request.iter().all(|part| is_subset(part, &described["request"]));
+        let matches =
+            |mock: &Mock| mock.kind == kind && mock.request.iter().all(|part| is_subset(part, &described["request"]));
         let found = mocks.iter().position(matches);
         requests.push(described);
         found.map(|index| if mocks[index].repeats { mocks[index].reply.clone() } else { mocks.remove(index).reply })
@@ -150,16 +168,26 @@ impl FromIterator<Arc<Compiled>> for Candidates {
 
 fn unmocked(request: &EffectRequest) -> Error {
     let (what, mock) = match request {
-        EffectRequest::Ai { role, .. } => (format!("a turn of the model in the role `{role}`"), r#"ai: ["its reply"]"#.into()),
-        EffectRequest::Connector(call) => {
-            (format!("a call of the connector `{}`", call.connector), format!(r#"connectors: {{ {}: "its reply" }}"#, json!(call.connector)))
+        EffectRequest::Ai { role, .. } => {
+            (format!("a turn of the model in the role `{role}`"), r#"ai: ["its reply"]"#.into())
         }
+        EffectRequest::Connector(call) => (
+            format!("a call of the connector `{}`", call.connector),
+            format!(r#"connectors: {{ {}: "its reply" }}"#, json!(call.connector)),
+        ),
         EffectRequest::Answer(wait) => {
-            let answer = if matches!(wait.subject, Subject::Approval { .. }) { "{ isConfirmed: true }" } else { r#""the answer""# };
+            let answer = if matches!(wait.subject, Subject::Approval { .. }) {
+                "{ isConfirmed: true }"
+            } else {
+                r#""the answer""#
+            };
             (format!("the wait {:?}", excerpt(&wait.prompt)), format!("answers: [{answer}]"))
         }
-        EffectRequest::Tool { name, .. } => (format!("a call of `{name}`"), format!("tools: {{ {}: its result }}", json!(name))),
+        EffectRequest::Tool { name, .. } => {
+            (format!("a call of `{name}`"), format!("tools: {{ {}: its result }}", json!(name)))
+        }
         EffectRequest::Workflow { .. } | EffectRequest::Timer => return Error::internal("that needs no mock"),
     };
-    Error::new(ErrorCode::UnmockedEffect, format!("no mock is left for {what}")).with_hint(format!("add `mocks: {{ {mock} }}`"))
+    Error::new(ErrorCode::UnmockedEffect, format!("no mock is left for {what}"))
+        .with_hint(format!("add `mocks: {{ {mock} }}`"))
 }

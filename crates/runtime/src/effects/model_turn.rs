@@ -12,7 +12,12 @@ use super::tools::Offers;
 use crate::models::Turn;
 
 impl LivePort {
-    pub(super) async fn model_turn(&self, effect: EffectId, prompt: &Prompt, idempotency_key: &str) -> Result<ModelReply> {
+    pub(super) async fn model_turn(
+        &self,
+        effect: EffectId,
+        prompt: &Prompt,
+        idempotency_key: &str,
+    ) -> Result<ModelReply> {
         let offers = Offers::for_role(&prompt.role, &self.run, &self.live, &self.runs.connectors).await?;
         let turn = Turn {
             role: &prompt.role,
@@ -24,7 +29,12 @@ impl LivePort {
         let written = AtomicUsize::new(0);
         let on_delta = |delta: Delta| {
             let length = if let Delta::Text(text) = &delta { text.len() } else { 0 };
-            self.runs.watchers.publish_delta(&self.run.run_id, effect, written.fetch_add(length, Ordering::Relaxed), delta);
+            self.runs.watchers.publish_delta(
+                &self.run.run_id,
+                effect,
+                written.fetch_add(length, Ordering::Relaxed),
+                delta,
+            );
         };
         let mut reply = self.runs.models.reply(turn, &on_delta).await?;
         for call in &mut reply.tool_calls {

@@ -17,7 +17,11 @@ pub(crate) fn secret_owner(run: &RunId, name: &str) -> String {
 }
 
 impl LivePort {
-    pub(super) async fn call_connector(&self, mut request: ConnectorRequest, idempotency_key: &str) -> Result<ConnectorReply> {
+    pub(super) async fn call_connector(
+        &self,
+        mut request: ConnectorRequest,
+        idempotency_key: &str,
+    ) -> Result<ConnectorReply> {
         let root = self.run.parent.as_ref().map_or(&self.run.run_id, |parent| &parent.root);
         let authorization = self.secret(root, AUTHORIZATION_SECRET).await?;
         let mut sent: Vec<String> = authorization.iter().cloned().collect();
@@ -53,7 +57,8 @@ impl LivePort {
 /// Takes out each secret, and every stretch of six or more characters that is a part of one.
 fn redact_pieces(message: &str, secrets: &[String]) -> String {
     const SHORTEST_PIECE: usize = 6;
-    let letters: Vec<char> = secrets.iter().fold(message.to_owned(), |text, secret| text.replace(secret, REDACTED)).chars().collect();
+    let letters: Vec<char> =
+        secrets.iter().fold(message.to_owned(), |text, secret| text.replace(secret, REDACTED)).chars().collect();
     let mut is_secret = vec![false; letters.len()];
     for (start, piece) in letters.windows(SHORTEST_PIECE).map(String::from_iter).enumerate() {
         if secrets.iter().any(|secret| secret.contains(&piece)) {
@@ -68,6 +73,9 @@ mod tests {
     #[test]
     fn a_secret_that_an_error_cut_short_is_still_taken_out() {
         let secrets = ["sk-live-0123456789".to_owned()];
-        assert_eq!(super::redact_pieces("401: sk-live-0123456789 or sk-live-01…", &secrets), "401: [redacted] or **********…");
+        assert_eq!(
+            super::redact_pieces("401: sk-live-0123456789 or sk-live-01…", &secrets),
+            "401: [redacted] or **********…"
+        );
     }
 }

@@ -18,7 +18,10 @@ use crate::operations::{self, Operation, Row, ToolCall, ToolSearch};
 const MOST_OFFERED: usize = 40;
 
 pub(super) enum Target {
-    Catalog { name: String, input: Value },
+    Catalog {
+        name: String,
+        input: Value,
+    },
     Operation(&'static Row, Value),
     /// A tool of an MCP connector's, named `<connector>.<tool>`.
     Connector(Box<ConnectorRequest>),
@@ -27,7 +30,8 @@ pub(super) enum Target {
 impl Target {
     pub(super) fn of(run: &RunStart, name: &str, input: &Value) -> Result<Self> {
         if name == ToolCall::NAME {
-            let ToolCall { name, input } = ToolCall::deserialize(input).map_err(|cause| Error::invalid_request(cause.to_string()))?;
+            let ToolCall { name, input } =
+                ToolCall::deserialize(input).map_err(|cause| Error::invalid_request(cause.to_string()))?;
             return Ok(Self::Catalog { name, input });
         }
         if let Some(row) = operations::find(name).filter(|row| row.is_tool()) {
@@ -64,12 +68,20 @@ pub(super) struct Offers {
 
 impl Offers {
     /// Read afresh for each turn, so that a tool which has just been promoted is there.
-    pub(super) async fn for_role(role: &ModelRole, run: &RunStart, live: &LiveIndex, connectors: &Connectors) -> Result<Self> {
+    pub(super) async fn for_role(
+        role: &ModelRole,
+        run: &RunStart,
+        live: &LiveIndex,
+        connectors: &Connectors,
+    ) -> Result<Self> {
         let mut offers = Self::default();
         let Some(names) = &role.tools else {
             let listed = live.search(None, MOST_OFFERED + 1);
             if listed.len() > MOST_OFFERED {
-                [ToolSearch::NAME, ToolCall::NAME].into_iter().filter_map(operations::find).for_each(|row| offers.add_operation(row));
+                [ToolSearch::NAME, ToolCall::NAME]
+                    .into_iter()
+                    .filter_map(operations::find)
+                    .for_each(|row| offers.add_operation(row));
             } else {
                 // A workflow that is offered its own tool tends to hand the work to itself.
                 listed.iter().filter(|tool| tool.entry != run.flow_name).for_each(|tool| offers.add_listed(tool));
@@ -78,7 +90,8 @@ impl Offers {
         };
         for name in names {
             if let Some((connector, wanted)) = name.split_once('.') {
-                let is_allowed = role.connectors.is_empty() || role.connectors.iter().any(|name| name.eq_ignore_ascii_case(connector));
+                let is_allowed = role.connectors.is_empty()
+                    || role.connectors.iter().any(|name| name.eq_ignore_ascii_case(connector));
                 if !is_allowed || !run.grants.allows_connector(connector) {
                     return Err(denied(&format!("the connector `{connector}` in the role `{}`", role.id)));
                 }

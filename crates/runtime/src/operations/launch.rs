@@ -43,7 +43,9 @@ impl Operation for StartRun {
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
         check_intent(runtime, caller, &self.intent)?;
         let limits = runtime.config.limits;
-        let inline = tokio::task::spawn_blocking(move || compile_inline(&self.workflow_yamls, &limits)).await.map_err(Error::internal)??;
+        let inline = tokio::task::spawn_blocking(move || compile_inline(&self.workflow_yamls, &limits))
+            .await
+            .map_err(Error::internal)??;
         let mut start = match (inline.first(), self.flow_name) {
             (None, Some(name)) => runtime.live_start(caller, &name, self.intent).await?,
             (None, None) => return Err(Error::invalid_request("give a `flowName`, or `workflowYamls`")),
@@ -54,7 +56,12 @@ impl Operation for StartRun {
                 let connectors = runtime.config.inline.connectors.iter().map(|name| name.to_lowercase()).collect();
                 let is_operator = caller.role == Role::Operator;
                 let grants = if is_operator { Grants::unlimited() } else { Grants { connectors, ..Grants::default() } };
-                caller.run_start(Pin { entry: entry.name.trim().parse()?, revision: Revision::INLINE }, false, grants, self.intent)
+                caller.run_start(
+                    Pin { entry: entry.name.trim().parse()?, revision: Revision::INLINE },
+                    false,
+                    grants,
+                    self.intent,
+                )
             }
         };
         (start.heritage.inline, start.heritage.model_override) = (inline, self.model);
@@ -101,7 +108,10 @@ fn compile_inline(yamls: &[String], limits: &Limits) -> Result<Vec<Arc<Graph>>> 
         }));
         if let Some(graph) = compiled.output {
             if graphs.iter().any(|other| other.name.to_lowercase() == graph.name.to_lowercase()) {
-                return Err(Error::new(ErrorCode::InvalidDefinition, format!("two of the workflows are named `{}`", graph.name)));
+                return Err(Error::new(
+                    ErrorCode::InvalidDefinition,
+                    format!("two of the workflows are named `{}`", graph.name),
+                ));
             }
             graphs.push(Arc::new(graph));
         }

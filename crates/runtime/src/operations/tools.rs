@@ -96,7 +96,9 @@ pub struct ToolCall {
 pub enum ToolResult {
     Done(CallResult),
     /// The tool is a workflow, and its run waits for someone or is taking long.
-    Unfinished { run: Box<RunView> },
+    Unfinished {
+        run: Box<RunView>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -127,7 +129,8 @@ impl Operation for ToolCall {
         let (scope, determinants) = (&caller.scope, Determinants::fresh());
         let target = &*runtime.calls.pick(scope, &self.name).await?;
         if let Some(contract) = target.workflow_tool() {
-            return call_workflow(runtime, caller, target, tool_input(contract, self.input, &runtime.config.limits)?).await;
+            return call_workflow(runtime, caller, target, tool_input(contract, self.input, &runtime.config.limits)?)
+                .await;
         }
         let call = Call { scope, target, input: self.input, footing: Footing::Live, run: None, determinants };
         Ok(ToolResult::Done(CallResult { logs: None, ..CallResult::new(target, runtime.calls.call(call).await?) }))
@@ -138,14 +141,13 @@ impl Operation for ToolCall {
 async fn call_workflow(runtime: &Runtime, caller: &Caller, target: &Compiled, input: Text) -> Result<ToolResult> {
     let start = caller.run_start(target.pin.clone(), true, target.summary.grants(), input);
     let (runs, scope, id) = (Arc::clone(&runtime.runs), caller.scope.clone(), start.run_id.clone());
-    let (answered, answer) = tokio::sync::oneshot::channel();
+    let (mut answered, answer) = tokio::sync::oneshot::channel();
     runtime.changes.spawn(async move {
         let started = runs.start(&scope, start, None, Duration::ZERO).await;
-        let mut answered = answered;
         let waited = async { if started.as_ref().is_ok_and(|run| !run.is_at_rest()) { runs.view(&scope, &id, PATIENCE).await } else { started } };
         tokio::select! {
-            run = waited => _ = answered.send(run),
-            () = answered.closed() => _ = runs.cancel(&scope, &id, "the call was cancelled".into(), Duration::ZERO).await,
+            run = waited => drop(answered.send(run)),
+            () = answered.closed() => drop(runs.cancel(&scope, &id, "the call was cancelled".into(), Duration::ZERO).await),
         }
     });
     let run = answer.await.map_err(Error::internal)??;
@@ -155,7 +157,8 @@ async fn call_workflow(runtime: &Runtime, caller: &Caller, target: &Compiled, in
     }
     Ok(match &run.output {
         Some(output) => {
-            let answer = Answer { call_id: run.run_id.as_str().parse()?, output: Value::from(&**output), logs: Vec::new() };
+            let answer =
+                Answer { call_id: run.run_id.as_str().parse()?, output: Value::from(&**output), logs: Vec::new() };
             ToolResult::Done(CallResult { logs: None, ..CallResult::new(target, answer) })
         }
         None => ToolResult::Unfinished { run: Box::new(run) },

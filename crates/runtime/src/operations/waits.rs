@@ -34,7 +34,8 @@ impl Operation for AnswerAsk {
     type Output = RunResult;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
-        let (addressed, read) = (Addressed::Action(&self.action_id), |subject: &Subject| parse_answer(self.answer, subject));
+        let (addressed, read) =
+            (Addressed::Action(&self.action_id), |subject: &Subject| parse_answer(self.answer, subject));
         let run = runtime.runs.answer(caller, &self.run_id, addressed, read, patience(self.wait_ms, PATIENCE)).await?;
         Ok(RunResult::new(run, caller))
     }
@@ -98,6 +99,9 @@ impl Operation for SignalRun {
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
         let payload = self.payload.map(|payload| json::to_text(&payload).into()).unwrap_or_default();
         let (step, patience) = (self.step_id.filter(|step| !step.trim().is_empty()), patience(self.wait_ms, PATIENCE));
-        Ok(RunResult::new(runtime.runs.signal(caller, &self.run_id, &self.signal_name, step, payload, patience).await?, caller))
+        Ok(RunResult::new(
+            runtime.runs.signal(caller, &self.run_id, &self.signal_name, step, payload, patience).await?,
+            caller,
+        ))
     }
 }

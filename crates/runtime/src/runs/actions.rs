@@ -78,7 +78,9 @@ impl From<OpenWait> for PendingAction {
         let request = match open.wait.subject {
             Subject::Input { variable, content } => question(variable, prompt, content, None),
             Subject::Secret { variable, mask } => question(variable, prompt, Text::default(), Some(mask)),
-            Subject::Approval { content, approvers } => ActionRequest::UserAskConfirmation(Confirmation { context: prompt, content, approvers }),
+            Subject::Approval { content, approvers } => {
+                ActionRequest::UserAskConfirmation(Confirmation { context: prompt, content, approvers })
+            }
             Subject::Signal { name } => ActionRequest::Signal(SignalRequest { signal_name: name, prompt }),
         };
         Self {

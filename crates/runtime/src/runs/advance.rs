@@ -49,13 +49,26 @@ impl Runs {
     /// Gives the time at which the run next has work, if it has any.
     ///
     /// On an error, all that was not flushed is forgotten, and the run can be advanced again from its journal.
-    pub(super) async fn advance(self: &Arc<Self>, scope: &Scope, id: &RunId, origin: Origin, signals: &Signals<'_>) -> Result<Option<Timestamp>> {
+    pub(super) async fn advance(
+        self: &Arc<Self>,
+        scope: &Scope,
+        id: &RunId,
+        origin: Origin,
+        signals: &Signals<'_>,
+    ) -> Result<Option<Timestamp>> {
         let (state, writer) = match &origin {
-            Origin::New(start, _) => (RunState::started((**start).clone(), fresh::now()), JournalWriter::new(id.clone())),
+            Origin::New(start, _) => {
+                (RunState::started((**start).clone(), fresh::now()), JournalWriter::new(id.clone()))
+            }
             Origin::Stored => self.restore(scope, id).await?,
         };
         let graph = self.graph(scope, &state.start).await?;
-        let port = LivePort { runs: Arc::clone(self), live: self.catalog.live(scope).await?, scope: scope.clone(), run: state.start.clone() };
+        let port = LivePort {
+            runs: Arc::clone(self),
+            live: self.catalog.live(scope).await?,
+            scope: scope.clone(),
+            run: state.start.clone(),
+        };
         let mut advancing = Advancing {
             runs: self,
             scope,
@@ -115,7 +128,8 @@ impl Advancing<'_> {
     /// Whether that gave the machine a move to make.
     async fn dispatch(&mut self, now: Timestamp) -> Result<bool> {
         let Dispatched { jobs, children, has_settled } = self.stepper.dispatch(usize::MAX, now).await?;
-        let leaves = !children.is_empty() || jobs.iter().any(|job| matches!(job.effect.dispatch, Some(Dispatch::Outside { .. })));
+        let leaves = !children.is_empty()
+            || jobs.iter().any(|job| matches!(job.effect.dispatch, Some(Dispatch::Outside { .. })));
         self.links.expect_children(children);
         if leaves {
             self.flush(Some(now)).await?;

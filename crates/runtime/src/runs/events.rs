@@ -24,9 +24,20 @@ pub struct RunEvent {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum RunEventKind {
-    RunStarted { run_id: RunId, flow_name: EntryId, revision: Revision },
+    RunStarted {
+        run_id: RunId,
+        flow_name: EntryId,
+        revision: Revision,
+    },
     /// Once for each attempt.
-    StepStarted { step: String, step_type: String, role: Option<String>, parent: Option<String>, attempt: u32, input: Text },
+    StepStarted {
+        step: String,
+        step_type: String,
+        role: Option<String>,
+        parent: Option<String>,
+        attempt: u32,
+        input: Text,
+    },
     StepFinished {
         step: String,
         output: Text,
@@ -36,18 +47,55 @@ pub enum RunEventKind {
         assigned_variable: Option<String>,
         annotations: BTreeMap<String, String>,
     },
-    ModelStarted { id: String, step: String, role: String },
+    ModelStarted {
+        id: String,
+        step: String,
+        role: String,
+    },
     /// A turn's pieces add up to its whole text, though they may come all at once.
-    TextDelta { id: String, text: String },
+    TextDelta {
+        id: String,
+        text: String,
+    },
     /// Only while the model writes. It is not stored.
-    ReasoningDelta { id: String, text: String },
-    ModelFinished { id: String, step: String, usage: Usage, error: Option<Error> },
-    ToolStarted { id: String, step: String, tool: String, input: Value },
-    ToolFinished { id: String, step: String, output: Option<Value>, error: Option<Error> },
-    Waiting { action: PendingAction },
-    Answered { step: String, by: String, approved: bool },
+    ReasoningDelta {
+        id: String,
+        text: String,
+    },
+    ModelFinished {
+        id: String,
+        step: String,
+        usage: Usage,
+        error: Option<Error>,
+    },
+    ToolStarted {
+        id: String,
+        step: String,
+        tool: String,
+        input: Value,
+    },
+    ToolFinished {
+        id: String,
+        step: String,
+        output: Option<Value>,
+        error: Option<Error>,
+    },
+    Waiting {
+        action: PendingAction,
+    },
+    Answered {
+        step: String,
+        by: String,
+        approved: bool,
+    },
     /// A signal came before its step was waiting.
-    SignalHeld { step: String, signal_name: String, payload: Text },
+    SignalHeld {
+        step: String,
+        signal_name: String,
+        payload: Text,
+    },
     /// The last event.
-    RunEnded { run: Box<RunView> },
+    RunEnded {
+        run: Box<RunView>,
+    },
 }

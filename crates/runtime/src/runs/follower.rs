@@ -44,10 +44,25 @@ impl Follower {
         let watch = runs.watchers.watch(&run);
         let deltas = watch.deltas();
         let first = runs.store.records(&caller.scope, &run, 0, 1).await?;
-        let state = RunState::restore(None, Some(first).filter(|first| !first.is_empty()).ok_or_else(|| no_such_run(&run))?)?;
-        let (graph, tell_from) = (runs.graph(&caller.scope, &state.start).await?, after.map_or(0, |after| after.saturating_add(1)));
+        let state =
+            RunState::restore(None, Some(first).filter(|first| !first.is_empty()).ok_or_else(|| no_such_run(&run))?)?;
+        let (graph, tell_from) =
+            (runs.graph(&caller.scope, &state.start).await?, after.map_or(0, |after| after.saturating_add(1)));
         let (told, ready) = Default::default();
-        Ok(Self { runs, caller, run, watch, deltas, graph, state, position: 0, tell_from, is_behind: true, told, ready })
+        Ok(Self {
+            runs,
+            caller,
+            run,
+            watch,
+            deltas,
+            graph,
+            state,
+            position: 0,
+            tell_from,
+            is_behind: true,
+            told,
+            ready,
+        })
     }
 
     /// None after the run's last event. `UNAVAILABLE` if the server is closing. It is safe to drop.
@@ -85,7 +100,11 @@ impl Follower {
             let kinds = self.fold(&record);
             if self.position >= self.tell_from && self.state.start.run_id == self.run {
                 let last = kinds.len();
-                let stamp = |(kind, number)| RunEvent { position: (number == last).then_some(self.position), at: record.at, kind };
+                let stamp = |(kind, number)| RunEvent {
+                    position: (number == last).then_some(self.position),
+                    at: record.at,
+                    kind,
+                };
                 self.ready.extend(kinds.into_iter().zip(1..).map(stamp));
             }
             self.position += 1;
@@ -95,7 +114,8 @@ impl Follower {
 
     /// What ends is described from the state before the record, and what begins from the state after it.
     fn fold(&mut self, record: &Record) -> Vec<RunEventKind> {
-        let known_waits = matches!(record.event, Event::ChildWaiting { .. }).then(|| self.state.open_waits()).unwrap_or_default();
+        let known_waits =
+            matches!(record.event, Event::ChildWaiting { .. }).then(|| self.state.open_waits()).unwrap_or_default();
         let mut kinds = match &record.event {
             Event::EffectSettled { effect, result } => self.effect_finished(*effect, result).unwrap_or_default(),
             Event::StepFinished { visit, outcome } => self.step_finished(*visit, outcome).into_iter().collect(),
@@ -104,11 +124,19 @@ impl Follower {
         self.state.fold(record);
         let state = &self.state;
         self.told.retain(|effect, _| state.outstanding(*effect).is_some());
-        let run_started = || RunEventKind::RunStarted { run_id: self.run.clone(), flow_name: state.start.flow_name.clone(), revision: state.start.revision };
+        let run_started = || RunEventKind::RunStarted {
+            run_id: self.run.clone(),
+            flow_name: state.start.flow_name.clone(),
+            revision: state.start.revision,
+        };
         match &record.event {
             Event::RunStarted(_) => kinds.push(run_started()),
-            Event::RunRetried { .. } => kinds.extend([run_started()].into_iter().chain(state.current_step().and_then(|visit| self.step_started(visit)))),
-            Event::StepStarted { visit, .. } | Event::SubStepStarted { visit, .. } | Event::StepRetried { visit, .. } => {
+            Event::RunRetried { .. } => kinds.extend(
+                [run_started()].into_iter().chain(state.current_step().and_then(|visit| self.step_started(visit))),
+            ),
+            Event::StepStarted { visit, .. }
+            | Event::SubStepStarted { visit, .. }
+            | Event::StepRetried { visit, .. } => {
                 kinds.extend(self.step_started(*visit));
             }
             Event::EffectRequested { effect, request, .. } => kinds.extend(self.effect_started(*effect, request)),
@@ -117,7 +145,11 @@ impl Follower {
                 kinds.extend(new.map(|wait| RunEventKind::Waiting { action: wait.clone().into() }));
             }
             Event::SignalHeld(held) => {
-                kinds.push(RunEventKind::SignalHeld { step: held.step.clone(), signal_name: held.name.clone(), payload: held.reply.text.clone() });
+                kinds.push(RunEventKind::SignalHeld {
+                    step: held.step.clone(),
+                    signal_name: held.name.clone(),
+                    payload: held.reply.text.clone(),
+                });
             }
             Event::RunCompleted { .. } | Event::RunFailed { .. } => {
                 kinds.push(RunEventKind::RunEnded { run: Box::new(RunView::of(state).shown_to(&self.caller)) });
@@ -161,9 +193,15 @@ impl Follower {
                 self.told.insert(effect, 0);
                 Some(RunEventKind::ModelStarted { id, step, role: role.clone() })
             }
-            EffectRequest::Tool { name, input } => Some(RunEventKind::ToolStarted { id, step, tool: name.clone(), input: input.clone() }),
+            EffectRequest::Tool { name, input } => {
+                Some(RunEventKind::ToolStarted { id, step, tool: name.clone(), input: input.clone() })
+            }
             EffectRequest::Answer(_) => {
-                let wait = self.state.open_waits().into_iter().find(|wait| wait.effect == effect && wait.run_id == self.run)?;
+                let wait = self
+                    .state
+                    .open_waits()
+                    .into_iter()
+                    .find(|wait| wait.effect == effect && wait.run_id == self.run)?;
                 Some(RunEventKind::Waiting { action: wait.into() })
             }
             EffectRequest::Connector(_) | EffectRequest::Workflow { .. } | EffectRequest::Timer => None,

@@ -56,14 +56,22 @@ impl Links {
 
         let mut letters = Vec::new();
         for (_, child) in before.children.into_iter().filter(|(effect, _)| !self.children.contains_key(effect)) {
-            letters.push((child, Message::Cancel { reason: format!("{}, which called this run, no longer needs it", run.run_id) }));
+            letters.push((
+                child,
+                Message::Cancel { reason: format!("{}, which called this run, no longer needs it", run.run_id) },
+            ));
         }
         if let Some(ending) = state.ending.as_ref().filter(|_| !before.has_ended) {
             conclude(commit, scope, run, ending);
             let result = result_for_parent(ending, state.has_unknown_effect);
-            letters.extend(run.parent.iter().map(|parent| (parent.run_id.clone(), Message::Settle { effect: parent.effect, result: result.clone() })));
+            letters.extend(run.parent.iter().map(|parent| {
+                (parent.run_id.clone(), Message::Settle { effect: parent.effect, result: result.clone() })
+            }));
         } else if let Some(parent) = run.parent.as_ref().filter(|_| before.reported_waits != self.reported_waits) {
-            letters.push((parent.run_id.clone(), Message::ChildWaiting { effect: parent.effect, waits: self.reported_waits.clone() }));
+            letters.push((
+                parent.run_id.clone(),
+                Message::ChildWaiting { effect: parent.effect, waits: self.reported_waits.clone() },
+            ));
         }
 
         let mut woken = Vec::new();

@@ -62,7 +62,14 @@ pub(crate) struct Runs {
 }
 
 impl Runs {
-    pub(crate) fn new(config: Arc<Config>, store: Arc<Store>, catalog: Arc<Catalog>, calls: Arc<Calls>, vault: Vault, runtime: Weak<Runtime>) -> Arc<Self> {
+    pub(crate) fn new(
+        config: Arc<Config>,
+        store: Arc<Store>,
+        catalog: Arc<Catalog>,
+        calls: Arc<Calls>,
+        vault: Vault,
+        runtime: Weak<Runtime>,
+    ) -> Arc<Self> {
         let model_keys = config.models.values().filter_map(|model| model.key_variable());
         let hidden_variables = model_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]).map(String::from).collect();
         Arc::new_cyclic(|runs| Self {
@@ -93,7 +100,13 @@ impl Runs {
     /// Returns once the run waits or has ended, or after `patience`, but never before it is on disk.
     ///
     /// `authorization` is for its HTTP connectors to send.
-    pub(crate) async fn start(&self, scope: &Scope, start: RunStart, authorization: Option<&str>, patience: Duration) -> Result<RunView> {
+    pub(crate) async fn start(
+        &self,
+        scope: &Scope,
+        start: RunStart,
+        authorization: Option<&str>,
+        patience: Duration,
+    ) -> Result<RunView> {
         let (mut watch, mut commit) = (self.watchers.watch(&start.run_id), Commit::default());
         if let Some(authorization) = authorization {
             self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
@@ -115,7 +128,13 @@ impl Runs {
     }
 
     /// A run that has ended stays as it is.
-    pub(crate) async fn cancel(&self, scope: &Scope, id: &RunId, reason: String, patience: Duration) -> Result<RunView> {
+    pub(crate) async fn cancel(
+        &self,
+        scope: &Scope,
+        id: &RunId,
+        reason: String,
+        patience: Duration,
+    ) -> Result<RunView> {
         let watch = self.watchers.watch(id);
         let view = RunView::of(&self.restore(scope, id).await?.0);
         if !view.status.has_ended() {
@@ -129,14 +148,19 @@ impl Runs {
         let (scope, id, now) = (&caller.scope, fresh::id::<RunId>("RUN"), fresh::now());
         let (mut state, mut writer) = self.restore(scope, failed).await?;
         if let Some(parent) = &state.start.parent {
-            return Err(Error::conflict(format!("{failed} was called by another run")).with_hint(format!("retry {}", parent.root)));
+            return Err(Error::conflict(format!("{failed} was called by another run"))
+                .with_hint(format!("retry {}", parent.root)));
         }
         let graph = self.graph(scope, &state.start).await?;
         let machine = Machine { graph: &graph, limits: &self.config.limits, vars: self.config.vars(scope) };
         let event = machine.decide(&state, Input::Retry(id.clone()), now);
-        let event = event.ok_or_else(|| Error::conflict(format!("{failed} is {}, and only a failed run can be retried", status_of(&state))))?;
+        let event = event.ok_or_else(|| {
+            Error::conflict(format!("{failed} is {}, and only a failed run can be retried", status_of(&state)))
+        })?;
         if state.has_unknown_effect && caller.role < Role::Operator {
-            return Err(Error::forbidden("the failed step may already have taken effect, so only an operator may retry it"));
+            return Err(Error::forbidden(
+                "the failed step may already have taken effect, so only an operator may retry it",
+            ));
         }
 
         let (record, watch, mut commit) = (Record { at: now, event }, self.watchers.watch(&id), Commit::default());
@@ -172,12 +196,20 @@ impl Runs {
     }
 
     /// The first view that `is_wanted`, or the latest once `patience` has run out.
-    async fn until(&self, mut watch: Watch, known: RunView, patience: Duration, is_wanted: impl Fn(&RunView) -> bool) -> RunView {
+    async fn until(
+        &self,
+        mut watch: Watch,
+        known: RunView,
+        patience: Duration,
+        is_wanted: impl Fn(&RunView) -> bool,
+    ) -> RunView {
         if is_wanted(&known) || patience.is_zero() {
             return known;
         }
         let is_news = |view: &RunView| view.updated_at >= known.updated_at;
-        let wanted = async { drop(watch.news.wait_for(|news| matches!(news, Some(Ok(view)) if is_news(view) && is_wanted(view))).await) };
+        let wanted = async {
+            drop(watch.news.wait_for(|news| matches!(news, Some(Ok(view)) if is_news(view) && is_wanted(view))).await)
+        };
         _ = tokio::time::timeout(patience, self.parked.run_until_cancelled(wanted)).await;
         let latest = watch.news.borrow().clone().and_then(Result::ok);
         latest.filter(is_news).unwrap_or(known)
@@ -192,7 +224,12 @@ impl Runs {
     async fn graph(&self, scope: &Scope, start: &RunStart) -> Result<Arc<Graph>> {
         match start.heritage.inline_workflow(&start.flow_name).filter(|_| start.revision == Revision::INLINE) {
             Some(inline) => Ok(Arc::clone(inline)),
-            None => self.catalog.load(scope, &Pin { entry: start.flow_name.clone(), revision: start.revision }).await?.graph().cloned(),
+            None => self
+                .catalog
+                .load(scope, &Pin { entry: start.flow_name.clone(), revision: start.revision })
+                .await?
+                .graph()
+                .cloned(),
         }
     }
 

@@ -57,9 +57,12 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
         let state = &self.state;
         self.in_flight.extract_if(|id, _| state.outstanding(*id).is_none()).for_each(|(_, task)| task.abort());
         let is_due = |effect: &&Effect| {
-            effect.request != EffectRequest::Timer && !self.port.is_stored(effect) && !self.in_flight.contains_key(&effect.id)
+            effect.request != EffectRequest::Timer
+                && !self.port.is_stored(effect)
+                && !self.in_flight.contains_key(&effect.id)
         };
-        let due: Vec<Job> = state.outstanding_effects().filter(is_due).take(most).map(|effect| self.job(effect)).collect();
+        let due: Vec<Job> =
+            state.outstanding_effects().filter(is_due).take(most).map(|effect| self.job(effect)).collect();
 
         let mut dispatched = Dispatched::default();
         for mut job in due {
@@ -131,6 +134,9 @@ fn is_store_fault(error: &Error) -> bool {
 }
 
 fn interrupted() -> Error {
-    Error::new(ErrorCode::EffectUnknown, "Toolwright stopped while a request was on its way, so it may or may not have taken effect")
-        .with_hint("find out from the other side; an operator can then `retry_run`, which sends the same Idempotency-Key")
+    Error::new(
+        ErrorCode::EffectUnknown,
+        "Toolwright stopped while a request was on its way, so it may or may not have taken effect",
+    )
+    .with_hint("find out from the other side; an operator can then `retry_run`, which sends the same Idempotency-Key")
 }

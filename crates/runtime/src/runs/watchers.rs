@@ -70,7 +70,11 @@ impl Watchers {
 impl Watch {
     pub(super) fn deltas(&self) -> broadcast::Receiver<Written> {
         let mut all = self.watchers.0.lock();
-        all.entry(self.run.clone()).or_default().deltas.get_or_insert_with(|| broadcast::Sender::new(DELTAS_BUFFERED)).subscribe()
+        all.entry(self.run.clone())
+            .or_default()
+            .deltas
+            .get_or_insert_with(|| broadcast::Sender::new(DELTAS_BUFFERED))
+            .subscribe()
     }
 }
 

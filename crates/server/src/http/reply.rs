@@ -35,8 +35,8 @@ impl IntoResponse for Refusal {
 
 fn status_of(error: &Error) -> StatusCode {
     match error.code {
-        // A script may pick any code for its refusal, but it does not get to speak for the server.
-        _ if error.report.deliberate => StatusCode::UNPROCESSABLE_ENTITY,
+        // A script's refusal or a workflow's failure may have any code, but it does not get to speak for the server.
+        _ if error.report.deliberate || error.report.step.is_some() => StatusCode::UNPROCESSABLE_ENTITY,
         ErrorCode::InvalidRequest => StatusCode::BAD_REQUEST,
         ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,
         ErrorCode::Forbidden => StatusCode::FORBIDDEN,
@@ -47,5 +47,16 @@ fn status_of(error: &Error) -> StatusCode {
         ErrorCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         ErrorCode::Unavailable | ErrorCode::StorageError => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::UNPROCESSABLE_ENTITY,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_in_trouble_says_so_in_its_status() {
+        let codes = [ErrorCode::Busy, ErrorCode::Internal, ErrorCode::Unavailable, ErrorCode::StorageError];
+        assert_eq!(codes.map(|code| status_of(&Error::new(code, "")).as_u16()), [429, 500, 503, 503]);
     }
 }

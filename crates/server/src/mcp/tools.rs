@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
-use toolwright_model::Result;
 use toolwright_model::identity::Role;
-use toolwright_runtime::operations::{self, Nature, OutputShape, Row, ToolCall, ToolList};
-use toolwright_runtime::{Annotations, ListedTool};
+use toolwright_model::{Error, ErrorCode, Result};
+use toolwright_runtime::operations::{self, Nature, OutputShape, Row, ToolCall, ToolList, ToolResult};
+use toolwright_runtime::{Annotations, ListedTool, RunView};
 
 use crate::gateway::Gateway;
 
@@ -32,11 +32,26 @@ pub(super) async fn call(gateway: &impl Gateway, name: &str, arguments: JsonObje
         };
     }
     match gateway.send(ToolCall { name: name.to_owned(), input: arguments.into() }).await {
-        Ok(result) if result.output.is_object() && !result.output_varies => CallToolResult::structured(result.output),
-        Ok(result) => CallToolResult::structured(json!({WRAPPER: result.output})),
-        // As text only: clients hold any structured content against the output schema, even an error's.
-        Err(error) => CallToolResult::error(vec![ContentBlock::text(json!({"error": error}).to_string())]),
+        Ok(ToolResult::Done(result)) if result.output.is_object() && !result.output_varies => {
+            CallToolResult::structured(result.output)
+        }
+        Ok(ToolResult::Done(result)) => CallToolResult::structured(json!({WRAPPER: result.output})),
+        Ok(ToolResult::Unfinished { run }) => failure(&waiting(&run)),
+        Err(error) => failure(&error),
     }
+}
+
+/// As text only: clients hold any structured content against the tool's output schema, even an error's.
+fn failure(error: &Error) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(json!({"error": error}).to_string())])
+}
+
+fn waiting(run: &RunView) -> Error {
+    let mut error =
+        Error::new(ErrorCode::Waiting, format!("the call has become the run {}, which is {}", run.run_id, run.status))
+            .with_hint("do not call again: follow it with `get_run`, which also gives what it waits for");
+    error.details.run_id = Some(run.run_id.clone());
+    error
 }
 
 fn operation_tool(row: &'static Row) -> Tool {

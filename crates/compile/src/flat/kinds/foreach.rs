@@ -1,9 +1,7 @@
 //! `foreach` runs a sub-step on each item of its input.
 
 use toolwright_model::DiagnosticCode;
-use toolwright_model::expression::Interpolation;
 use toolwright_model::graph::{Action, Foreach, ItemSource};
-use toolwright_model::readers::{self, SEPARATOR};
 
 use super::sub_steps::Slot;
 use super::{Kind, StepSource, parallel};
@@ -47,11 +45,5 @@ fn compile(step: &mut StepSource<'_>) -> Option<Action> {
 }
 
 pub(super) fn read_source(step: &mut StepSource<'_>) -> ItemSource {
-    // A line break is blank, and is a delimiter all the same.
-    let mut written = ["delimiter", "separator"].into_iter().filter_map(|name| step.parameters.get(name));
-    let delimiter = written.find(|value| !readers::delimiter(&value.to_parameter_text(), "").is_empty());
-    ItemSource {
-        delimiter: delimiter.map_or_else(|| Interpolation::literal(SEPARATOR.trim()), |value| step.interpolate(value)),
-        items: step.text(&["items"]),
-    }
+    ItemSource { delimiter: step.delimiter(&["delimiter", "separator"]), items: step.text(&["items"]) }
 }

@@ -1,8 +1,8 @@
 //! `guard` passes its input on if a check holds.
 
-use toolwright_model::graph::{Check, Guard, read_max_length};
 use toolwright_model::expression::Interpolation;
 use toolwright_model::graph::Action;
+use toolwright_model::graph::{Check, Guard, read_max_length};
 use toolwright_model::pattern;
 
 use super::{Kind, StepSource};
@@ -32,7 +32,9 @@ fn compile(step: &mut StepSource<'_>) -> Option<Action> {
         Some(Check::Contains) => require(step, "keyword", "approved", &guard.keyword, |_| None),
         Some(Check::NotEmpty | Check::JsonValid) | None => {}
     }
-    if let Some(target) = step.parameters.non_blank("branch_target").filter(|_| guard.branch_target.as_literal().is_some()) {
+    if let Some(target) =
+        step.parameters.non_blank("branch_target").filter(|_| guard.branch_target.as_literal().is_some())
+    {
         step.declarations.steps.resolve(target.expect_text("`branch_target`", step.report)?, step.report);
     }
     Some(Action::Guard(guard))

@@ -11,9 +11,6 @@ mod emit;
 mod evaluate;
 mod foreach;
 mod guard;
-mod retrieve_facts;
-mod transform;
-mod vote;
 mod human_approval;
 mod human_input;
 mod llm_call;
@@ -22,11 +19,14 @@ mod parallel;
 mod race;
 mod reading;
 mod reflect;
+mod retrieve_facts;
 mod secure_connector_call;
 mod secure_input;
 mod sub_steps;
 mod switch;
 mod tool_call;
+mod transform;
+mod vote;
 mod wait_signal;
 mod while_loop;
 mod workflow_call;
@@ -111,7 +111,7 @@ pub(super) struct StepSource<'s> {
 pub(super) fn of_step(step: &Node, report: &mut Report) -> Option<&'static Kind> {
     match step.entry("type").map(|entry| &entry.value).filter(|name| !name.is_blank()) {
         Some(node) => named(node.expect_text("`type`", report)?.text, node.position, report),
-        None => &llm_call::KIND,
+        None => Some(&llm_call::KIND),
     }
 }
 

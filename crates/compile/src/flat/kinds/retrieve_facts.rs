@@ -1,7 +1,7 @@
 //! `retrieve_facts` outputs the facts that contain the most words of a query.
 
-use toolwright_model::graph::RetrieveFacts;
 use toolwright_model::graph::Action;
+use toolwright_model::graph::RetrieveFacts;
 use toolwright_model::readers::Bound;
 
 use super::{Kind, StepSource};

@@ -1,7 +1,7 @@
 //! `transform` applies one operation to its input.
 
-use toolwright_model::graph::{Operation, Transform};
 use toolwright_model::graph::Action;
+use toolwright_model::graph::{Operation, Transform};
 use toolwright_model::readers::Bound;
 
 use super::{Kind, StepSource};

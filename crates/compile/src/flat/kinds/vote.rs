@@ -4,9 +4,5 @@ use toolwright_model::graph::Action;
 
 use super::Kind;
 
-pub(super) const KIND: Kind = Kind {
-    name: "vote",
-    parameters: &[],
-    required_branches: None,
-    compile: |_| Some(Action::Vote),
-};
+pub(super) const KIND: Kind =
+    Kind { name: "vote", parameters: &[], required_branches: None, compile: |_| Some(Action::Vote) };

@@ -1,7 +1,7 @@
 //! `json_extract` and `json_parse`.
 
-use toolwright_model::graph::Transform;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
+use toolwright_model::graph::Transform;
 use toolwright_model::{Result, readers};
 
 use super::projection::project;

@@ -14,7 +14,8 @@ pub(super) use self::name_taken::holder_of_name;
 use crate::cases::TestReport;
 use crate::catalog::{Compiled, LiveIndex};
 
-const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 4] = [no_cases::check, cases_failed::check, name_taken::check, new_grants::check];
+const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 4] =
+    [no_cases::check, cases_failed::check, name_taken::check, new_grants::check];
 
 pub(super) struct Candidate<'a> {
     pub revision: &'a Compiled,

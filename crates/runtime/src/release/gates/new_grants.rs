@@ -10,6 +10,9 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
     let wanted = candidate.revision.summary.grants().beyond(&held);
     (!wanted.is_empty() && candidate.role < Role::Operator).then(|| {
         let (wanted, target) = (wanted.join(" and "), format!("{}@{}", pin.entry, pin.revision));
-        Reason::refusal(ReasonCode::NewGrants, format!("it uses {wanted}, which a person must allow, with `toolwright promote {target:?}`"))
+        Reason::refusal(
+            ReasonCode::NewGrants,
+            format!("it uses {wanted}, which a person must allow, with `toolwright promote {target:?}`"),
+        )
     })
 }
