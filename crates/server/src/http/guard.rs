@@ -22,6 +22,10 @@ pub(crate) const ROLE_HEADER: &str = "Toolwright-Role";
 /// Says which door a relayed request came through.
 pub(crate) const SOURCE_HEADER: &str = "Toolwright-Source";
 
+/// What a request was admitted with. A reply that stays open checks it again.
+#[derive(Clone)]
+pub(crate) struct Token(pub(super) String);
+
 pub(super) struct Guard {
     runtime: Arc<Runtime>,
     /// Known beforehand. Comparing with `Host` instead would let in any page that points its own name at us.
@@ -33,8 +37,9 @@ pub(super) async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let caller = guard.identify(request.headers())?;
+    let (caller, token) = guard.identify(request.headers())?;
     request.extensions_mut().insert(caller);
+    request.extensions_mut().insert(token);
     Ok(next.run(request).await)
 }
 
@@ -46,7 +51,7 @@ impl Guard {
         Self { own_origins: origins.map(|origin| origin.ascii_serialization()).collect(), runtime }
     }
 
-    fn identify(&self, headers: &HeaderMap) -> Result<Caller> {
+    fn identify(&self, headers: &HeaderMap) -> Result<(Caller, Token)> {
         if headers.get_all(ORIGIN).iter().any(|origin| self.own_origins.iter().all(|own| own != origin)) {
             return Err(Error::forbidden("requests from other web origins are refused")
                 .with_hint("behind a proxy, set `public_url` under `[server]`"));
@@ -56,18 +61,19 @@ impl Guard {
             Error::new(ErrorCode::Unauthorized, "send a token, as `Authorization: Bearer <token>`")
                 .with_hint("`toolwright token create` makes one")
         })?;
-        let mut caller = self.runtime.authenticate(token.trim())?;
+        let token = Token(token.trim().into());
+        let mut caller = self.runtime.authenticate(&token.0)?;
         if let Some(scope) = header(headers, SCOPE_HEADER)? {
             caller = caller.in_scope(scope)?;
         }
         if let Some(role) = header(headers, ROLE_HEADER)? {
             caller = caller.at_most(role);
         }
-        Ok(caller.through(header(headers, SOURCE_HEADER)?.unwrap_or_default()))
+        Ok((caller.through(header(headers, SOURCE_HEADER)?.unwrap_or_default()), token))
     }
 }
 
-fn header<T: FromStr<Err: std::fmt::Display>>(headers: &HeaderMap, name: &str) -> Result<Option<T>> {
+pub(super) fn header<T: FromStr<Err: std::fmt::Display>>(headers: &HeaderMap, name: &str) -> Result<Option<T>> {
     let parsed = headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).parse());
     parsed.transpose().map_err(|cause| Error::invalid_request(format!("the header {name} is not valid: {cause}")))
 }

@@ -1,15 +1,17 @@
 //! The HTTP routes.
 
 mod body;
+mod events;
 mod guard;
 mod reply;
+mod stream;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Path, State};
-use axum::http::{StatusCode, Uri};
+use axum::http::{Method, StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::routing::{any, get, post};
 use axum::{Extension, Json, Router, middleware};
@@ -20,14 +22,17 @@ use toolwright_runtime::{Caller, Runtime, operations};
 
 pub(crate) use self::body::{LARGEST_WORKSPACE, largest_request, read as read_body, too_large};
 use self::guard::Guard;
-pub(crate) use self::guard::{ROLE_HEADER, SCOPE_HEADER, SOURCE_HEADER};
+pub(crate) use self::guard::{ROLE_HEADER, SCOPE_HEADER, SOURCE_HEADER, Token};
 pub(crate) use self::reply::Refusal;
+pub(crate) use self::stream::Streams;
 use crate::mcp;
 
 pub(crate) fn router(runtime: &Arc<Runtime>, address: SocketAddr) -> Router {
     let guard = Arc::new(Guard::new(Arc::clone(runtime), address));
+    let streams = Streams::new(Arc::clone(runtime));
     Router::new()
         .route("/api/v1/{operation}", post(operation).with_state(Arc::clone(runtime)))
+        .route("/api/v1/runs/{run}/events", get(events::follow).with_state(streams))
         .route("/mcp", any(mcp::serve_http).with_state(Arc::new(mcp::Endpoints::new(Arc::clone(runtime)))))
         .method_not_allowed_fallback(wrong_method)
         .fallback(unknown_route)
@@ -55,8 +60,9 @@ async fn operation(
     runtime.invoke(&caller, &name, input).await.map(Json).map_err(|error| Refusal::to(&caller, error))
 }
 
-async fn wrong_method() -> impl IntoResponse {
-    (StatusCode::METHOD_NOT_ALLOWED, Refusal::from(Error::invalid_request("an operation is called with POST")))
+async fn wrong_method(method: Method, uri: Uri) -> impl IntoResponse {
+    let error = Error::invalid_request(format!("{} does not take {method}", uri.path()));
+    (StatusCode::METHOD_NOT_ALLOWED, Refusal::from(error.with_hint("an operation is called with POST")))
 }
 
 async fn unknown_route(uri: Uri) -> Refusal {
