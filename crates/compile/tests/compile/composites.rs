@@ -18,10 +18,10 @@ fn composites_take_their_defaults() {
   - { id: i, type: sub_workflow, workflow: other, lifecycle: Scope }"), @r#"
     parallel: {workers: {count: 3, action: llm_call: {timeoutMs: 1800000}}, concurrency: 20}
     race: {roles: "[\"r\",\"s\"]", count: 2, action: llm_call: {timeoutMs: 1800000}}
-    foreach: {source: {delimiter: "---"}, concurrency: 20, each: {action: parallel: {workers: {count: 3, action: llm_call: {timeoutMs: 1800000}}, concurrency: 20}}}
+    foreach: {source: {}, concurrency: 20, each: {action: parallel: {workers: {count: 3, action: llm_call: {timeoutMs: 1800000}}, concurrency: 20}}}
     foreach: {source: {delimiter: "\n"}, concurrency: 20, each: {action: llm_call: {timeoutMs: 1800000}, role: "s"}}
-    map_reduce: {source: {delimiter: "---"}, concurrency: 20, map: {action: "checkpoint"}}
-    map_reduce: {source: {delimiter: "---"}, concurrency: 20, map: {action: llm_call: {timeoutMs: 1800000}}, reduce: {action: llm_call: {timeoutMs: 1800000}, role: "s"}, reducePromptPrefix: "Merge"}
+    map_reduce: {source: {}, concurrency: 20, map: {action: "checkpoint"}}
+    map_reduce: {source: {}, concurrency: 20, map: {action: llm_call: {timeoutMs: 1800000}}, reduce: {action: llm_call: {timeoutMs: 1800000}, role: "s"}, reducePromptPrefix: "Merge"}
     while: {action: llm_call: {timeoutMs: 1800000}, condition: "true", maxIterations: 2}
     cache: {ttlSeconds: 3600, child: {action: llm_call: {timeoutMs: 1800000}}}
     workflow_call: {workflow: "other", lifecycle: "scope"}
@@ -39,7 +39,7 @@ fn a_sub_step_gets_the_parameters_with_its_prefix() {
     type: while
     parameters: { condition: 'lt(iteration, 3)', step: race, sub_param_sub_step_type: assign, sub_param_sub_param_value: x }"), @r#"
     parallel: {workers: {count: 2, action: assign: {value: $index}}, concurrency: 20, vote: delay: durationMs: 5}
-    foreach: {source: {delimiter: "---"}, concurrency: 20, each: {action: connector_call: {connector: "c", retry: 0, payload: "input"}}}
+    foreach: {source: {}, concurrency: 20, each: {action: connector_call: {connector: "c", retry: 0, payload: "input"}}}
     while: {action: race: {count: 2, action: assign: {value: "x"}}, condition: call: ["lt" [$iteration $3]], maxIterations: 10}
     "#);
 }

@@ -151,7 +151,7 @@ fn slips_in_parameters_are_pointed_out() {
     5:31: error[INVALID_WORKFLOW]: this step needs the parameter `tool` (write, for example, `parameters: { tool: calculate_discount }`)
     5:56: error[INVALID_WORKFLOW]: the text of `arguments` is not JSON: key must be a string at line 1 column 2 (write a mapping, such as `arguments: { total: 200 }`, or leave it out to pass the step's input)
     6:43: error[INVALID_WORKFLOW]: `parameters` must be a mapping, but it is a list (write `key: value` pairs, with a space after each colon)
-    7:43: error[UNKNOWN_STEP_TYPE]: there is no step type `nope` (the types are `assign`, `cache`, `checkpoint`, `conditional`, `connector_call`, `delay`, `dynamic_workflow`, `emit`, `evaluate`, `foreach`, `human_approval`, `human_input`, `llm_call`, `map_reduce`, `parallel`, `race`, `reflect`, `secure_connector_call`, `secure_input`, `switch`, `tool_call`, `wait_signal`, `while`, `workflow_call`, `workflow_yaml_validate`)
+    7:43: error[UNKNOWN_STEP_TYPE]: there is no step type `nope` (the types are `assign`, `cache`, `checkpoint`, `conditional`, `connector_call`, `delay`, `dynamic_workflow`, `emit`, `evaluate`, `foreach`, `guard`, `human_approval`, `human_input`, `llm_call`, `map_reduce`, `parallel`, `race`, `reflect`, `retrieve_facts`, `secure_connector_call`, `secure_input`, `switch`, `tool_call`, `transform`, `vote`, `wait_signal`, `while`, `workflow_call`, `workflow_yaml_validate`)
     7:89: error[INVALID_WORKFLOW]: `agent_type` must be the name of a .NET type (remove it)
     7:106: error[INVALID_WORKFLOW]: `agent_id` is blank (remove it)
     ");
