@@ -5,8 +5,12 @@
 mod calls;
 mod commands;
 mod docs;
+mod durability;
+mod grants;
 mod harness;
 mod loading;
+mod models;
 mod owners;
 mod releases;
+mod waits;
 mod wire;

@@ -70,6 +70,26 @@ impl Api {
         self.ok("tool_call", json!({"name": name}))["output"].take()
     }
 
+    /// Starts a run, and gives its view once it waits or has ended.
+    #[track_caller]
+    pub(crate) fn flow(&self, name: &str, intent: &str) -> Value {
+        self.ok("flow", json!({"flowName": name, "intent": intent}))["run"].take()
+    }
+
+    /// Starts a run, and gives its view as soon as it is stored.
+    #[track_caller]
+    pub(crate) fn launch(&self, name: &str, intent: &str) -> Value {
+        self.ok("flow", json!({"flowName": name, "intent": intent, "waitMs": 0}))["run"].take()
+    }
+
+    #[track_caller]
+    pub(crate) fn ended(&self, run: &Value) -> Value {
+        let look = || self.ok("get_run", json!({"runId": run["runId"]}))["run"].take();
+        super::until("the end of a run", || {
+            Some(look()).filter(|run| run["status"] == "completed" || run["status"] == "failed")
+        })
+    }
+
     /// The raw answer to a stateless call at `/mcp`.
     pub(crate) fn mcp_call(&self, name: &str, arguments: &str) -> String {
         let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;

@@ -2,6 +2,7 @@
 
 mod http;
 mod mcp;
+mod upstream;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 pub(crate) use self::http::Api;
+pub(crate) use self::upstream::{Upstream, turn};
 
 pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -51,6 +53,11 @@ impl Workspace {
     pub(crate) fn write(&self, file: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(&file).parent().unwrap()).unwrap();
         std::fs::write(self.path(file), content).unwrap();
+    }
+
+    /// Writes `workflows/<name>.yaml`. `rest` is all that follows `steps:`.
+    pub(crate) fn workflow(&self, name: &str, rest: &str) {
+        self.write(format!("workflows/{name}.yaml"), format!("name: {name}\nsteps:\n{rest}"));
     }
 
     /// `line` is split at its spaces.
@@ -136,6 +143,29 @@ pub(crate) fn tool(id: &str, result: &str, fields: &str) -> String {
 /// A workflow of one step, which outputs `text`.
 pub(crate) fn saying(text: &str) -> String {
     format!("name: say\nsteps:\n  - id: say\n    type: assign\n    parameters: {{ value: '{text}' }}\n")
+}
+
+/// A folder of the repository, with the packages of its lock file installed.
+pub(crate) fn npm_project(folder: &str) -> PathBuf {
+    let folder = Path::new(REPOSITORY).join(folder);
+    let (lock, installed) = (folder.join("package-lock.json"), folder.join("node_modules/installed-lock.json"));
+    if std::fs::read(&installed).ok() != std::fs::read(&lock).ok() {
+        let npm = Command::new("npm")
+            .args(["ci", "--include=dev", "--ignore-scripts"])
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        assert!(npm.status.success(), "{}", String::from_utf8_lossy(&npm.stderr));
+        std::fs::copy(lock, installed).unwrap();
+    }
+    folder
+}
+
+/// Never answers.
+pub(crate) fn hang() -> ! {
+    loop {
+        std::thread::park();
+    }
 }
 
 /// One field of each item of a list.
