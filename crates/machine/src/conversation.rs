@@ -26,7 +26,7 @@ pub struct Prompt {
 }
 
 pub(crate) enum Exchange {
-    InProgress(Progress),
+    InProgress(Box<Progress>),
     Replied(Text),
 }
 
@@ -49,7 +49,7 @@ pub(crate) fn exchange<'a>(
     prompt: impl FnOnce() -> Result<String>,
 ) -> Result<Exchange> {
     let role = find_role(context.graph, context.role)?;
-    let request = |request, deadline| Ok(Exchange::InProgress(Progress::Request { request, deadline }));
+    let request = |request, deadline| Ok(Exchange::InProgress(Box::new(Progress::Request { request, deadline })));
     let turn = |prompt| EffectRequest::Ai { role: role.id.clone(), prompt };
     let Some(effects) = exchanges(&context.work.effects).nth(number) else {
         let prompt = prompt()?;
@@ -71,7 +71,7 @@ pub(crate) fn exchange<'a>(
             return Ok(Exchange::Replied(reply.text));
         }
         let (messages, keep) = (transcript(context.state, effects), role.max_history_messages);
-        return Ok(Exchange::InProgress(Progress::Remember { role: role.id.clone(), messages, keep }));
+        return Ok(Exchange::InProgress(Box::new(Progress::Remember { role: role.id.clone(), messages, keep })));
     }
     if rounds > role.max_tool_rounds as usize {
         let message = format!(

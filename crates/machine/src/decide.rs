@@ -67,6 +67,18 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Whether [`Input::Proceed`] may now compute for long enough to hold up a thread's other work.
+    pub fn may_be_slow(&self, state: &RunState) -> bool {
+        state.open_visits().find(|visit| state.is_ready(visit)).is_some_and(|visit| {
+            match self.action_of(state, visit) {
+                Action::DynamicWorkflow(_) | Action::WorkflowYamlValidate => true,
+                Action::Guard(guard) if guard.pattern.as_literal() != Some("") => true,
+                Action::Transform(transform) if transform.template.is_some() => true,
+                _ => state.size() + visit.input.len() > 1 << 20,
+            }
+        })
+    }
+
     /// The one that the run is on now.
     pub fn graph_of(&self, state: &'a RunState) -> &'a Graph {
         state.replacement.as_ref().map_or(self.graph, |(graph, _)| graph)

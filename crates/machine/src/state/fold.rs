@@ -45,7 +45,7 @@ impl RunState {
                 self.histories.clear();
             }
             Event::StepStarted { visit, step, input, deadline } => {
-                self.start_step(*visit, step, input.as_ref(), *deadline)
+                self.start_step(*visit, step, input.as_ref(), *deadline);
             }
             Event::SubStepsQueued { visit, batch } => {
                 let work = self.work_mut(*visit)?;
@@ -78,7 +78,7 @@ impl RunState {
                 (visit.attempt, visit.phase) = (visit.attempt + 1, Phase::working(*deadline));
             }
             Event::RunCompleted { output } => {
-                self.ending = Some(Ok(output.as_ref().unwrap_or(self.latest_output()).clone()))
+                self.ending = Some(Ok(output.as_ref().unwrap_or(self.latest_output()).clone()));
             }
             Event::RunFailed { error } => {
                 let is_unknown = self.outstanding_effects().any(Effect::is_unsafe_to_abandon);

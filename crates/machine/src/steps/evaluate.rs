@@ -21,7 +21,7 @@ pub(super) fn advance<'a>(step: &'a Evaluate, context: &StepContext<'a>) -> Resu
         ))
     };
     let reply = match exchange(context, 0, &step.timeout_ms, prompt)? {
-        Exchange::InProgress(progress) => return Ok(progress),
+        Exchange::InProgress(progress) => return Ok(*progress),
         Exchange::Replied(reply) => reply,
     };
     let score = reply.split([' ', '\r', '\n', ',', '/', ':']).find_map(parse_number).unwrap_or(0.0);

@@ -10,7 +10,7 @@ use crate::text::with_prefix;
 pub(super) fn advance<'a>(step: &'a LlmCall, context: &StepContext<'a>) -> Result<Progress> {
     let prompt = || Ok(with_prefix(&context.text(&step.prompt_prefix)?, context.input));
     Ok(match exchange(context, 0, &step.timeout_ms, prompt)? {
-        Exchange::InProgress(progress) => progress,
+        Exchange::InProgress(progress) => *progress,
         Exchange::Replied(reply) => Progress::Done(context.output(&reply)),
     })
 }

@@ -21,7 +21,7 @@ pub(super) fn advance<'a>(step: &'a Reflect, context: &StepContext<'a>) -> Resul
                  If not, say what should change.\n\nText:\n{draft}"
             ),
         )? {
-            Exchange::InProgress(progress) => return Ok(progress),
+            Exchange::InProgress(progress) => return Ok(*progress),
             Exchange::Replied(critique) => critique,
         };
         rounds += 1;
@@ -37,7 +37,7 @@ pub(super) fn advance<'a>(step: &'a Reflect, context: &StepContext<'a>) -> Resul
             ),
         );
         match rewritten? {
-            Exchange::InProgress(progress) => return Ok(progress),
+            Exchange::InProgress(progress) => return Ok(*progress),
             Exchange::Replied(rewritten) => draft = rewritten,
         }
     }

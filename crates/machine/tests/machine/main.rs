@@ -1,5 +1,7 @@
 //! YAML in, an ending out. The world is a function, and time jumps to each timer.
 
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
 mod composites;
 mod connectors;
 mod data;

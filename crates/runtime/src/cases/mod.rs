@@ -113,7 +113,7 @@ impl<'a> Rehearsal<'a> {
             parent: None,
             heritage: Heritage::default(),
         };
-        let script = Arc::new(Mutex::new(Script { unused_mocks: mocks, requests: Vec::new() }));
+        let script = Arc::new(Mutex::new(Script { unused_mocks: mocks, ..Script::default() }));
         let port = MockedPort {
             runs: Arc::clone(&self.runtime.runs),
             candidates: Arc::clone(&self.candidates),

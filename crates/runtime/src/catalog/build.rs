@@ -43,6 +43,10 @@ impl Builder {
         Ok(Self { sandbox: Sandbox::new(SandboxOptions { executable, limits, max_workers }), limits })
     }
 
+    pub(crate) fn limits(&self) -> Limits {
+        self.limits
+    }
+
     pub(crate) fn sandbox(&self) -> &Sandbox {
         &self.sandbox
     }
@@ -131,7 +135,7 @@ fn unknown_tools(graph: &Graph, known: &[ToolName]) -> Vec<Diagnostic> {
             location.clone(),
             format!("there is no tool `{}`", excerpt(name)),
         )
-        .with_hint("this step fails unless a script with that `id` is promoted first")
+        .with_hint("this step fails unless a tool with that `id` is promoted first")
         .with_suggestion(did_you_mean(name, known.iter().map(ToolName::as_str)))
     };
     graph.named_tools().filter(|(name, _)| !is_known(name)).take(MOST).map(warn).collect()

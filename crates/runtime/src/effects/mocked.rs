@@ -13,7 +13,7 @@ use toolwright_model::diagnostic::excerpt;
 use toolwright_model::effect::{EffectKind, EffectRequest};
 use toolwright_model::journal::RunStart;
 use toolwright_model::wait::Subject;
-use toolwright_model::{EntryId, Error, ErrorCode, Result, Scope, Text, ToolName};
+use toolwright_model::{EntryId, Error, ErrorCode, Limit, Result, Scope, Text, ToolName, json};
 
 use super::children::{Callee, ChildCall};
 use super::tools::Target;
@@ -36,6 +36,7 @@ pub(crate) struct Script {
     pub unused_mocks: Vec<Mock>,
     /// Each request so far, as `{kind, request}`.
     pub requests: Vec<Value>,
+    pub request_bytes: usize,
 }
 
 #[derive(Clone)]
@@ -146,7 +147,11 @@ impl MockedPort {
         if let EffectRequest::Connector(request) = request {
             described["request"]["connector"] = request.connector.to_lowercase().into();
         }
-        let Script { unused_mocks: mocks, requests } = &mut *self.script.lock();
+        let Script { unused_mocks: mocks, requests, request_bytes } = &mut *self.script.lock();
+        *request_bytes += json::encoded_length(&described);
+        if let Err(error) = self.runs.config.limits.check(Limit::VariablesMb, *request_bytes, "the list of effects") {
+            return Some(Err(error));
+        }
         let matches =
             |mock: &Mock| mock.kind == kind && mock.request.iter().all(|part| is_subset(part, &described["request"]));
         let found = mocks.iter().position(matches);

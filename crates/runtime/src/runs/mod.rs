@@ -208,7 +208,7 @@ impl Runs {
         }
         let is_news = |view: &RunView| view.updated_at >= known.updated_at;
         let wanted = async {
-            drop(watch.news.wait_for(|news| matches!(news, Some(Ok(view)) if is_news(view) && is_wanted(view))).await)
+            drop(watch.news.wait_for(|news| matches!(news, Some(Ok(view)) if is_news(view) && is_wanted(view))).await);
         };
         _ = tokio::time::timeout(patience, self.parked.run_until_cancelled(wanted)).await;
         let latest = watch.news.borrow().clone().and_then(Result::ok);

@@ -41,7 +41,7 @@ async fn run<P: EffectPort>(stepper: &mut Stepper<'_, P>, path: &mut Vec<String>
             match stepper.settled().await? {
                 // No `on_error` may pass over a missing mock.
                 (_, Err(error)) if error.code == ErrorCode::UnmockedEffect => {
-                    stepper.apply(Event::RunFailed { error }, now)
+                    stepper.apply(Event::RunFailed { error }, now);
                 }
                 (effect, result) => _ = stepper.feed(Input::Settled(effect, result), now),
             }

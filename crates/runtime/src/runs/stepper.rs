@@ -43,7 +43,11 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
 
     /// Whether the input led to an event.
     pub(super) fn feed(&mut self, input: Input, now: Timestamp) -> bool {
-        self.machine.decide(&self.state, input, now).map(|event| self.apply(event, now)).is_some()
+        let may_be_slow = matches!(input, Input::Proceed) && self.machine.may_be_slow(&self.state);
+        let decide = || self.machine.decide(&self.state, input, now);
+        // A hostile pattern or template has fuel, but seconds' worth of it. Other runs must not queue behind that.
+        let event = if may_be_slow { tokio::task::block_in_place(decide) } else { decide() };
+        event.map(|event| self.apply(event, now)).is_some()
     }
 
     pub(super) fn apply(&mut self, event: Event, at: Timestamp) {
