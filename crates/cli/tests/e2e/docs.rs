@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use serde_json::json;
+use strum::IntoEnumIterator;
+use toolwright_model::{DiagnosticCode, ErrorCode};
+use toolwright_runtime::operations::TABLE;
 
 use crate::harness::{REPOSITORY, Workspace};
 
@@ -18,6 +21,17 @@ fn the_documented_examples_work() {
         assert_eq!(json!([ran.status, ran.stderr]), json!([0, ""]), "{}\n{}", page.display(), ran.stdout);
     }
     assert!(examples >= 5, "only {examples} examples were found");
+}
+
+#[test]
+fn every_code_and_every_operation_is_documented() {
+    let page = |name: &str| std::fs::read_to_string(Path::new(REPOSITORY).join("docs").join(name)).unwrap();
+    let codes =
+        ErrorCode::iter().map(|code| code.to_string()).chain(DiagnosticCode::iter().map(|code| code.to_string()));
+    let names = codes.map(|code| ("errors.md", code)).chain(TABLE.iter().map(|row| ("api.md", row.name.to_owned())));
+    let missing: Vec<_> =
+        names.filter(|(file, name)| !name.is_empty() && !page(file).contains(&format!("`{name}`"))).collect();
+    assert_eq!(missing, []);
 }
 
 /// Writes a page's examples into the workspace, and counts them.
