@@ -1,5 +1,6 @@
 //! The operations on the wire: HTTP and MCP, served and called, and the rule that a data folder has one owner.
 
+mod aevatar;
 mod client;
 mod connection;
 mod folder;

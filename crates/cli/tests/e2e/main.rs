@@ -3,9 +3,11 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod calls;
+mod chat;
 mod commands;
 mod docs;
 mod durability;
+mod events;
 mod grants;
 mod harness;
 mod loading;

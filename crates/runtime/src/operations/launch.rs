@@ -9,7 +9,7 @@ use toolwright_model::grants::Grants;
 use toolwright_model::graph::Graph;
 use toolwright_model::identity::Role;
 use toolwright_model::journal::{Heritage, RunStart};
-use toolwright_model::{Diagnostic, EntryId, Error, ErrorCode, Limit, Limits, Result, Revision, Text};
+use toolwright_model::{Diagnostic, EntryId, Error, ErrorCode, Limit, Limits, Result, Revision, RunId, Text};
 
 use super::runs::{check_intent, patience};
 use super::{Nature, Operation, PATIENCE, RunResult};
@@ -24,6 +24,8 @@ pub struct StartRun {
     /// They call each other by `name`. Unless an operator sends them, they may use only `[inline] connectors`.
     #[serde(default)]
     pub workflow_yamls: Vec<String>,
+    /// In place of those two: an earlier run, whose inline YAML or whose workflow's live revision is to be run.
+    pub same_workflow_as: Option<RunId>,
     pub intent: Text,
     /// Replaces the model of every role: a name under `[models]`, or a model's id.
     pub model: Option<String>,
@@ -42,27 +44,25 @@ impl Operation for StartRun {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
         check_intent(runtime, caller, &self.intent)?;
-        let limits = runtime.config.limits;
-        let inline = tokio::task::spawn_blocking(move || compile_inline(&self.workflow_yamls, &limits))
-            .await
-            .map_err(Error::internal)??;
-        let mut start = match (inline.first(), self.flow_name) {
-            (None, Some(name)) => runtime.live_start(caller, &name, self.intent).await?,
-            (None, None) => return Err(Error::invalid_request("give a `flowName`, or `workflowYamls`")),
-            (Some(entry), Some(name)) if name.key() != entry.name.trim().to_lowercase() => {
-                return Err(Error::conflict(format!("the first of the workflows is `{}`, not `{name}`", entry.name)));
+        let (name, inline) = match self.same_workflow_as {
+            None => name_and_bundle(self.flow_name, self.workflow_yamls, runtime.config.limits).await?,
+            Some(_) if self.flow_name.is_some() || !self.workflow_yamls.is_empty() => {
+                return Err(Error::invalid_request("`sameWorkflowAs` goes without `flowName` and `workflowYamls`"));
             }
-            (Some(entry), _) => {
-                let connectors = runtime.config.inline.connectors.iter().map(|name| name.to_lowercase()).collect();
-                let is_operator = caller.role == Role::Operator;
-                let grants = if is_operator { Grants::unlimited() } else { Grants { connectors, ..Grants::default() } };
-                caller.run_start(
-                    Pin { entry: entry.name.trim().parse()?, revision: Revision::INLINE },
-                    false,
-                    grants,
-                    self.intent,
-                )
+            Some(earlier) => {
+                let RunStart { flow_name, revision, heritage, .. } =
+                    runtime.runs.beginning(&caller.scope, &earlier).await?.start;
+                (flow_name, if revision == Revision::INLINE { heritage.inline } else { Vec::new() })
             }
+        };
+        let mut start = if inline.is_empty() {
+            runtime.live_start(caller, &name, self.intent).await?
+        } else {
+            // They are this caller's grants, whoever first sent the YAML.
+            let connectors = runtime.config.inline.connectors.iter().map(|name| name.to_lowercase()).collect();
+            let is_operator = caller.role == Role::Operator;
+            let grants = if is_operator { Grants::unlimited() } else { Grants { connectors, ..Grants::default() } };
+            caller.run_start(Pin { entry: name, revision: Revision::INLINE }, false, grants, self.intent)
         };
         (start.heritage.inline, start.heritage.model_override) = (inline, self.model);
         let (authorization, patience) = (self.connector_authorization.as_deref(), patience(self.wait_ms, PATIENCE));
@@ -95,6 +95,27 @@ impl Caller {
     }
 }
 
+/// The workflow to start, and those that came with the request.
+async fn name_and_bundle(
+    name: Option<EntryId>,
+    yamls: Vec<String>,
+    limits: Limits,
+) -> Result<(EntryId, Vec<Arc<Graph>>)> {
+    let inline =
+        tokio::task::spawn_blocking(move || compile_inline(&yamls, &limits)).await.map_err(Error::internal)??;
+    let Some(first) = inline.first() else {
+        return Ok((name.ok_or_else(|| Error::invalid_request("give a `flowName`, or `workflowYamls`"))?, inline));
+    };
+    let entry: EntryId =
+        first.name.trim().parse().map_err(|error| Error { code: ErrorCode::InvalidDefinition, ..error })?;
+    match name {
+        Some(name) if name.key() != entry.key() => {
+            Err(Error::conflict(format!("the first of the workflows is `{entry}`, not `{name}`")))
+        }
+        _ => Ok((entry, inline)),
+    }
+}
+
 fn compile_inline(yamls: &[String], limits: &Limits) -> Result<Vec<Arc<Graph>>> {
     limits.check(Limit::SourceFiles, yamls.len(), "the request")?;
     limits.check(Limit::SourceMb, yamls.iter().map(String::len).sum(), "the request")?;
@@ -107,7 +128,7 @@ fn compile_inline(yamls: &[String], limits: &Limits) -> Result<Vec<Arc<Graph>>> 
             diagnostic
         }));
         if let Some(graph) = compiled.output {
-            if graphs.iter().any(|other| other.name.to_lowercase() == graph.name.to_lowercase()) {
+            if graphs.iter().any(|other| other.name.trim().to_lowercase() == graph.name.trim().to_lowercase()) {
                 return Err(Error::new(
                     ErrorCode::InvalidDefinition,
                     format!("two of the workflows are named `{}`", graph.name),

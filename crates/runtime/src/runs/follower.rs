@@ -12,7 +12,7 @@ use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Event, Outcome, Record, VisitId};
 use toolwright_model::wait::Reply;
-use toolwright_model::{Error, ErrorCode, Result, RunId};
+use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
 
 use super::watchers::{Watch, Written};
 use super::{RunEvent, RunEventKind, RunView, Runs, no_such_run};
@@ -43,9 +43,7 @@ impl Follower {
     pub(crate) async fn new(runs: Arc<Runs>, caller: Caller, run: RunId, after: Option<u64>) -> Result<Self> {
         let watch = runs.watchers.watch(&run);
         let deltas = watch.deltas();
-        let first = runs.store.records(&caller.scope, &run, 0, 1).await?;
-        let state =
-            RunState::restore(None, Some(first).filter(|first| !first.is_empty()).ok_or_else(|| no_such_run(&run))?)?;
+        let state = runs.beginning(&caller.scope, &run).await?;
         let (graph, tell_from) =
             (runs.graph(&caller.scope, &state.start).await?, after.map_or(0, |after| after.saturating_add(1)));
         let (told, ready) = Default::default();
@@ -68,15 +66,9 @@ impl Follower {
     /// None after the run's last event. `UNAVAILABLE` if the server is closing. It is safe to drop.
     pub async fn next(&mut self) -> Result<Option<RunEvent>> {
         loop {
-            if let Some(event) = self.ready.pop_front() {
-                return Ok(Some(event));
-            }
-            if self.has_ended() {
-                return Ok(None);
-            }
-            if self.is_behind {
-                self.read_page().await?;
-                continue;
+            let stored = self.next_stored().await?;
+            if stored.is_some() || self.has_ended() {
+                return Ok(stored);
             }
             // A flush comes before any text that follows from it, so it is looked at first.
             tokio::select! {
@@ -86,6 +78,14 @@ impl Follower {
                 () = self.runs.parked.cancelled() => return Err(Error::new(ErrorCode::Unavailable, "the server is shutting down")),
             }
         }
+    }
+
+    /// As [`Self::next`], but None where that would wait.
+    pub async fn next_stored(&mut self) -> Result<Option<RunEvent>> {
+        while self.ready.is_empty() && self.is_behind {
+            self.read_page().await?;
+        }
+        Ok(self.ready.pop_front())
     }
 
     /// A retried run's journal has the ending of the run before it in the middle.
@@ -225,6 +225,14 @@ impl Follower {
             }
             EffectRequest::Connector(_) | EffectRequest::Workflow { .. } | EffectRequest::Timer => Vec::new(),
         })
+    }
+}
+
+impl Runs {
+    /// A run's state after its first record.
+    pub(crate) async fn beginning(&self, scope: &Scope, run: &RunId) -> Result<RunState> {
+        let first = self.store.records(scope, run, 0, 1).await?;
+        if first.is_empty() { Err(no_such_run(run)) } else { RunState::restore(None, first) }
     }
 }
 

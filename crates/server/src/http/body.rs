@@ -2,7 +2,8 @@
 
 use axum::body::Body;
 use futures::StreamExt;
-use toolwright_model::{Error, ErrorCode, Limit, Limits, Result};
+use serde_json::Value;
+use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, json};
 
 pub(crate) const LARGEST_WORKSPACE: usize = 256 << 20;
 
@@ -24,6 +25,17 @@ pub(crate) async fn read(body: Body, limit: usize) -> Result<Vec<u8>> {
         }
     }
     if length > limit { Err(too_large(limit)) } else { Ok(kept) }
+}
+
+/// An empty body is null.
+pub(crate) async fn read_json(body: Body, limit: usize) -> Result<Value> {
+    let body = read(body, limit).await?;
+    match body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii() {
+        [] => Ok(Value::Null),
+        text => {
+            json::parse(text).map_err(|cause| Error::invalid_request(format!("the body is not valid JSON: {cause}")))
+        }
+    }
 }
 
 pub(crate) fn too_large(limit: usize) -> Error {

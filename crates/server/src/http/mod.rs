@@ -16,24 +16,25 @@ use axum::response::IntoResponse;
 use axum::routing::{any, get, post};
 use axum::{Extension, Json, Router, middleware};
 use serde_json::{Value, json};
+use toolwright_model::Error;
 use toolwright_model::identity::Role;
-use toolwright_model::{Error, json};
 use toolwright_runtime::{Caller, Runtime, operations};
 
-pub(crate) use self::body::{LARGEST_WORKSPACE, largest_request, read as read_body, too_large};
+pub(crate) use self::body::{LARGEST_WORKSPACE, largest_request, read as read_body, read_json, too_large};
 use self::guard::Guard;
 pub(crate) use self::guard::{ROLE_HEADER, SCOPE_HEADER, SOURCE_HEADER, Token};
-pub(crate) use self::reply::Refusal;
+pub(crate) use self::reply::{Refusal, status_of};
 pub(crate) use self::stream::Streams;
-use crate::mcp;
+use crate::{aevatar, mcp};
 
 pub(crate) fn router(runtime: &Arc<Runtime>, address: SocketAddr) -> Router {
     let guard = Arc::new(Guard::new(Arc::clone(runtime), address));
     let streams = Streams::new(Arc::clone(runtime));
     Router::new()
         .route("/api/v1/{operation}", post(operation).with_state(Arc::clone(runtime)))
-        .route("/api/v1/runs/{run}/events", get(events::follow).with_state(streams))
+        .route("/api/v1/runs/{run}/events", get(events::follow).with_state(streams.clone()))
         .route("/mcp", any(mcp::serve_http).with_state(Arc::new(mcp::Endpoints::new(Arc::clone(runtime)))))
+        .merge(aevatar::router().with_state(streams))
         .method_not_allowed_fallback(wrong_method)
         .fallback(unknown_route)
         .layer(middleware::from_fn_with_state(guard, guard::admit))
@@ -50,13 +51,7 @@ async fn operation(
     let is_operators =
         caller.role() == Role::Operator && operations::find(&name).is_some_and(|row| row.role == Role::Operator);
     let limit = if is_operators { LARGEST_WORKSPACE } else { largest_request(&runtime.config().limits) };
-    let body = read_body(body, limit).await?;
-    let input = match body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii() {
-        [] => Value::Null,
-        text => {
-            json::parse(text).map_err(|cause| Error::invalid_request(format!("the body is not valid JSON: {cause}")))?
-        }
-    };
+    let input = read_json(body, limit).await?;
     runtime.invoke(&caller, &name, input).await.map(Json).map_err(|error| Refusal::to(&caller, error))
 }
 

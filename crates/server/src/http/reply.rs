@@ -33,7 +33,7 @@ impl IntoResponse for Refusal {
     }
 }
 
-fn status_of(error: &Error) -> StatusCode {
+pub(crate) fn status_of(error: &Error) -> StatusCode {
     match error.code {
         // A script's refusal or a workflow's failure may have any code, but it does not get to speak for the server.
         _ if error.report.deliberate || error.report.step.is_some() => StatusCode::UNPROCESSABLE_ENTITY,
