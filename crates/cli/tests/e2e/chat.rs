@@ -178,7 +178,7 @@ fn a_bad_request_gets_a_code_before_any_stream() {
     }
     let (status, error) = post(&user, "/api/scopes/default/workflow/draft-run", &json!({"prompt": "x"}));
     assert_eq!((status, &error["code"]), (400, &json!("INVALID_WORKFLOW_YAML")));
-    let mut stranger = api.clone();
+    let mut stranger = user;
     stranger.token = "none".into();
     assert_eq!(post(&stranger, "/api/chat", &json!({"prompt": "x"})).0, 401);
 }
