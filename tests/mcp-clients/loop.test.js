@@ -19,7 +19,7 @@ for (const [era, generation] of Object.entries(generations)) {
   for (const [over, open] of Object.entries(transports)) {
     test(`a client of ${era}, over ${over}`, { timeout: 120_000 }, async (t) => {
       const changes = new EventEmitter();
-      const client = await connect(t, generation, open, changes);
+      const client = await connect(t, generation, open, { changes });
       const call = (name, args, options) => generation.callTool(client, { name, arguments: args }, options);
       const result = async (name, args) => {
         const { isError, content, structuredContent } = await call(name, args);

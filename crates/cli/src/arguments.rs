@@ -4,14 +4,17 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand};
 use toolwright_model::identity::Role;
 use toolwright_model::{EntryId, Error, Revision, RunId, Scope, Timestamp};
 use toolwright_runtime::RunStatus;
 
 /// Lets AI agents add tools and workflows to a running system, sandboxed, tested and reversible.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done, 1 failed or refused, 2 bad usage or an invalid definition.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 done, 1 failed or refused, 2 bad usage or an invalid definition, 3 waiting for someone."
+)]
 pub(crate) struct Arguments {
     #[command(flatten)]
     pub global: Global,
@@ -94,7 +97,7 @@ pub(crate) enum Command {
     Tool(Tool),
     #[command(subcommand, hide = true)]
     Script(Script),
-    /// List, inspect and cancel runs
+    /// List and inspect runs, and answer, signal, retry or cancel one
     #[command(subcommand)]
     Runs(Runs),
     /// Manage the tokens of HTTP clients
@@ -177,7 +180,7 @@ pub(crate) enum Runs {
     List {
         #[arg(long, value_name = "NAME")]
         workflow: Option<EntryId>,
-        #[arg(long, value_parser = one_of::<RunStatus>(&["running", "completed", "failed"]))]
+        #[arg(long, value_parser = one_of::<RunStatus>(&["running", "waiting", "completed", "failed"]))]
         status: Option<RunStatus>,
         /// At most 1000
         #[arg(long, default_value_t = 20)]
@@ -186,10 +189,53 @@ pub(crate) enum Runs {
         #[arg(long, value_name = "RUN")]
         before: Option<RunId>,
     },
-    /// Show a run's path, and its output or failure
+    /// Show a run's path, and its output, its failure or what it waits for
     Show { run: RunId },
-    /// Stop a run
-    Cancel { run: RunId },
+    /// Answer a run's question or confirmation, and carry the run on. With no answer given, it asks
+    Answer(Answer),
+    /// Send a signal to a run, and carry the run on
+    Signal {
+        run: RunId,
+        name: String,
+        /// The output of the step that waits, or - to read it from standard input
+        payload: Option<String>,
+        /// The step that it is for. A signal that comes early is then held for ten minutes
+        #[arg(long, value_name = "ID")]
+        step: Option<String>,
+    },
+    /// Take up a failed run at the step that failed, as a new run
+    Retry { run: RunId },
+    /// Stop a run, and those that it has called
+    Cancel {
+        run: RunId,
+        /// It becomes the message of the run's error
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("verdict").conflicts_with("text"))]
+pub(crate) struct Answer {
+    pub run: RunId,
+    /// The answer to a question, or - to read it from standard input, as a secret should be
+    #[arg(allow_negative_numbers = true)]
+    pub text: Option<String>,
+    /// Which of the run's actions, if it waits for several
+    #[arg(long, value_name = "ID")]
+    pub action: Option<String>,
+    /// Say yes to a confirmation
+    #[arg(long, group = "verdict")]
+    pub approve: bool,
+    /// Say no to a confirmation
+    #[arg(long, group = "verdict")]
+    pub reject: bool,
+    /// A comment on the yes or no
+    #[arg(long, value_name = "TEXT", requires = "verdict", allow_hyphen_values = true)]
+    pub feedback: Option<String>,
+    /// Approve this in place of the content
+    #[arg(long, value_name = "TEXT", requires = "verdict", conflicts_with = "reject", allow_hyphen_values = true)]
+    pub edit: Option<String>,
 }
 
 #[derive(Subcommand)]

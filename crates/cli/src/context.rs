@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
 use toolwright_model::identity::{Role, Source};
 use toolwright_model::{Diagnostic, Error, ErrorCode};
 use toolwright_runtime::{Config, ConnectorsFile};
@@ -10,7 +11,8 @@ use toolwright_server::{Connection, DataFolder, Destination, Identity, Settings,
 
 use crate::arguments::Global;
 use crate::exit::{Failure, Outcome};
-use crate::output::Output;
+use crate::output::waits::Invocation;
+use crate::output::{Output, quoted};
 use crate::workspace::{self, CONFIG_FILE, CONNECTORS_FILE, DATA_FOLDER, Selection};
 
 pub(crate) struct Context<'a> {
@@ -18,15 +20,27 @@ pub(crate) struct Context<'a> {
     pub output: Output,
     pub config: Config,
     /// About `connectors.json`. A broken connector does not stop the others.
-    diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
+    root: PathBuf,
     config_file: Option<PathBuf>,
     data: PathBuf,
+    /// An empty folder that stands in for a data folder that does not exist.
+    stand_in: Option<TempDir>,
 }
 
 impl<'a> Context<'a> {
     /// For the workspace that the current folder is in.
     pub(crate) fn here(global: &'a Global) -> Outcome<Self> {
         Self::at(global, &workspace::root_around(Path::new(".")))
+    }
+
+    /// As [`Self::here`], for a command that can put nothing in an empty data folder, and so should not make one.
+    pub(crate) fn leaving_no_trace(global: &'a Global) -> Outcome<Self> {
+        let mut context = Self::here(global)?;
+        if global.server.is_none() && matches!(context.data.try_exists(), Ok(false)) {
+            context.stand_in = Some(TempDir::new().map_err(Error::internal)?);
+        }
+        Ok(context)
     }
 
     /// For the workspace that `path` is or belongs to, with the entries that `path` selects.
@@ -51,9 +65,34 @@ impl<'a> Context<'a> {
             output: Output { json: global.json },
             config,
             diagnostics,
+            root: root.into(),
+            stand_in: None,
             config_file: file.and_then(|file| file.canonicalize().ok()),
             data: global.data.clone().unwrap_or_else(|| root.join(DATA_FOLDER)),
         })
+    }
+
+    /// What a command that takes no path needs, in this shell, to reach the same runs under the same settings.
+    pub(crate) fn invocation(&self) -> Invocation {
+        let Global { data, config, scope, server, .. } = self.global;
+        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string();
+        let is_elsewhere = workspace::root_around(Path::new(".")).canonicalize().ok() != self.root.canonicalize().ok();
+        let has_own_settings = [CONFIG_FILE, CONNECTORS_FILE].iter().any(|file| self.root.join(file).exists());
+        let must_move = is_elsewhere && server.is_none() && (data.is_none() || has_own_settings);
+        let options = [
+            ("--server", server.clone()),
+            ("--data", data.as_deref().map(absolute)),
+            ("--config", config.as_deref().map(absolute)),
+            ("--scope", scope.as_ref().map(ToString::to_string)),
+        ];
+        let options = options.into_iter().filter_map(|(name, value)| Some(format!(" {name} {}", quoted(&value?))));
+        let change_of_folder = must_move.then(|| format!("cd {} && ", quoted(&absolute(&self.root))));
+        Invocation { change_of_folder: change_of_folder.unwrap_or_default(), options: options.collect() }
+    }
+
+    /// Only with a token of its own can a command be one of a confirmation's `approvers`.
+    pub(crate) fn has_token(&self) -> bool {
+        self.global.server.is_some()
     }
 
     /// Does a short command's work as an operator, and drains afterwards whatever came of it.
@@ -89,7 +128,8 @@ impl<'a> Context<'a> {
             let (config, config_file) = (self.config.clone(), self.config_file.clone());
             let settings =
                 Settings { tenure, listen, config, config_file, config_is_required: self.global.config.is_some() };
-            return Ok(Destination::Folder(DataFolder::new(self.data.clone()), settings.into()));
+            let folder = self.stand_in.as_ref().map_or(self.data.as_path(), TempDir::path);
+            return Ok(Destination::Folder(DataFolder::new(folder.into()), settings.into()));
         };
         if tenure == Tenure::Serve {
             return Err(Failure::usage("`serve` cannot use another server", "leave `--server` out"));

@@ -12,6 +12,8 @@ pub(crate) enum Exit {
     Failed = 1,
     /// Bad usage, or an invalid definition.
     Invalid = 2,
+    /// A run is waiting for someone.
+    Waiting = 3,
 }
 
 /// Why a command has no result to print.

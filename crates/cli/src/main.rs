@@ -1,6 +1,7 @@
 //! The `toolwright` binary: arguments in, operations sent, results printed.
 
 mod arguments;
+mod attend;
 mod commands;
 mod context;
 mod exit;

@@ -43,7 +43,7 @@ pub use crate::runs::{
 };
 use crate::tokens::Tokens;
 use crate::vault::Vault;
-pub use crate::workspace::{EntryFiles, LoadMode, LoadOutcome, LoadedEntry};
+pub use crate::workspace::{EntryFiles, LoadMode, LoadOutcome, LoadedEntry, callees_first};
 
 pub struct Runtime {
     config: Arc<Config>,

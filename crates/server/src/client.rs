@@ -1,9 +1,12 @@
 //! Calls the operations of another process, over HTTP.
 
-use reqwest::{StatusCode, Url};
+use futures::{Stream, StreamExt, stream};
+use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde::Deserialize;
 use serde_json::Value;
-use toolwright_model::{Error, ErrorCode, Result};
+use sse_stream::SseStream;
+use toolwright_model::{Error, ErrorCode, Result, RunId};
+use toolwright_runtime::RunEvent;
 
 use crate::connection::Identity;
 use crate::http::{ROLE_HEADER, SCOPE_HEADER, SOURCE_HEADER};
@@ -41,15 +44,7 @@ impl Client {
         struct Refusal {
             error: Error,
         }
-        let mut url = self.url.clone();
-        _ = url.path_segments_mut().map(|mut path| _ = path.pop_if_empty().extend(["api", "v1", operation]));
-        let mut request = self.http.post(url).bearer_auth(&self.token).json(input);
-        request =
-            request.header(ROLE_HEADER, identity.role.to_string()).header(SOURCE_HEADER, identity.source.to_string());
-        if let Some(scope) = &identity.scope {
-            request = request.header(SCOPE_HEADER, scope.as_str());
-        }
-
+        let request = self.request(Method::POST, &[operation], identity).json(input);
         let response = request.send().await.map_err(|cause| self.transport_failure(&cause))?;
         let status = response.status();
         let body = response.bytes().await.map_err(|cause| self.transport_failure(&cause))?;
@@ -67,6 +62,38 @@ impl Client {
         } else {
             Failure::Answered(error)
         })
+    }
+
+    /// A run's events, for as long as the connection lasts. None if the server does not give them.
+    pub(crate) async fn events(
+        &self,
+        identity: &Identity,
+        run: &RunId,
+        after: Option<u64>,
+    ) -> Option<impl Stream<Item = RunEvent> + use<>> {
+        let mut request = self.request(Method::GET, &["runs", run.as_str(), "events"], identity);
+        if let Some(position) = after {
+            request = request.header("Last-Event-ID", position);
+        }
+        let response = request.send().await.and_then(Response::error_for_status).ok()?;
+        let chunks = stream::try_unfold(response, async |mut response| {
+            response.chunk().await.map(|chunk| Some((chunk?, response)))
+        });
+        let frames = SseStream::from_bytes_stream(chunks).take_while(|frame| std::future::ready(frame.is_ok()));
+        // A newer server may tell of things that this client does not know.
+        Some(frames.filter_map(async |frame| serde_json::from_str(&frame.ok()?.data?).ok()))
+    }
+
+    fn request(&self, method: Method, route: &[&str], identity: &Identity) -> RequestBuilder {
+        let mut url = self.url.clone();
+        _ = url.path_segments_mut().map(|mut path| _ = path.pop_if_empty().extend(["api", "v1"]).extend(route));
+        let request = self.http.request(method, url).bearer_auth(&self.token);
+        let request =
+            request.header(ROLE_HEADER, identity.role.to_string()).header(SOURCE_HEADER, identity.source.to_string());
+        match &identity.scope {
+            Some(scope) => request.header(SCOPE_HEADER, scope.as_str()),
+            None => request,
+        }
     }
 
     fn transport_failure(&self, cause: &reqwest::Error) -> Failure {

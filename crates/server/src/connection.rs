@@ -4,12 +4,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::stream::{self, BoxStream, StreamExt};
 use serde_json::Value;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 use toolwright_model::identity::{Role, Source};
-use toolwright_model::{Error, ErrorCode, Result, Scope};
+use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
 use toolwright_runtime::operations::{self, Nature, ToolList};
+use toolwright_runtime::{RunEvent, RunEventKind};
 
 use crate::client::{Client, Failure};
 use crate::folder::{Announcement, DataFolder, Tenure, Witness};
@@ -19,6 +21,9 @@ use crate::owner::{Owner, Settings};
 /// How long to wait for an owner that is starting or stopping, and how often to look.
 const PATIENCE: Duration = Duration::from_secs(90);
 const PAUSE: Duration = Duration::from_millis(15);
+
+/// How long to leave a stream of events that has broken, before asking for the rest.
+const RECONNECTION: Duration = Duration::from_millis(200);
 
 pub enum Destination {
     Folder(DataFolder, Box<Settings>),
@@ -79,10 +84,45 @@ impl Connection {
         std::future::pending::<()>().await;
     }
 
+    /// A run's events from its start to its end, from whichever process has it.
+    ///
+    /// Following neither advances a run nor takes over a folder. A request that waits for the run does both.
+    pub fn follow(&self, run: RunId) -> BoxStream<'static, RunEvent> {
+        let start = (self.clone(), run, None, None::<BoxStream<'static, RunEvent>>);
+        let events = stream::unfold(Some(start), async |state| {
+            let (connection, run, after, mut source) = state?;
+            loop {
+                if let Some(events) = &mut source {
+                    if let Some(event) = events.next().await {
+                        let goes_on = !matches!(event.kind, RunEventKind::RunEnded { .. });
+                        let next = goes_on.then_some((connection, run, event.position.or(after), source));
+                        return Some((event, next));
+                    }
+                    sleep(RECONNECTION).await;
+                }
+                source = Some(connection.events(&run, after).await.unwrap_or_else(|| stream::empty().boxed()));
+            }
+        });
+        events.fuse().boxed()
+    }
+
     /// Drains, if this process is the owner.
     pub async fn close(self) {
         if let Link::Owner(owner) = &*self.current().await {
             owner.drain().await;
+        }
+    }
+
+    async fn events(&self, run: &RunId, after: Option<u64>) -> Option<BoxStream<'static, RunEvent>> {
+        match &*self.current().await {
+            Link::Client(client, _) => Some(client.events(&self.identity, run, after).await?.boxed()),
+            Link::Owner(owner) => {
+                let follower = owner.runtime.follow(&self.local(owner).ok()?.caller, run.clone(), after).await.ok()?;
+                Some(
+                    stream::unfold(follower, async |mut follower| Some((follower.next().await.ok()??, follower)))
+                        .boxed(),
+                )
+            }
         }
     }
 

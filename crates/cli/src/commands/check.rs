@@ -25,7 +25,7 @@ pub(super) async fn check(global: &Global, paths: &[PathBuf]) -> Outcome {
         require_entries(&selection, path)?;
         let results = Builder::new(context.config.limits)?.check(&selection.files()).await?;
         diagnostics.extend_from_slice(&selection.diagnostics);
-        for (entry, result) in selection.pair(results).take(selection.named().len()) {
+        for (entry, result) in selection.pair_reported(results) {
             diagnostics.extend(result.map_or_else(|unreadable| vec![unreadable], |found| entry.relocate(found)));
             checked += 1;
         }

@@ -1,12 +1,14 @@
 //! Finds the entry that a name on the command line means, and sends it the operation for its kind.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::{EntryId, Error, Result, Revision, ToolName};
 use toolwright_runtime::operations::{
     EntryStatus, ListWorkflows, ScriptList, ScriptPromote, ScriptRollback, ScriptSource, ScriptStatus, ScriptTest,
-    SourceResult, WorkflowPromote, WorkflowRollback, WorkflowSource, WorkflowStatus, WorkflowTest,
+    SourceResult, ToolList, WorkflowPromote, WorkflowRollback, WorkflowSource, WorkflowStatus, WorkflowTest,
 };
 use toolwright_runtime::{Promotion, Rollback, TestReport};
 use toolwright_server::{Connection, Gateway};
@@ -33,13 +35,15 @@ pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
         latest_revision: script.latest_revision,
         tool: script.tool,
     });
+    let tools = connection.send(ToolList::default()).await?.tools;
+    let tools: HashMap<String, &ToolName> = tools.iter().map(|tool| (tool.entry.key(), &tool.name)).collect();
     let workflows = connection.send(ListWorkflows {}).await?.workflows.into_iter().map(|workflow| Entry {
         connection,
+        tool: tools.get(&workflow.flow_name.key()).copied().cloned(),
         id: workflow.flow_name,
         kind: EntryKind::Workflow,
         live_revision: workflow.live_revision,
         latest_revision: workflow.latest_revision,
-        tool: None,
     });
     Ok(scripts.chain(workflows).collect())
 }
@@ -51,8 +55,7 @@ pub(super) async fn find<'a>(connection: &'a Connection, name: &EntryId) -> Resu
 
 /// The other way around.
 pub(super) async fn find_tool<'a>(connection: &'a Connection, name: &EntryId) -> Result<Entry<'a>> {
-    let scripts = all(connection).await?.into_iter().filter(|entry| entry.kind == EntryKind::Script);
-    choose(scripts.collect(), name, |entry| entry.has_tool(name))
+    choose(all(connection).await?, name, |entry| entry.has_tool(name))
 }
 
 /// The source of the revision that an error happened in, if it has a line to show and the caller may read it.

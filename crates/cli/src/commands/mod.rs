@@ -1,5 +1,6 @@
 //! The commands. Each turns its arguments into operations, and their results into output.
 
+mod answer;
 mod api;
 mod check;
 mod load;
@@ -13,7 +14,7 @@ mod test;
 mod token;
 mod tool;
 
-use crate::arguments::{Arguments, Command, Script};
+use crate::arguments::{Arguments, Command, Script, Token};
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 use crate::output::Output;
@@ -26,15 +27,18 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
         Command::Test { target } => test::test(global, &target).await,
         Command::Push { path, promote, force } => load::push(global, &path, promote, force).await,
         Command::Promote { target, yes, reason } => {
-            release::promote(&Context::here(global)?, &target, yes, reason).await
+            release::promote(&Context::leaving_no_trace(global)?, &target, yes, reason).await
         }
-        Command::Rollback { name, to, reason } => release::rollback(&Context::here(global)?, &name, to, reason).await,
-        Command::Status { name } => status::status(&Context::here(global)?, name.as_ref()).await,
+        Command::Rollback { name, to, reason } => {
+            release::rollback(&Context::leaving_no_trace(global)?, &name, to, reason).await
+        }
+        Command::Status { name } => status::status(&Context::leaving_no_trace(global)?, name.as_ref()).await,
         Command::Tool(command) | Command::Script(Script::Tool(command)) => {
-            tool::tool(&Context::here(global)?, command).await
+            tool::tool(&Context::leaving_no_trace(global)?, command).await
         }
-        Command::Runs(command) => runs::runs(&Context::here(global)?, command).await,
-        Command::Token(command) => token::token(&Context::here(global)?, command).await,
+        Command::Runs(command) => runs::runs(&Context::leaving_no_trace(global)?, command).await,
+        Command::Token(command @ Token::Create { .. }) => token::token(&Context::here(global)?, command).await,
+        Command::Token(command) => token::token(&Context::leaving_no_trace(global)?, command).await,
         Command::Serve { path, listen } => serve::http(global, path.as_deref(), listen).await,
         Command::Mcp { path, role } => serve::mcp(global, path.as_deref(), role).await,
         Command::Api { operation, input } => api::api(global, operation.as_deref(), input.as_deref()).await,

@@ -1,26 +1,27 @@
-//! `run`: loads, runs a workflow to its end, and prints its output.
+//! `run`: loads, runs a workflow until it ends or is left waiting, and prints its output.
 
 use std::io::Read;
 use std::path::Path;
 
 use toolwright_model::bundle::EntryKind;
 use toolwright_model::diagnostic::did_you_mean;
-use toolwright_model::{EntryId, Error, ErrorCode, Limit, Limits, Result, Text};
-use toolwright_runtime::operations::{CancelRun, Flow, GetRun, RunResult, WorkflowExecute, WorkspaceDryRun};
-use toolwright_runtime::{LoadMode, RunStatus};
+use toolwright_model::{EntryId, Error, ErrorCode, Limit, Limits, Text};
+use toolwright_runtime::LoadMode;
+use toolwright_runtime::operations::{Flow, RunResult, WorkflowExecute, WorkspaceDryRun};
 use toolwright_server::{Connection, Gateway};
 
 use super::load::load;
 use super::lookup;
 use crate::arguments::{Global, Run};
+use crate::attend::{Attendant, is_at_terminal};
 use crate::context::Context;
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::{CAUTION, FAINT, Output, aside, explain, progress};
+use crate::output::{self, CAUTION, FAINT, aside, explain, progress, waits};
 use crate::workspace::{DiskEntry, Selection, without_bom};
 
 pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
     let (context, selection) = match as_name(&arguments.target) {
-        Some(_) => (Context::here(global)?, None),
+        Some(_) => (Context::leaving_no_trace(global)?, None),
         None => {
             Context::with_files(global, &arguments.target).map(|(context, selection)| (context, Some(selection)))?
         }
@@ -31,15 +32,18 @@ pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
     };
     let intent = read_input(&arguments, &context.config.limits)?;
     let work = async |connection: &Connection| {
-        let result = if arguments.dry_run {
-            dry_run(connection, selection.as_ref(), flow_name, intent).await?
-        } else {
-            if let Some(selection) = &selection {
-                load_for(connection, selection, &flow_name).await?;
-            }
-            run_to_the_end(connection, Flow { flow_name, intent, wait_ms: Some(0) }).await?
-        };
-        Ok(conclude(connection, context.output, &result).await)
+        if arguments.dry_run {
+            let result = dry_run(connection, selection.as_ref(), flow_name, intent).await?;
+            result.effects.iter().flatten().for_each(|effect| progress(FAINT, "Would make", effect));
+            return Ok(conclude(&context, connection, result).await);
+        }
+        match &selection {
+            Some(selection) => load_for(connection, selection, &flow_name).await?,
+            None => output::diagnostics(&context.diagnostics),
+        }
+        let run = connection.send(Flow { flow_name, intent, wait_ms: Some(0) }).await?.run;
+        let run = Attendant::new(&context, connection, &run)?.carry_on(run, None).await?;
+        Ok(conclude(&context, connection, RunResult { run, effects: None }).await)
     };
     context.connected(work).await
 }
@@ -77,9 +81,14 @@ fn choose_workflow(selection: &Selection, arguments: &Run) -> Outcome<EntryId> {
 }
 
 fn read_input(arguments: &Run, limits: &Limits) -> Outcome<Text> {
-    let Some(file) = &arguments.input_file else {
-        return Ok(arguments.input.as_deref().unwrap_or_default().into());
-    };
+    match &arguments.input_file {
+        Some(file) => Ok(read_text(file, limits)?.into()),
+        None => Ok(arguments.input.as_deref().unwrap_or_default().into()),
+    }
+}
+
+/// `-` is standard input.
+pub(super) fn read_text(file: &Path, limits: &Limits) -> Outcome<String> {
     let unreadable = |cause: &dyn std::error::Error| {
         Failure::usage(format!("cannot read {}: {cause}", file.display()), "the input must be UTF-8 text")
     };
@@ -91,7 +100,7 @@ fn read_input(arguments: &Run, limits: &Limits) -> Outcome<Text> {
     let mut bytes = Vec::new();
     reader.take(limits.get(Limit::ValueMb) as u64 + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(&cause))?;
     limits.check(Limit::ValueMb, bytes.len(), &file.display().to_string())?;
-    Ok(without_bom(str::from_utf8(&bytes).map_err(|cause| unreadable(&cause))?).replace("\r\n", "\n").into())
+    Ok(without_bom(str::from_utf8(&bytes).map_err(|cause| unreadable(&cause))?).replace("\r\n", "\n"))
 }
 
 /// Other entries may be broken, but the one to run never falls back to an older revision.
@@ -139,31 +148,21 @@ async fn dry_run(
     Err(Failure::Usage(error))
 }
 
-/// An interrupt cancels the run. Otherwise it would go on unseen, whenever a server next opened the folder.
-async fn run_to_the_end(connection: &Connection, flow: Flow) -> Result<RunResult> {
-    let mut result = connection.send(flow).await?;
-    while result.run.status == RunStatus::Running {
-        let run_id = result.run.run_id;
-        result = tokio::select! {
-            next = connection.send(GetRun { run_id: run_id.clone(), wait_ms: Some(30_000) }) => next?,
-            _ = tokio::signal::ctrl_c() => {
-                progress(CAUTION, "Cancelling", &run_id);
-                connection.send(CancelRun { run_id, reason: None }).await?
-            }
-        };
-    }
-    Ok(result)
-}
-
-async fn conclude(connection: &Connection, output: Output, result: &RunResult) -> Exit {
-    for effect in result.effects.iter().flatten() {
-        progress(FAINT, "Would make", effect);
-    }
-    let Some(error) = &result.run.last_error else {
-        output.verbatim(result, result.run.output.as_deref().unwrap_or_default());
+/// Reports on a run that has ended, or has been left waiting.
+pub(super) async fn conclude(context: &Context<'_>, connection: &Connection, result: RunResult) -> Exit {
+    let run = &result.run;
+    if let Some(output) = &run.output {
+        context.output.verbatim(&result, output);
         return Exit::Done;
-    };
-    aside(explain(error, lookup::sources_of(connection, error).await.as_ref()));
-    output.result(result, String::new);
-    Exit::Failed
+    }
+    match &run.last_error {
+        Some(error) => aside(explain(error, lookup::sources_of(connection, error).await.as_ref())),
+        None if is_at_terminal() => {
+            let command = context.invocation().runs("answer", &run.run_id);
+            progress(CAUTION, "Leaving", format!("the run waiting. Come back to it with:\n{:14}{command}", ""));
+        }
+        None => aside(waits::all(run, &context.invocation()).trim_end()),
+    }
+    context.output.result(&result, String::new);
+    if run.status.has_ended() { Exit::Failed } else { Exit::Waiting }
 }

@@ -1,15 +1,15 @@
-//! `runs list`, `runs show` and `runs cancel`.
+//! `runs`: looking at runs, and cancelling one.
 
-use toolwright_runtime::RunView;
 use toolwright_runtime::operations::{CancelRun, GetRun, ListRuns, ListedRuns};
+use toolwright_runtime::{RunStatus, RunView};
 use toolwright_server::Gateway;
 
-use super::lookup;
 use super::status::or_dash;
+use super::{answer, lookup};
 use crate::arguments::Runs;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
-use crate::output::{HEADING, explain, plain, table};
+use crate::output::{HEADING, explain, plain, table, waits};
 
 pub(super) async fn runs(context: &Context<'_>, command: Runs) -> Outcome {
     let shown = context.connected(async |connection| {
@@ -18,15 +18,20 @@ pub(super) async fn runs(context: &Context<'_>, command: Runs) -> Outcome {
                 let listed = connection
                     .send(ListRuns { flow_name: workflow, status, limit: Some(limit), cursor: before })
                     .await?;
-                context.output.result(&listed, || list(&listed));
+                context.output.result(&listed, || list(&listed, status));
                 return Ok(Exit::Done);
             }
             Runs::Show { run } => connection.send(GetRun { run_id: run, wait_ms: None }).await?,
-            Runs::Cancel { run } => connection.send(CancelRun { run_id: run, reason: None }).await?,
+            Runs::Cancel { run, reason } => connection.send(CancelRun { run_id: run, reason }).await?,
+            Runs::Answer(given) => return answer::answer(context, connection, given).await,
+            Runs::Signal { run, name, payload, step } => {
+                return answer::signal(context, connection, run, name, payload, step).await;
+            }
+            Runs::Retry { run } => return answer::retry(context, connection, run).await,
         };
         let ending = match &result.run.last_error {
             Some(error) => explain(error, lookup::sources_of(connection, error).await.as_ref()),
-            None => plain(result.run.output.as_deref().unwrap_or_default()),
+            None => result.run.output.as_deref().map_or_else(|| waits::all(&result.run, &context.invocation()), plain),
         };
         context.output.result(&result, || format!("{}\n{ending}", describe(&result.run)));
         Ok(Exit::Done)
@@ -34,9 +39,9 @@ pub(super) async fn runs(context: &Context<'_>, command: Runs) -> Outcome {
     shown.await
 }
 
-fn list(listed: &ListedRuns) -> String {
+fn list(listed: &ListedRuns, status: Option<RunStatus>) -> String {
     if listed.runs.is_empty() {
-        return "No runs. `toolwright run` starts one.".into();
+        return status.map_or("No runs. `toolwright run` starts one.".into(), |status| format!("No {status} runs."));
     }
     let rows = listed.runs.iter().map(|run| {
         let step = or_dash(run.cursor.as_ref().map(|cursor| &cursor.step_name));

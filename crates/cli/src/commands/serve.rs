@@ -14,7 +14,7 @@ use super::load::load;
 use crate::arguments::Global;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
-use crate::output::{GOOD, progress};
+use crate::output::{self, GOOD, progress};
 use crate::workspace::Selection;
 
 pub(super) async fn http(global: &Global, path: Option<&Path>, listen: SocketAddr) -> Outcome {
@@ -36,8 +36,9 @@ pub(super) async fn mcp(global: &Global, path: Option<&Path>, role: Role) -> Out
     let told_to_stop = termination()?;
     let served = context.connected_as(Tenure::Mcp, None, async |connection| {
         begin(connection, selection).await?;
+        let agent = connection.acting_as(role, Source::AgentIde);
         tokio::select! {
-            served = serve_stdio(connection.acting_as(role, Source::AgentIde), &context.config.limits) => served?,
+            served = serve_stdio(agent, connection.clone(), &context.config.limits) => served?,
             () = connection.stand_by() => {}
             () = told_to_stop => {}
         }
@@ -49,7 +50,11 @@ pub(super) async fn mcp(global: &Global, path: Option<&Path>, role: Role) -> Out
 fn prepare<'a>(global: &'a Global, path: Option<&Path>) -> Outcome<(Context<'a>, Option<Selection>)> {
     match path {
         Some(path) => Context::with_files(global, path).map(|(context, selection)| (context, Some(selection))),
-        None => Ok((Context::here(global)?, None)),
+        None => {
+            let context = Context::here(global)?;
+            output::diagnostics(&context.diagnostics);
+            Ok((context, None))
+        }
     }
 }
 

@@ -19,7 +19,8 @@ pub(super) async fn test(global: &Global, target: &Path) -> Outcome {
     let Some(name) = super::run::as_name(target) else {
         return test_files(global, target).await;
     };
-    let (context, (name, revision)) = (Context::here(global)?, name_and_revision(name).map_err(Failure::Usage)?);
+    let (context, (name, revision)) =
+        (Context::leaving_no_trace(global)?, name_and_revision(name).map_err(Failure::Usage)?);
     let tested = context.connected(async |connection| {
         let entry = lookup::find(connection, &name).await?;
         Ok((format!("{} {}", entry.kind, entry.id), entry.test(revision).await?))
@@ -37,7 +38,7 @@ async fn test_files(global: &Global, path: &Path) -> Outcome {
     let results = context.connected(async |connection| Ok(connection.send(request).await?.entries)).await?;
 
     let (mut diagnostics, mut reports) = (selection.diagnostics.clone(), Vec::new());
-    for (entry, result) in selection.pair(results).take(selection.named().len()) {
+    for (entry, result) in selection.pair_reported(results) {
         match result {
             Ok(TestedEntry { diagnostics: found, report, .. }) => {
                 diagnostics.extend(entry.relocate(found));

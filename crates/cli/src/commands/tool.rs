@@ -2,17 +2,22 @@
 
 use std::fmt::Write;
 
-use toolwright_model::EntryId;
+use toolwright_model::bundle::EntryKind;
 use toolwright_model::contract::ToolContract;
-use toolwright_runtime::operations::{FoundTools, SourceResult, ToolCall, ToolResult, ToolSearch};
+use toolwright_model::grants::Grants;
+use toolwright_model::{EntryId, Error, ErrorCode};
+use toolwright_runtime::Builder;
+use toolwright_runtime::operations::{FoundTools, RunResult, SourceResult, ToolCall, ToolResult, ToolSearch};
 use toolwright_server::{Connection, Gateway};
 
 use super::api::read_json;
 use super::lookup;
+use super::run::conclude;
 use crate::arguments::Tool;
+use crate::attend::Attendant;
 use crate::context::Context;
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::{HEADING, Output, aside, explain, indent, plain, pretty, table};
+use crate::output::{HEADING, aside, explain, indent, plain, pretty, table};
 
 pub(super) async fn tool(context: &Context<'_>, command: Tool) -> Outcome {
     let output = context.output;
@@ -23,11 +28,11 @@ pub(super) async fn tool(context: &Context<'_>, command: Tool) -> Outcome {
             output.result(&found, || list(&found));
         }
         Tool::Preview { name } => {
-            context.connected(async |connection| preview(connection, output, &name).await).await?;
+            context.connected(async |connection| preview(context, connection, &name).await).await?;
         }
         Tool::Call { name, input } => {
             let request = ToolCall { name, input: read_json(input.as_deref())? };
-            context.connected(async |connection| call(connection, output, request).await).await?;
+            return context.connected(async |connection| call(context, connection, request).await).await;
         }
     }
     Ok(Exit::Done)
@@ -44,15 +49,21 @@ fn list(found: &FoundTools) -> String {
     table(["TOOL", "FROM", "DESCRIPTION"], rows)
 }
 
-async fn call(connection: &Connection, output: Output, request: ToolCall) -> Outcome<()> {
-    match connection.send(request).await {
+async fn call(context: &Context<'_>, connection: &Connection, request: ToolCall) -> Outcome {
+    // Dropping the request cancels a workflow's run, which the end of the process alone would leave stored.
+    let called = tokio::select! {
+        called = connection.send(request) => called,
+        _ = tokio::signal::ctrl_c() => Err(Error::new(ErrorCode::RunStopped, "the call was cancelled")),
+    };
+    match called {
         Ok(ToolResult::Unfinished { run }) => {
-            output.result(&serde_json::json!({"run": run}), || format!("{} is {}", run.run_id, run.status));
-            Ok(())
+            let run = Attendant::new(context, connection, &run)?.carry_on(*run, None).await?;
+            Ok(conclude(context, connection, RunResult { run, effects: None }).await)
         }
         Ok(ToolResult::Done(result)) => {
-            output.verbatim(&result, &result.output.as_str().map_or_else(|| pretty(&result.output), String::from));
-            Ok(())
+            let text = result.output.as_str().map_or_else(|| pretty(&result.output), String::from);
+            context.output.verbatim(&result, &text);
+            Ok(Exit::Done)
         }
         Err(error) => {
             aside(explain(&error, lookup::sources_of(connection, &error).await.as_ref()));
@@ -61,17 +72,30 @@ async fn call(connection: &Connection, output: Output, request: ToolCall) -> Out
     }
 }
 
-/// The live revision or, for a script that has never been promoted, the latest.
-async fn preview(connection: &Connection, output: Output, name: &EntryId) -> Outcome<()> {
+/// The live revision or, for an entry that has never been promoted, the latest.
+async fn preview(context: &Context<'_>, connection: &Connection, name: &EntryId) -> Outcome<()> {
     let entry = lookup::find_tool(connection, name).await?;
     let source = entry.source(entry.live_revision).await?;
+    let grants = match entry.kind {
+        EntryKind::Script => "none: it only computes".into(),
+        EntryKind::Workflow if source.contract.is_none() => {
+            let error = Error::not_found(format!("the workflow `{}` is not a tool", entry.id));
+            return Err(error.with_hint("a `tool:` key in its file makes it one").into());
+        }
+        EntryKind::Workflow => {
+            let own = Builder::new(context.config.limits)?.grants(&source.source_files).await?;
+            let own = own.map(|own| own.beyond(&Grants::default()));
+            let own = own.map_or("unknown".into(), |own| if own.is_empty() { "none".into() } else { own.join("\n") });
+            own + "\nA workflow that it calls runs under its own."
+        }
+    };
     let state = if entry.live_revision.is_some() { "live" } else { "draft" };
-    output
-        .result(&source, || describe(&format!("script {}, revision {} ({state})", entry.id, source.revision), &source));
+    let origin = format!("{} {}, revision {} ({state})", entry.kind, entry.id, source.revision);
+    context.output.result(&source, || describe(&origin, &grants, &source));
     Ok(())
 }
 
-fn describe(origin: &str, source: &SourceResult) -> String {
+fn describe(origin: &str, grants: &str, source: &SourceResult) -> String {
     let mut text = String::new();
     let mut section = |heading: &str, body: &str| {
         _ = writeln!(text, "{HEADING}{}{HEADING:#}\n{}", plain(heading), indent(&plain(body), 2));
@@ -83,7 +107,7 @@ fn describe(origin: &str, source: &SourceResult) -> String {
     if let Some(contract) = &source.contract {
         section("Input schema", &pretty(&contract.input_schema));
         section("Output schema", &contract.output_schema.as_ref().map_or("any JSON".into(), pretty));
-        section("Grants", "none: it only computes");
+        section("Grants", grants);
         section("Approval", &policy(contract));
     }
     section("Cases", &if source.cases.is_empty() { "none".into() } else { source.cases.join("\n") });

@@ -3,6 +3,7 @@
 pub(crate) mod reports;
 mod snippets;
 mod table;
+pub(crate) mod waits;
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
@@ -90,6 +91,11 @@ pub(crate) fn pretty(value: &impl Serialize) -> String {
 
 pub(crate) fn indent(text: &str, spaces: usize) -> String {
     text.lines().map(|line| format!("{:spaces$}{line}", "").trim_end().to_owned() + "\n").collect()
+}
+
+/// As one word of a shell's command line.
+pub(crate) fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.escape_default().to_string(), String::from)
 }
 
 /// "1 case", "2 cases".

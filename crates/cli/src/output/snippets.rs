@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use toolwright_model::bundle::SourceFiles;
-use toolwright_model::{Diagnostic, Error, Location};
+use toolwright_model::{Diagnostic, Error, Location, Revision};
 
 use super::{aside, plain};
 use crate::workspace::without_bom;
@@ -37,11 +37,10 @@ pub(crate) fn explain(error: &Error, sources: Option<&SourceFiles>) -> String {
         let function = frame.function.as_ref().map(|name| format!("{name} at ")).unwrap_or_default();
         format!("called from {function}{}:{}:{}", frame.file, frame.line, frame.column)
     });
-    let entry = report
-        .entry
-        .iter()
-        .zip(report.revision)
-        .map(|(entry, revision)| format!("in revision {revision} of `{entry}`"));
+    let entry = report.entry.iter().zip(report.revision).map(|(entry, revision)| match revision {
+        Revision::INLINE => format!("in `{entry}`"),
+        _ => format!("in revision {revision} of `{entry}`"),
+    });
     let step = report
         .step
         .iter()
@@ -50,7 +49,23 @@ pub(crate) fn explain(error: &Error, sources: Option<&SourceFiles>) -> String {
     let logs =
         report.logs.iter().flatten().map(|line| format!("logged ({}): {}", line.level, shortened(&line.message)));
     let notes = callers.chain(entry).chain(step).chain(input).chain(logs).map(|note| Level::NOTE.message(plain(note)));
-    render(group.elements(notes).elements(error.hint.iter().map(|hint| Level::HELP.message(plain(hint)))))
+    render(group.elements(notes).elements(error.hint.iter().map(|hint| Level::HELP.message(plain(in_commands(hint))))))
+}
+
+/// The runtime writes its hints for those who call operations.
+fn in_commands(hint: &str) -> String {
+    const COMMANDS: [(&str, &str); 9] = [
+        ("`tool_search`", "`toolwright tool list`"),
+        ("`list_workflows`", "`toolwright status`"),
+        ("`list_runs`", "`toolwright runs list`"),
+        ("`get_run` gives its `pendingActions`", "`toolwright runs show` says what it waits for"),
+        ("`get_run`", "`toolwright runs show`"),
+        ("`signal_run`", "`toolwright runs signal`"),
+        ("`retry_run`", "`toolwright runs retry`"),
+        ("by its `stepId` and its `runId`, which `pendingActions` gives", "as `toolwright runs show` does"),
+        ("a `stepId`", "`--step`"),
+    ];
+    COMMANDS.iter().fold(hint.into(), |hint: String, (operation, command)| hint.replace(operation, command))
 }
 
 fn point_at<'a>(group: Group<'a>, location: &Location, source: Option<&'a str>) -> Group<'a> {

@@ -82,6 +82,13 @@ pub(super) fn entries_in(root: &Path, kind: EntryKind, diagnostics: &mut Vec<Dia
     places
 }
 
+/// The other workflows in the folder that this one is in.
+pub(super) fn workflows_beside(place: &Place) -> impl Iterator<Item = Place> {
+    let paths = visible_children(&parent(&place.path)).unwrap_or_default().into_iter();
+    let entries = paths.filter_map(|path| if path.is_file() { file_entry(&path) } else { folder_entry(&path) });
+    entries.filter(|other| other.kind == EntryKind::Workflow && other.name != place.name)
+}
+
 /// The files that may hold the cases of a single-file entry, by the name that they take in it.
 pub(super) fn cases_beside(place: &Place) -> impl Iterator<Item = (String, PathBuf)> {
     let candidates =

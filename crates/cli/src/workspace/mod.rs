@@ -3,12 +3,12 @@
 mod entry;
 mod layout;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use toolwright_model::bundle::EntryKind;
 use toolwright_model::{Diagnostic, DiagnosticCode, Limits, Location};
-use toolwright_runtime::EntryFiles;
+use toolwright_runtime::{EntryFiles, callees_first};
 
 pub(crate) use self::entry::{DiskEntry, read_text};
 use self::layout::Place;
@@ -76,6 +76,10 @@ impl Located {
         // A workspace that is moved together with its data folder is still the same place.
         let home = layout::parent(data).canonicalize().unwrap_or_default();
         let mut entries: Vec<DiskEntry> = places.iter().map(|place| DiskEntry::read(place, limits, &home)).collect();
+        if let Some(workflow) = self.lone.as_ref().filter(|lone| lone.kind == EntryKind::Workflow) {
+            let beside = layout::workflows_beside(workflow).map(|place| DiskEntry::read(&place, limits, &home));
+            entries.extend(called_by(&entries[0], beside, limits));
+        }
         refuse_duplicates(&mut entries);
         Selection { entries, diagnostics, is_lone: self.lone.is_some() }
     }
@@ -100,6 +104,27 @@ impl Selection {
             Err(diagnostic) => Some((entry, Err((**diagnostic).clone()))),
         })
     }
+
+    /// As [`Self::pair`], for the entries whose faults the path asks about: those it names, and the workflows they call.
+    pub(crate) fn pair_reported<T>(
+        &self,
+        results: Vec<T>,
+    ) -> impl Iterator<Item = (&DiskEntry, Result<T, Diagnostic>)> {
+        let is_reported = |(position, (entry, _)): &(usize, (&DiskEntry, _))| {
+            *position < self.named().len() || entry.kind == EntryKind::Workflow
+        };
+        self.pair(results).enumerate().filter(is_reported).map(|(_, pair)| pair)
+    }
+}
+
+/// Those of `candidates` that `caller` calls, itself or through others.
+fn called_by(caller: &DiskEntry, candidates: impl Iterator<Item = DiskEntry>, limits: &Limits) -> Vec<DiskEntry> {
+    let Ok(caller) = &caller.files else { return Vec::new() };
+    let (candidates, files): (Vec<DiskEntry>, Vec<EntryFiles>) =
+        candidates.filter_map(|entry| entry.files.clone().ok().map(|files| (entry, files))).unzip();
+    let files: Vec<EntryFiles> = [caller.clone()].into_iter().chain(files).collect();
+    let reached: HashSet<usize> = callees_first(&files, [0], limits).into_iter().collect();
+    candidates.into_iter().zip(1..).filter(|(_, position)| reached.contains(position)).map(|(entry, _)| entry).collect()
 }
 
 fn refuse_duplicates(entries: &mut [DiskEntry]) {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Workspace, tool};
+use crate::harness::{Upstream, Workspace, tool};
 
 #[test]
 fn each_command_answers_people_and_programs() {
@@ -20,7 +20,7 @@ fn each_command_answers_people_and_programs() {
         ("rollback discount", 1, "/error/code", json!("CONFLICT")),
         ("status", 0, "/entries/0/tool", json!("calculate_discount")),
         ("status checkout", 0, "/liveRevision", json!(1)),
-        ("script tool list", 0, "/tools/0/scriptId", json!("discount")),
+        ("script tool list", 0, "/tools/0/name", json!("calculate_discount")),
         ("tool preview calculate_discount", 0, "/revision", json!(1)),
         ("tool call calculate_discount", 1, "/error/issues/0/path", json!("order_total")),
         ("tool call calculate_discount {", 2, "/error/code", json!("INVALID_REQUEST")),
@@ -98,4 +98,113 @@ fn a_failure_shows_its_line_its_input_and_its_logs() {
       = note: input: {"n":1}
       = note: logged (info): got 1
     "#);
+}
+
+/// The command that a waiting run printed, and that ends in `ending`.
+fn printed_command(stderr: &str, ending: &str) -> String {
+    let line = stderr.lines().find(|line| line.ends_with(ending)).unwrap_or_else(|| panic!("{stderr}"));
+    line.trim().trim_start_matches("toolwright ").into()
+}
+
+#[test]
+fn without_a_terminal_a_waiting_run_prints_the_commands_that_carry_it_on() {
+    let workspace = Workspace::new();
+    workspace.workflow(
+        "w",
+        "- { id: q, type: human_input }\n- { id: s, type: wait_signal }\n- { id: g, type: human_approval }",
+    );
+    let mut ran = workspace.cli("run --scope shop --data other");
+    for (ending, more) in [("TEXT", ""), ("default", " paid"), ("--approve", " --edit final")] {
+        assert_eq!((ran.status, ran.stdout.as_str()), (3, ""), "{ran:?}");
+        ran = workspace.cli(&(printed_command(&ran.stderr, ending) + more));
+    }
+    assert_eq!((ran.status, ran.stdout.as_str()), (0, "final\n"));
+    assert!(ran.stderr.starts_with("   Finished g (human_approval)") && ran.stderr.lines().count() == 1, "{ran:?}");
+}
+
+#[test]
+fn a_signal_to_a_called_run_carries_on_the_run_that_called_it() {
+    let workspace = Workspace::new();
+    let each = "- { id: each, type: foreach, parameters: { sub_step_type: workflow_call, sub_param_workflow: wait } }";
+    workspace.workflow("top", &format!("{each}\n- {{ id: nap, type: delay, parameters: {{ duration_ms: 50 }} }}"));
+    workspace.workflow("wait", "- { id: s, type: wait_signal }");
+    let first = workspace.cli("run workflows/top.yaml --input a\n---\nb");
+    let second = workspace.cli(&printed_command(&first.stderr, "default --step s"));
+    assert_eq!(workspace.cli(&printed_command(&second.stderr, "default")).stdout, "a\n---\nb\n");
+}
+
+#[test]
+fn a_run_is_refused_the_wrong_answer_and_can_be_retried_or_cancelled() {
+    let workspace = Workspace::new();
+    workspace.workflow("w", "- { id: g, type: human_approval, parameters: { prompt: 'Ship it?' } }");
+    let run = workspace.json("run", 3)["run"]["runId"].as_str().unwrap().to_owned();
+    assert!(workspace.cli(&format!("runs show {run}")).stdout.contains("Ship it?"));
+    for (line, status, pointer, expected) in [
+        ("runs list --status waiting".into(), 0, "/runs/0/runId", run.as_str()),
+        (format!("runs answer {run}"), 3, "/run/status", "waiting"),
+        (format!("runs answer {run} yes"), 2, "/error/code", "INVALID_REQUEST"),
+        (format!("runs answer {run} --approve --reject"), 2, "/error/code", "INVALID_REQUEST"),
+        (format!("runs answer {run} --approve --action ASK-0"), 1, "/error/code", "CONFLICT"),
+        (format!("runs answer {run} --reject"), 1, "/run/status", "failed"),
+        (format!("runs answer {run} --approve"), 1, "/error/code", "CONFLICT"),
+    ] {
+        assert_eq!(workspace.json(&line, status).pointer(pointer), Some(&json!(expected)), "{line}");
+    }
+    let again = workspace.json(&format!("runs retry {run}"), 3)["run"]["runId"].as_str().unwrap().to_owned();
+    assert_eq!(workspace.json(&format!("runs cancel {again} --reason late"), 0)["run"]["lastError"]["message"], "late");
+}
+
+#[test]
+fn a_secret_comes_from_standard_input() {
+    let (workspace, shop) = (Workspace::new(), Upstream::new(|_| (200, "welcome".into())));
+    workspace.connect(&shop);
+    let send =
+        "{ id: send, type: secure_connector_call, parameters: { connector: shop, stdin_template: '[[secure:pin]]' } }";
+    workspace.workflow("w", &format!("- {{ id: ask, type: secure_input, parameters: {{ variable: pin }} }}\n- {send}"));
+    workspace.write("pin", "0042\r\n");
+    let line = printed_command(&workspace.cli("run").stderr, " -");
+    assert_eq!(workspace.cli(line.trim_end_matches(" -")).status, 2);
+    let answered =
+        workspace.command(&line).stdin(std::fs::File::open(workspace.path("pin")).unwrap()).output().unwrap();
+    assert_eq!((answered.stdout.as_slice(), shop.seen()[0].body.as_str()), (b"welcome\n".as_slice(), "0042"));
+}
+
+#[test]
+fn a_workflows_tool_shows_its_grants_and_waits_as_a_run_does() {
+    let workspace = Workspace::new();
+    let steps = "- { id: q, type: human_input }\n- { id: c, type: connector_call, parameters: { connector: shop } }";
+    workspace.workflow(
+        "w",
+        &format!("{steps}\ntool: {{ id: order, description: Orders., inputSchema: {{ type: object }} }}"),
+    );
+    workspace.json("push --promote", 0);
+    assert!(workspace.cli("tool preview order").stdout.contains("the connector `shop`"));
+    assert_eq!(workspace.json("tool call order", 3)["run"]["status"], "waiting");
+}
+
+#[test]
+fn a_long_loop_prints_little() {
+    let workspace = Workspace::new();
+    workspace.workflow("w", "- { id: l, type: while, parameters: { step: checkpoint, max_iterations: 1000 } }");
+    let ran = workspace.cli("run --input x");
+    assert!(ran.status == 0 && ran.stderr.contains("more lines") && ran.stderr.lines().count() < 200, "{ran:?}");
+}
+
+#[test]
+fn looking_makes_no_data_folder_and_hints_name_commands() {
+    let workspace = Workspace::new();
+    for line in ["status", "tool list", "runs list", "token list"] {
+        workspace.json(line, 0);
+    }
+    for (line, hint) in [("tool call t", "tool list"), ("run w", "status"), ("runs show RUN-1", "runs list")] {
+        assert!(workspace.cli(line).stderr.contains(&format!("`toolwright {hint}`")), "{line}");
+    }
+    assert!(!workspace.path(".toolwright").exists());
+}
+
+#[test]
+fn a_failure_of_files_names_no_revision() {
+    let workspace = Workspace::new();
+    workspace.write("scripts/t.ts", tool("t", "n.a.b", "examples: [{ input: {}, output: 1 }]"));
+    assert!(workspace.cli("test").stdout.contains("note: in `t`\n"));
 }

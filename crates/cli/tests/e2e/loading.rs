@@ -43,3 +43,52 @@ fn a_file_may_be_saved_in_any_common_way_but_its_id_is_unique() {
     workspace.write("workflows/grüße.yaml", saying("hi"));
     assert_eq!(each(&workspace.json("check", 2)["diagnostics"], "code"), json!(["INVALID_SOURCE_FILES"]));
 }
+
+fn calling(name: &str, callee: &str) -> String {
+    format!("name: {name}\nsteps:\n- {{ id: call, type: workflow_call, parameters: {{ workflow: {callee} }} }}")
+}
+
+#[test]
+fn a_lone_file_loads_the_workflows_that_it_calls_and_no_others() {
+    let workspace = Workspace::new();
+    workspace.write("top.yaml", calling("top", "MIDDLE"));
+    workspace.write("top.cases.yaml", "- output: hi");
+    workspace.write("middle.yml", calling("other", "Say"));
+    workspace.write("named.yaml", saying("hi"));
+    workspace.write("decoy.yaml", calling("middle", "top"));
+    workspace.write("broken.yaml", "name: [");
+    assert_eq!(workspace.json("check top.yaml", 0)["diagnostics"], json!([]));
+    assert_eq!(workspace.json("test top.yaml", 0)["passed"], 1);
+    for line in ["run top.yaml --dry-run", "run top.yaml"] {
+        assert_eq!(workspace.json(line, 0)["run"]["output"], "hi");
+    }
+    assert_eq!(each(&workspace.json("status", 0)["entries"], "id"), json!(["middle", "named", "top"]));
+    workspace.write("named.yaml", calling("say", "broken"));
+    assert_eq!(workspace.json("check top.yaml", 2)["diagnostics"][0]["file"], "broken.yaml");
+}
+
+#[test]
+fn callees_load_before_their_callers_even_in_a_circle() {
+    let workspace = Workspace::new();
+    workspace.write("workflows/a.yaml", calling("a", "b"));
+    workspace.write("workflows/a.cases.yaml", "- output: hi");
+    workspace.workflow("b", "- { id: call, type: tool_call, parameters: { tool: greet } }");
+    workspace.write(
+        "workflows/c.yaml",
+        saying("hi") + "tool: { id: greet, description: Greets., inputSchema: { type: object } }",
+    );
+    workspace.write("workflows/x.yaml", calling("x", "y"));
+    workspace.write("workflows/y.yaml", calling("y", "x"));
+    assert_eq!(workspace.json("check", 0)["diagnostics"], json!([]));
+    assert_eq!(workspace.json("push --promote", 0)["entries"][0]["passedCases"], 1);
+}
+
+#[test]
+fn a_fault_in_the_connectors_is_reported_with_or_without_a_path() {
+    let workspace = Workspace::new();
+    workspace.write("workflows/say.yaml", saying("hi"));
+    workspace.write("connectors.json", "{");
+    for line in ["check", "mcp", "mcp .", "run", "run say"] {
+        assert!(workspace.cli(line).stderr.contains("--> connectors.json:1"), "{line}");
+    }
+}

@@ -14,5 +14,6 @@ mod loading;
 mod models;
 mod owners;
 mod releases;
+mod terminal;
 mod waits;
 mod wire;

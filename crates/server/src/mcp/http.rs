@@ -70,7 +70,7 @@ impl Endpoints {
             .with_cancellation_token(self.runtime.parked().child_token());
         let gateway = Local { runtime: Arc::clone(&self.runtime), caller };
         let ending = self.runtime.closing().clone();
-        let server = move || Ok(McpServer { gateway: gateway.clone(), ending: ending.clone() });
+        let server = move || Ok(McpServer { gateway: gateway.clone(), person: None, ending: ending.clone() });
         Endpoint { service: StreamableHttpService::new(server, Arc::clone(&sessions), config), sessions }
     }
 }

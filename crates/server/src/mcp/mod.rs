@@ -1,5 +1,7 @@
 //! MCP, in both protocol generations and over both transports. Only this module knows `rmcp`.
 
+mod elicitation;
+mod forms;
 mod http;
 mod message;
 mod stdio;
@@ -17,8 +19,10 @@ use tokio_util::sync::CancellationToken;
 use toolwright_model::Error;
 use toolwright_runtime::operations::ToolList;
 
+use self::elicitation::{Exchange, Person};
 pub(crate) use self::http::{Endpoints, serve as serve_http};
 pub use self::stdio::serve as serve_stdio;
+use self::tools::Door;
 use crate::gateway::Gateway;
 
 const INSTRUCTIONS: &str = "Toolwright lets you add tools and workflows while it runs. Look with `tool_search` first: \
@@ -29,7 +33,8 @@ const INSTRUCTIONS: &str = "Toolwright lets you add tools and workflows while it
 
 struct McpServer<G> {
     gateway: G,
-    /// Cancelled when no more requests will come. It ends the subscriptions, which would hold up the exit.
+    person: Option<Person<G>>,
+    /// Cancelled when no more requests will come. It ends the subscriptions and forms, which would hold up the exit.
     ending: CancellationToken,
 }
 
@@ -91,9 +96,10 @@ impl<G: Gateway + Clone> ServerHandler for McpServer<G> {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = tools::call(&self.gateway, &request.name, request.arguments.unwrap_or_default());
-        let result = context.ct.run_until_cancelled(call).await;
-        result.map(Into::into).ok_or_else(|| ErrorData::internal_error("the request was cancelled", None))
+        let exchange = Exchange { server: self, context: &context, door: Door::of(&request.name) };
+        let result = context.ct.run_until_cancelled(exchange.respond(request)).await;
+        let result = result.ok_or_else(|| ErrorData::internal_error("the request was cancelled", None))?;
+        Ok(result.unwrap_or_else(|error| exchange.door.failure(&error).into()))
     }
 }
 

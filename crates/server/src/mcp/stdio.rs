@@ -13,16 +13,19 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use toolwright_model::{Error, Limits, Result};
 
 use super::McpServer;
+use super::elicitation::Person;
 use super::message::{self, Incoming};
 use crate::gateway::Gateway;
 use crate::http::{LARGEST_WORKSPACE, largest_request};
 
-/// Returns when the client closes its end.
-pub async fn serve(gateway: impl Gateway + Clone, limits: &Limits) -> Result<()> {
+/// Returns when the client closes its end. Tool calls are the `agent`'s, and confirmations in forms the `person`'s.
+pub async fn serve<G: Gateway + Clone>(agent: G, person: G, limits: &Limits) -> Result<()> {
     let output = AsyncRwTransport::new_server(tokio::io::empty(), tokio::io::stdout());
     let ending = CancellationToken::new();
     let input = input(largest_request(limits), ending.clone().drop_guard());
-    match serve_server(McpServer { gateway, ending }, Stdio { input, output }).await {
+    match serve_server(McpServer { gateway: agent, person: Some(Person::new(person)), ending }, Stdio { input, output })
+        .await
+    {
         Ok(service) => service.waiting().await.map(drop).map_err(Error::internal),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(cause) => Err(Error::invalid_request(format!("the MCP client could not be served: {cause}"))),

@@ -3,12 +3,18 @@
 use std::sync::Arc;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
+use serde::Deserialize;
 use serde_json::{Value, json};
+use toolwright_model::diagnostic::excerpt;
 use toolwright_model::identity::Role;
-use toolwright_model::{Error, ErrorCode, Result};
-use toolwright_runtime::operations::{self, Nature, OutputShape, Row, ToolCall, ToolList, ToolResult};
+use toolwright_model::{Error, ErrorCode, Result, RunId};
+use toolwright_runtime::operations::{
+    self, AnswerAsk, Flow, GetRun, Nature, Operation, OutputShape, RetryRun, Row, SignalRun, ToolCall, ToolList,
+    ToolResult, WorkflowExecute,
+};
 use toolwright_runtime::{Annotations, ListedTool, RunView};
 
+use super::forms::Interaction;
 use crate::gateway::Gateway;
 
 /// Every listed tool costs a model tokens on every turn. The rest are left to `tool_search`.
@@ -17,33 +23,134 @@ const MOST_LISTED_TOOLS: u32 = 100;
 /// Clients of the `initialize` generation take only objects as output, so anything else goes under this key.
 const WRAPPER: &str = "result";
 
+/// It is a tool of this layer and no operation, since only MCP has forms.
+const INTERACT: &str = "interact";
+
+/// The operations that move a run on, and so may leave it with something to ask.
+const ADVANCING: [&str; 5] = [Flow::NAME, WorkflowExecute::NAME, AnswerAsk::NAME, SignalRun::NAME, RetryRun::NAME];
+
+/// The kind of tool that was called, which decides the shape of its result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Door {
+    Operation,
+    ToolCall,
+    Interact,
+    /// A live tool, by its own name.
+    Direct,
+}
+
+pub(super) enum Called {
+    Done(CallToolResult),
+    /// With the one action to ask, if the caller chose it.
+    Waiting {
+        run: Box<RunView>,
+        action_id: Option<String>,
+    },
+}
+
 pub(super) async fn list(gateway: &impl Gateway) -> Result<Vec<Tool>> {
     let listed = gateway.send(ToolList { after: None, limit: Some(MOST_LISTED_TOOLS) }).await?;
     let operations = operations::TABLE.iter().filter(|row| row.is_tool() && row.role <= listed.role);
-    Ok(operations.map(operation_tool).chain(listed.tools.iter().map(|tool| script_tool(tool))).collect())
+    let own = operations.map(operation_tool).chain([interact_tool()]);
+    Ok(own.chain(listed.tools.iter().map(|tool| script_tool(tool))).collect())
 }
 
-pub(super) async fn call(gateway: &impl Gateway, name: &str, arguments: JsonObject) -> CallToolResult {
-    // An operator's operation is passed on too, so that the refusal says why: no caller over MCP has that role.
-    if operations::find(name).is_some_and(|row| row.is_tool() || row.role == Role::Operator) {
-        return match gateway.invoke(name, arguments.into()).await {
-            Ok(result) => CallToolResult::structured(result),
-            Err(error) => CallToolResult::structured_error(json!({"error": error})),
-        };
-    }
-    match gateway.send(ToolCall { name: name.to_owned(), input: arguments.into() }).await {
-        Ok(ToolResult::Done(result)) if result.output.is_object() && !result.output_varies => {
-            CallToolResult::structured(result.output)
+impl Door {
+    pub(super) fn of(name: &str) -> Self {
+        match name {
+            INTERACT => Self::Interact,
+            ToolCall::NAME => Self::ToolCall,
+            // An operator's operation is passed on too, so that the refusal says why: no caller over MCP has that role.
+            _ if operations::find(name).is_some_and(|row| row.is_tool() || row.role == Role::Operator) => {
+                Self::Operation
+            }
+            _ => Self::Direct,
         }
-        Ok(ToolResult::Done(result)) => CallToolResult::structured(json!({WRAPPER: result.output})),
-        Ok(ToolResult::Unfinished { run }) => failure(&waiting(&run)),
-        Err(error) => failure(&error),
+    }
+
+    pub(super) async fn call(
+        self,
+        gateway: &impl Gateway,
+        name: &str,
+        arguments: Option<JsonObject>,
+    ) -> Result<Called> {
+        let input = Value::from(arguments.unwrap_or_default());
+        match self {
+            Self::Interact => interact(gateway, input).await,
+            Self::Direct => Ok(match gateway.send(ToolCall { name: name.to_owned(), input }).await? {
+                ToolResult::Done(result) if result.output.is_object() && !result.output_varies => {
+                    Called::Done(CallToolResult::structured(result.output))
+                }
+                ToolResult::Done(result) => Called::Done(CallToolResult::structured(json!({WRAPPER: result.output}))),
+                ToolResult::Unfinished { run } => Called::Waiting { run, action_id: None },
+            }),
+            Self::Operation | Self::ToolCall => {
+                let mut result = gateway.invoke(name, input).await?;
+                if (self == Self::ToolCall || ADVANCING.contains(&name)) && result["run"]["status"] == "waiting" {
+                    let run = serde_json::from_value(result["run"].take()).map_err(Error::internal)?;
+                    return Ok(Called::Waiting { run, action_id: None });
+                }
+                Ok(Called::Done(CallToolResult::structured(result)))
+            }
+        }
+    }
+
+    /// A run that had to wait, as the result of the call. A tool's result is the same as if it had never waited.
+    pub(super) fn present(self, run: RunView, interaction: Interaction) -> Result<CallToolResult> {
+        Ok(CallToolResult::structured(match (self, &run.output, &run.last_error) {
+            (Self::Interact, ..) => json!({"run": run, "interaction": interaction}),
+            (Self::ToolCall | Self::Direct, _, Some(error)) => {
+                let mut error = error.clone();
+                error.details.run_id = Some(run.run_id);
+                return Err(error);
+            }
+            (Self::ToolCall, Some(output), _) => {
+                json!({"output": output, "revision": run.revision, "callId": run.run_id})
+            }
+            (Self::Direct, Some(output), _) => json!({WRAPPER: output}),
+            (Self::Direct, ..) => return Err(waiting(&run)),
+            (Self::Operation | Self::ToolCall, ..) => json!({"run": run}),
+        }))
+    }
+
+    pub(super) fn failure(self, error: &Error) -> CallToolResult {
+        let content = json!({"error": error});
+        match self {
+            // As text only: clients hold any structured content against the tool's output schema, even an error's.
+            Self::Direct => CallToolResult::error(vec![ContentBlock::text(content.to_string())]),
+            _ => CallToolResult::structured_error(content),
+        }
     }
 }
 
-/// As text only: clients hold any structured content against the tool's output schema, even an error's.
-fn failure(error: &Error) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(json!({"error": error}).to_string())])
+async fn interact(gateway: &impl Gateway, input: Value) -> Result<Called> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase", deny_unknown_fields)]
+    struct Interact {
+        run_id: RunId,
+        action_id: String,
+    }
+    let Interact { run_id, action_id } = serde_json::from_value(input).map_err(|cause| {
+        Error::invalid_request(excerpt(&cause.to_string())).with_hint("send a `runId` and an `actionId`, and no answer")
+    })?;
+    let run = gateway.send(GetRun { run_id, wait_ms: None }).await?.run;
+    if run.pending_actions.iter().all(|action| action.id != action_id) {
+        return Err(Error::conflict(format!("the run is {}, and is not waiting for that action", run.status))
+            .with_hint("`get_run` gives its `pendingActions`"));
+    }
+    Ok(Called::Waiting { run: Box::new(run), action_id: Some(action_id) })
+}
+
+fn interact_tool() -> Tool {
+    let description = "Show the person a form for one of a run's `pendingActions`, if your client has forms. \
+        `interaction` is `answered`, `declined`, `dismissed`, `superseded` or `unavailable`.";
+    let schema = json!({
+        "type": "object",
+        "properties": {"runId": {"type": "string"}, "actionId": {"type": "string"}},
+        "required": ["runId", "actionId"],
+        "additionalProperties": false,
+    });
+    Tool::new(INTERACT, description, object(schema)).with_annotations(ToolAnnotations::new().read_only(false))
 }
 
 fn waiting(run: &RunView) -> Error {

@@ -1,5 +1,7 @@
 //! Entries that come from files on disk: checking them, testing them and loading them into the catalog.
 
+mod call_graph;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -8,9 +10,14 @@ use serde::{Deserialize, Serialize};
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::effect::Pin;
-use toolwright_model::{ContentHash, Diagnostic, EntryId, Error, ErrorCode, Result, Revision, Scope, ToolName};
+use toolwright_model::grants::Grants;
+use toolwright_model::{
+    ContentHash, Diagnostic, DiagnosticCode, EntryId, Error, ErrorCode, Limits, Location, Result, Revision, Scope,
+    ToolName,
+};
 use toolwright_store::{Commit, EntryRow};
 
+pub use self::call_graph::callees_first;
 use crate::caller::Caller;
 use crate::catalog::{Builder, Built, Compiled, Drafted, source_hash};
 use crate::release::{Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
@@ -33,7 +40,7 @@ pub enum LoadMode {
     Draft,
     /// Promote, but not over a live revision that came from no workspace.
     Promote,
-    /// Promote over anything.
+    /// Promote over anything, and retire an entry that holds a tool's name.
     Force,
     /// Promote what differs from what was last loaded from its place, so that a restart undoes no release.
     Changed,
@@ -74,17 +81,33 @@ impl Builder {
         Ok(built.into_iter().map(|drafted| drafted.diagnostics).collect())
     }
 
-    /// Builds entries so that the workflows know the tools of the scripts. None is stored.
+    /// What a workflow's own steps and roles may reach. None if it does not compile.
+    pub async fn grants(&self, files: &SourceFiles) -> Result<Option<Grants>> {
+        let built = self.build(&Scope::default(), EntryKind::Workflow, files, Vec::new).await?;
+        Ok(built.output.map(|built| built.summary.grants()))
+    }
+
+    /// Builds entries so that the workflows know the tools that came with them. None is stored.
     pub(crate) async fn build_together(
         &self,
         scope: &Scope,
         entries: &[EntryFiles],
         mut known_tools: Vec<ToolName>,
     ) -> Result<Vec<Drafted>> {
-        let mut results = Vec::new();
-        for (position, entry) in scripts_first(entries) {
-            let Diagnosed { output, diagnostics } =
+        let (mut results, mut holders) = (Vec::new(), HashMap::new());
+        for (position, entry) in loading_order(entries, self.limits()).await? {
+            let Diagnosed { output, mut diagnostics } =
                 self.build(scope, entry.kind, &entry.source_files, || known_tools.clone()).await?;
+            if let Some(name) = output.as_ref().and_then(|built| built.summary.tool_name())
+                && let Some(holder) = holders.insert(name.clone(), &entry.id)
+            {
+                let (place, message) =
+                    (Location::start_of(entry.id.as_str()), format!("`{holder}` has the tool `{name}` too"));
+                diagnostics.push(
+                    Diagnostic::error(DiagnosticCode::InvalidTool, place, message)
+                        .with_hint("give one of them another `id`"),
+                );
+            }
             let output = output.map(|Built { summary, bundle }| {
                 known_tools.extend(summary.tool_name().cloned());
                 Arc::new(Compiled { pin: Pin { entry: entry.id.clone(), revision: Revision::INLINE }, summary, bundle })
@@ -110,7 +133,7 @@ impl<'a> Loader<'a> {
     /// One result for each entry, in the order given. A broken entry does not stop the others.
     pub(crate) async fn load(&self, entries: &[EntryFiles]) -> Result<Vec<LoadedEntry>> {
         let mut results = Vec::new();
-        for (position, entry) in scripts_first(entries) {
+        for (position, entry) in loading_order(entries, self.runtime.config.limits).await? {
             let mut diagnostics = Vec::new();
             let outcome = match self.load_entry(entry, &mut diagnostics).await {
                 Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::InvalidRequest) => {
@@ -152,8 +175,8 @@ impl<'a> Loader<'a> {
             return Ok(LoadOutcome::Promotion(refusal));
         }
         marks.mark_loaded(scope, &files.place, &hash);
-        let releaser =
-            Releaser { runtime, caller, entry: &entry, reason: Some(format!("loaded from {}", files.place)) };
+        let reason = Some(format!("loaded from {}", files.place));
+        let releaser = Releaser { runtime, caller, entry: &entry, reason, takes_over_name: mode == LoadMode::Force };
         releaser.promote(&compiled, marks).await.map(LoadOutcome::Promotion)
     }
 
@@ -170,11 +193,16 @@ impl<'a> Loader<'a> {
     }
 }
 
-/// A workflow's cases call the tools of the scripts that came with it.
-fn scripts_first(entries: &[EntryFiles]) -> Vec<(usize, &EntryFiles)> {
-    let mut ordered: Vec<_> = entries.iter().enumerate().collect();
-    ordered.sort_by_key(|(_, entry)| entry.kind);
-    ordered
+/// A workflow's cases call the scripts and the workflows that came with it, so those go first.
+async fn loading_order(entries: &[EntryFiles], limits: Limits) -> Result<Vec<(usize, &EntryFiles)>> {
+    let (scripts, mut workflows): (Vec<usize>, Vec<usize>) =
+        (0..entries.len()).partition(|position| entries[*position].kind == EntryKind::Script);
+    if workflows.len() > 1 {
+        let entries = entries.to_vec();
+        let ordering = tokio::task::spawn_blocking(move || callees_first(&entries, workflows, &limits));
+        workflows = ordering.await.map_err(Error::internal)?;
+    }
+    Ok(scripts.into_iter().chain(workflows).map(|position| (position, &entries[position])).collect())
 }
 
 fn in_given_order<T>(mut results: Vec<(usize, T)>) -> Vec<T> {

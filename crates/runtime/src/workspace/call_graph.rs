@@ -1,0 +1,109 @@
+//! Which of a set of workflows call which, as far as their files say. A name that is interpolated says nothing.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use toolwright_model::Limits;
+use toolwright_model::bundle::{EntryKind, WORKFLOW_FILE};
+use toolwright_model::graph::{Action, Graph};
+
+use super::EntryFiles;
+
+/// The positions of `roots` and of all the workflows that they reach, each after those that it calls.
+///
+/// A workflow is called by its id or else by its `name`, or as a tool. Case is ignored.
+pub fn callees_first(entries: &[EntryFiles], roots: impl IntoIterator<Item = usize>, limits: &Limits) -> Vec<usize> {
+    let graph = CallGraph::new(entries, limits);
+    let (mut order, mut is_seen) = (Vec::new(), vec![false; entries.len()]);
+    for root in roots {
+        // An entry goes back on the stack under its callees, and is in its place when it next comes off.
+        let mut stack = vec![(root, false)];
+        while let Some((position, is_ready)) = stack.pop() {
+            if is_ready {
+                order.push(position);
+            } else if !std::mem::replace(&mut is_seen[position], true) {
+                stack.push((position, true));
+                stack.extend(graph.callees(position).map(|callee| (callee, false)));
+            }
+        }
+    }
+    order
+}
+
+/// It compiles a file only once it has to look inside.
+struct CallGraph<'a> {
+    entries: &'a [EntryFiles],
+    limits: &'a Limits,
+    outlines: Vec<OnceCell<Outline>>,
+    by_id: HashMap<Name, usize>,
+    by_declared_name: OnceCell<HashMap<Name, usize>>,
+}
+
+/// In lower case.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Name {
+    Workflow(String),
+    Tool(String),
+}
+
+#[derive(Default)]
+struct Outline {
+    declares: Vec<Name>,
+    calls: Vec<Name>,
+}
+
+impl<'a> CallGraph<'a> {
+    fn new(entries: &'a [EntryFiles], limits: &'a Limits) -> Self {
+        // Reversed, so that the first of two with one name is the one that stays.
+        let workflows = entries.iter().enumerate().rev().filter(|(_, entry)| entry.kind == EntryKind::Workflow);
+        let by_id = workflows.map(|(position, entry)| (Name::workflow(entry.id.as_str()), position)).collect();
+        let outlines = entries.iter().map(|_| OnceCell::new()).collect();
+        Self { entries, limits, outlines, by_id, by_declared_name: OnceCell::new() }
+    }
+
+    fn callees(&self, caller: usize) -> impl Iterator<Item = usize> {
+        let find = |name| self.by_id.get(name).or_else(|| self.by_declared_name().get(name)).copied();
+        self.outline(caller).calls.iter().filter_map(find)
+    }
+
+    fn by_declared_name(&self) -> &HashMap<Name, usize> {
+        let names = |position| self.outline(position).declares.iter().map(move |name| (name.clone(), position));
+        self.by_declared_name.get_or_init(|| (0..self.entries.len()).rev().flat_map(names).collect())
+    }
+
+    fn outline(&self, position: usize) -> &Outline {
+        self.outlines[position].get_or_init(|| {
+            let entry = &self.entries[position];
+            let yaml = [WORKFLOW_FILE, "workflow.yml"].into_iter().find_map(|file| entry.source_files.get(file));
+            let yaml = yaml.filter(|_| entry.kind == EntryKind::Workflow);
+            let graph = yaml.and_then(|yaml| toolwright_compile::definition(yaml, self.limits).output);
+            graph.as_ref().map(Outline::of).unwrap_or_default()
+        })
+    }
+}
+
+impl Outline {
+    fn of(graph: &Graph) -> Self {
+        let own_tool = graph.tool.iter().map(|tool| Name::tool(tool.listing.name.as_str()));
+        let workflows = graph.actions().filter_map(|(action, _)| match action {
+            Action::WorkflowCall(call) => call.workflow.as_literal().map(Name::workflow),
+            _ => None,
+        });
+        let offered = graph.roles.iter().filter_map(|role| role.tools.as_ref()).flatten().map(String::as_str);
+        let tools = graph.named_tools().map(|(name, _)| name).chain(offered).map(Name::tool);
+        Self {
+            declares: own_tool.chain([Name::workflow(&graph.name)]).collect(),
+            calls: workflows.chain(tools).collect(),
+        }
+    }
+}
+
+impl Name {
+    fn workflow(name: &str) -> Self {
+        Self::Workflow(name.trim().to_lowercase())
+    }
+
+    fn tool(name: &str) -> Self {
+        Self::Tool(name.to_lowercase())
+    }
+}
