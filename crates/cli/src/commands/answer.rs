@@ -1,9 +1,10 @@
 //! `runs answer`, `runs signal` and `runs retry`: each moves a run on, and then stays with it as `run` does.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde_json::Value;
-use toolwright_model::{Error, RunId};
+use toolwright_model::{Error, ErrorCode, RunId, Timestamp};
 use toolwright_runtime::operations::{GetRun, Operation, RetryRun, RunResult, SignalRun};
 use toolwright_runtime::{ActionRequest, PendingAction, RunView};
 use toolwright_server::{Connection, Gateway};
@@ -12,8 +13,8 @@ use super::run::{conclude, read_text};
 use crate::arguments::Answer;
 use crate::attend::{Attendant, HANDOVER_MS, is_at_terminal, questions};
 use crate::context::Context;
-use crate::exit::{Failure, Outcome};
-use crate::output::{CAUTION, aside, progress, waits};
+use crate::exit::{Exit, Failure, Outcome};
+use crate::output::{CAUTION, aside, explain, progress, waits};
 
 pub(super) async fn answer(context: &Context<'_>, connection: &Connection, mut given: Answer) -> Outcome {
     let run = connection.send(GetRun { run_id: given.run.clone(), wait_ms: None }).await?.run;
@@ -86,7 +87,17 @@ async fn send_and_carry_on(
 ) -> Outcome {
     let top = top_of(connection, run.clone()).await?;
     let mut attendant = Attendant::joining(context, connection, &top)?;
-    let mut now = attendant.work(request).await?;
+    let mut now = match (attendant.work(request).await, overdue(run)) {
+        // The refusal has woken the run, to deal with a deadline that passed while no process was there.
+        (Err(error), Some(overdue)) if error.code == ErrorCode::Conflict => {
+            aside(explain(&error, None));
+            let now = attendant.once_past(Some(overdue)).await?;
+            let RunView { run_id, status, .. } = attendant.carry_on(now, None).await?;
+            aside(format!("The run is now {status}: {}", context.invocation().runs("show", &run_id)));
+            return Err(Failure::Reported(error, Exit::Failed));
+        }
+        (sent, _) => sent?,
+    };
     if now.run_id != top.run_id {
         // The top run hears a moment later of the wait that has ended, and until then it seems to be waiting still.
         let ended = run.pending_actions.iter().find(|action| !now.pending_actions.contains(action));
@@ -94,6 +105,11 @@ async fn send_and_carry_on(
     }
     let run = attendant.carry_on(now, None).await?;
     Ok(conclude(context, connection, RunResult { run, effects: None }).await)
+}
+
+fn overdue(run: &RunView) -> Option<&PendingAction> {
+    let now = Timestamp::from(SystemTime::now());
+    run.pending_actions.iter().find(|action| action.expires_at.is_some_and(|at| at <= now))
 }
 
 /// Carrying on only a called run would leave its caller stored halfway, with nobody to advance it.

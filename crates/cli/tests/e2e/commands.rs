@@ -134,6 +134,17 @@ fn a_signal_to_a_called_run_carries_on_the_run_that_called_it() {
 }
 
 #[test]
+fn a_late_answer_is_refused_and_the_run_goes_on_without_it() {
+    let workspace = Workspace::new();
+    workspace.workflow("w", "- { id: q, type: human_input, parameters: { timeout: 2, on_timeout: skip } }");
+    let run = workspace.json("run", 3)["run"]["runId"].as_str().unwrap().to_owned();
+    // The deadline has to pass while no process has the folder.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert_eq!(workspace.json(&format!("runs answer {run} late"), 1)["error"]["code"], "CONFLICT");
+    assert_eq!(workspace.json(&format!("runs show {run}"), 0)["run"]["status"], "completed");
+}
+
+#[test]
 fn a_run_is_refused_the_wrong_answer_and_can_be_retried_or_cancelled() {
     let workspace = Workspace::new();
     workspace.workflow("w", "- { id: g, type: human_approval, parameters: { prompt: 'Ship it?' } }");
