@@ -32,7 +32,7 @@ pub struct SandboxOptions {
     /// A program that calls [`crate::run_worker`] when its argument is [`crate::WORKER_ARGUMENT`].
     pub executable: PathBuf,
     pub limits: Limits,
-    /// Across all scopes.
+    /// Across all scopes. Workers that slow scripts hold are not counted, up to three times this many in all.
     pub max_workers: usize,
 }
 

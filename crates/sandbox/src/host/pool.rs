@@ -19,7 +19,15 @@ use crate::protocol::{AttemptId, Event, Reply, Request};
 const PATIENCE: Duration = Duration::from_millis(25);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_QUEUE: usize = 1024;
-/// How long a worker may be idle, unless it is the oldest of its scope.
+/// A worker that has been leased for this long stops counting against `max_workers`.
+const SLOW_SLICE: Duration = Duration::from_millis(250);
+/// The most workers that there can be, slow ones included, in multiples of `max_workers`.
+const CEILING: usize = 3;
+/// The same for one scope, which so leaves the others a whole pool.
+const SCOPE_CEILING: usize = CEILING - 1;
+/// Every waiting call looks at the queue each [`PATIENCE`], and a long queue need not be read that often.
+const SHORTEST_SWEEP_INTERVAL: Duration = Duration::from_millis(5);
+/// How long a worker may be idle, unless it is the oldest of its scope and the pool is within `max_workers`.
 const LONGEST_IDLE: Duration = Duration::from_secs(30);
 
 pub(super) struct Pool {
@@ -45,6 +53,7 @@ struct State {
     workers: BTreeMap<WorkerId, Worker>,
     queue: VecDeque<(Want, oneshot::Sender<Lease>)>,
     next_id: WorkerId,
+    last_sweep: Option<Instant>,
 }
 
 struct Worker {
@@ -52,6 +61,7 @@ struct Worker {
     /// Absent while it is leased.
     process: Option<Process>,
     started: Instant,
+    /// When it was last leased or given back.
     last_used: Instant,
     /// Blocked calls that the worker is yet to be told to forget.
     abandoned: Vec<AttemptId>,
@@ -73,6 +83,7 @@ pub(super) struct Lease {
 
 impl Pool {
     pub(super) fn new(options: SandboxOptions) -> Self {
+        let options = SandboxOptions { max_workers: options.max_workers.max(1), ..options };
         Self { options, state: Mutex::default() }
     }
 
@@ -91,10 +102,13 @@ impl Pool {
             }
             state.queue.push_back((Want { scope: scope.clone(), preferred, since }, sender));
         }
+        self.dispatch();
         while since.elapsed() < LONGEST_WAIT {
-            self.dispatch();
             if let Ok(Ok(lease)) = timeout(PATIENCE, &mut granted).await {
                 return self.start_if_new(lease);
+            }
+            if self.state.lock().claim_sweep() {
+                self.dispatch();
             }
         }
         Err(busy())
@@ -176,6 +190,9 @@ impl State {
         if self.workers_of(&want.scope).any(|(_, worker)| is_patient || worker.started.elapsed() < PATIENCE) {
             return None;
         }
+        if self.workers_of(&want.scope).count() >= options.max_workers.saturating_mul(SCOPE_CEILING) {
+            return None;
+        }
         if self.has_room(options) {
             return Some(Choice::New { replacing: None });
         }
@@ -208,7 +225,19 @@ impl State {
     }
 
     fn has_room(&self, options: &SandboxOptions) -> bool {
-        self.workers.len() < options.max_workers.max(1)
+        self.counted() < options.max_workers && self.workers.len() < options.max_workers.saturating_mul(CEILING)
+    }
+
+    fn counted(&self) -> usize {
+        self.workers.values().filter(|worker| !worker.is_slow()).count()
+    }
+
+    fn claim_sweep(&mut self) -> bool {
+        let is_due = self.last_sweep.is_none_or(|last| last.elapsed() >= SHORTEST_SWEEP_INTERVAL);
+        if is_due {
+            self.last_sweep = Some(Instant::now());
+        }
+        is_due
     }
 
     fn is_queue_full(&mut self) -> bool {
@@ -224,8 +253,13 @@ impl Worker {
         self.process.is_some()
     }
 
+    fn is_slow(&self) -> bool {
+        !self.is_idle() && self.last_used.elapsed() >= SLOW_SLICE
+    }
+
     fn take_process(&mut self) -> Option<Process> {
         let mut process = self.process.take()?;
+        self.last_used = Instant::now();
         self.abandoned.drain(..).for_each(|attempt| process.send_later(&Request::Abandon(attempt)));
         Some(process)
     }
@@ -284,15 +318,16 @@ impl Drop for Lease {
     }
 }
 
-/// Ends when the worker is gone, or is the oldest of its scope and so stays for good.
+/// Ends when the worker is gone.
 async fn reap_when_spare(pool: Weak<Pool>, id: WorkerId) -> Option<()> {
     loop {
         sleep(LONGEST_IDLE).await;
         let pool = pool.upgrade()?;
         let mut state = pool.state.lock();
         let worker = state.workers.get(&id)?;
-        state.workers_of(&worker.scope).find(|(other, _)| **other < id)?;
-        if worker.is_idle() && worker.last_used.elapsed() >= LONGEST_IDLE {
+        let is_spare =
+            state.counted() > pool.options.max_workers || state.workers_of(&worker.scope).any(|(other, _)| *other < id);
+        if is_spare && worker.is_idle() && worker.last_used.elapsed() >= LONGEST_IDLE {
             state.workers.remove(&id);
         }
     }

@@ -68,6 +68,29 @@ async fn a_busy_worker_holds_nobody_up_and_the_extra_one_is_reaped() {
 }
 
 #[tokio::test]
+async fn slow_calls_make_room_for_others_and_one_scope_cannot_take_it_all() {
+    let workers = Workers::real();
+    let greedy = workers.fixture(1);
+    let [other, late] = ["other", "late"].map(|scope| Fixture { scope: scope.parse().unwrap(), ..greedy.clone() });
+    let echo = greedy.program(&tool("", "return input;")).await;
+    let is_held_up = async |fixture: &Fixture| {
+        tokio::time::pause();
+        let result = fixture.call(&echo, json!(1)).await.result;
+        tokio::time::resume();
+        result.is_err_and(|error| error.code == ErrorCode::Busy)
+    };
+
+    hog(&greedy).await;
+    assert_eq!(greedy.output(&echo, json!(1)).await, 1);
+    hog(&greedy).await;
+    assert!(is_held_up(&greedy).await);
+    assert_eq!(other.output(&echo, json!(2)).await, 2);
+    hog(&other).await;
+    assert!(is_held_up(&late).await);
+    assert_eq!(workers.started().len(), 3);
+}
+
+#[tokio::test]
 async fn dropping_a_call_stops_its_code() {
     let workers = Workers::real();
     let fixture = workers.fixture(1);
