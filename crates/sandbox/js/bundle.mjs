@@ -14,10 +14,23 @@ const englishOnly = {
   },
 };
 
+// A default that comes from a function must not be advertised, and Zod keeps no trace of where one comes from.
+const markComputedDefaults = {
+  name: "mark-computed-defaults",
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod\/v4\/classic\/schemas\.js$/ }, async ({ path }) => {
+      const source = await readFile(path, "utf8");
+      const marked = 'isComputed: typeof defaultValue === "function", $&';
+      return { contents: source.replaceAll("get defaultValue()", marked) };
+    });
+  },
+};
+
 // Our own names are kept, because scripts see them: `url.constructor.name`.
 const ours = (await readdir("src/modules")).filter((file) => file !== "zod.ts");
 await build({ ...shared, entryPoints: ours.map((file) => `src/modules/${file}`), keepNames: true });
-await build({ ...shared, entryPoints: ["src/modules/zod.ts"], plugins: [englishOnly], minify: true });
+const plugins = [englishOnly, markComputedDefaults];
+await build({ ...shared, entryPoints: ["src/modules/zod.ts"], plugins, minify: true });
 
 const { packages } = JSON.parse(await readFile("package-lock.json", "utf8"));
 const notices = Object.entries(packages)

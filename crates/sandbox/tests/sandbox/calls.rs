@@ -166,3 +166,48 @@ async fn a_module_that_reads_the_clock_or_the_seed_as_it_loads_sees_those_of_eac
     assert_ne!(Fixture { seed: "two", ..fixture.clone() }.output(&program, json!({})).await, first);
     assert_eq!(fixture.output(&program, json!({})).await, first);
 }
+
+#[tokio::test]
+async fn a_number_beyond_2_to_the_53_is_not_passed_off_as_an_integer() {
+    let fixture = Fixture::new();
+    let output = fixture.returns("return [2 ** 53, 2 ** 60, -(2 ** 53) - 2];").await;
+    assert_eq!(output, json!([1_u64 << 53, 2_f64.powi(60), -(2_f64.powi(53)) - 2.0]));
+    let source = tool_with("inputSchema: z.any(), execute() {}, examples: [{ input: 2 ** 60 }]");
+    assert_eq!(fixture.linked(&source).await.contract.examples[0].input, output[1]);
+}
+
+#[tokio::test]
+async fn a_dom_exception_has_its_stack() {
+    let fixture = Fixture::new();
+    for body in ["atob('*');", "btoa('中');", "structuredClone(() => 1);", "throw new DOMException('no');"] {
+        assert_eq!(fixture.fails(body).await.report.stack[0].line, 6, "{body}");
+    }
+}
+
+#[tokio::test]
+async fn what_is_not_a_function_is_named() {
+    let fixture = Fixture::new();
+    for (body, callee) in [
+        ("z.string().min(1).emial();", "`z.string().min(1).emial`"),
+        ("const é = '折扣', f: any = é; f(é, 1 + input.n);", "`f`"),
+        ("[1].map((n) => input.go(n));", "`input.go`"),
+        ("input.go((n) => n.trim());", "`input.go`"),
+        ("input['a b']({ a: 1, b: [] });", "`input[\"a b\"]`"),
+        ("input.go(String(input));", "`String` or `input.go`"),
+    ] {
+        assert_eq!(fixture.fails(body).await.message, format!("TypeError: {callee} is not a function"));
+    }
+    assert_eq!(fixture.fails("[1].map(3);").await.message, "TypeError: not a function");
+}
+
+#[tokio::test]
+async fn a_failed_union_lists_its_options_closest_first() {
+    let bodies = [
+        "z.object({ a: z.union([z.string(), z.object({ n: z.number() })]) }).parse({ a: { n: '1' } });",
+        "z.union([z.object({ by: z.literal('card') }), z.object({ by: z.literal('cash'), n: z.int(), m: z.int() })])\
+         .parse({ by: 'cash' });",
+        "z.union([z.string(), z.number()], 'Give a name or an id').parse(true);",
+        "z.record(z.string().min(2), z.any()).parse({ a: 1 });",
+    ];
+    assert_snapshot!(errors_of(&Fixture::new(), &bodies).await);
+}

@@ -104,3 +104,34 @@ fn the_notices_cover_what_is_bundled_and_not_the_bundler() {
     assert!(THIRD_PARTY_NOTICES.contains("zod 4") && THIRD_PARTY_NOTICES.contains("object-inspect 1"));
     assert_eq!(THIRD_PARTY_NOTICES.matches("Permission is hereby granted").count(), 2);
 }
+
+#[tokio::test]
+async fn an_example_that_the_tool_would_refuse_is_a_warning_if_it_is_a_case_and_otherwise_an_error() {
+    let fixture = Fixture::new();
+    for (output, severity, links) in [("", "error", false), (", output: 1", "warning", true)] {
+        let fields = format!(
+            "inputSchema: z.object({{ n: z.number().refine(async (n) => n > 0, 'too small') }}), execute() {{}},\n\
+             examples: [{{ input: {{ n: 1 }} }},\n{{ input: {{ n: 0 }}{output} }}]"
+        );
+        let linked = fixture.link(&tool_with(&fields)).await;
+        let expected = format!(
+            "index.ts:5:12: {severity}[INVALID_TOOL]: `examples.1.input` does not fit `inputSchema`: n: too small \
+             (correct the example or the schema: models copy examples)"
+        );
+        assert_eq!(linked.diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>(), [expected]);
+        assert_eq!(linked.output.is_some(), links);
+    }
+}
+
+#[tokio::test]
+async fn descriptions_are_bounded_in_characters() {
+    let of_length = |length: usize| {
+        tool_with(&format!(
+            "id: 'a', inputSchema: z.object({{}}), execute() {{}},\n\
+             description: '😀'.repeat({length}),\nwhenToUse: 'a'.repeat({length})"
+        ))
+    };
+    let fixture = Fixture::new();
+    fixture.linked(&of_length(4096)).await;
+    assert_snapshot!(diagnostics_of(&fixture, &[of_length(4097)]).await);
+}

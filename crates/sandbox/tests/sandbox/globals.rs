@@ -92,3 +92,16 @@ async fn randomness_is_sha_256_of_the_seed_and_a_counter() {
         assert_eq!(fixture.output(&program, json!({})).await, json!([stream[..40], fraction]));
     }
 }
+
+#[tokio::test]
+async fn the_rest_of_the_console_is_harmless_and_the_rest_of_subtle_says_that_it_is_missing() {
+    let fixture = Fixture::new();
+    let methods = "clear count countReset dirxml groupCollapsed profile profileEnd time timeEnd timeLog timeStamp";
+    assert_eq!(
+        fixture.returns(&format!("for (const it of '{methods}'.split(' ')) console[it]('a'); return 1;")).await,
+        1
+    );
+    let error = fixture.fails("await crypto.subtle.importKey('raw');").await;
+    let expected = "NotSupportedError: crypto.subtle.importKey is not available: there is only `digest`";
+    assert_eq!((&*error.message, error.report.stack[0].line), (expected, 6));
+}

@@ -153,6 +153,25 @@ async fn a_failure_to_load_points_at_its_line() {
         tool("import './a';", "") + "\n//- a.ts\ntype T = 1;\nJSON.parse('{');",
         tool("await new Promise(() => {});", ""),
         tool("setTimeout(() => {}, 1);", ""),
+        tool("z.object({ to: z.string().emial() });", ""),
     ];
     assert_snapshot!(diagnostics_of(&Fixture::new(), &sources).await);
+}
+
+#[tokio::test]
+async fn typescript_that_cannot_be_translated_is_unsupported() {
+    let prologues = [
+        "namespace C { export let n = 0; export function inc() { n++; } }",
+        "class A { accessor n = 1; }",
+        "import a = require('./a'); a;",
+    ];
+    assert_snapshot!(diagnostics_of(&Fixture::new(), &prologues.map(|prologue| tool(prologue, ""))).await);
+}
+
+#[tokio::test]
+async fn an_integer_that_a_json_import_would_round_is_refused() {
+    let data = r#"{ "é\"90071992547409930\\": [9007199254740992, 1e30, 0.12345678901234567890, true],
+"id": -9007199254740993, "more": 123456789012345678901234567890 }"#;
+    let source = tool("import './data.json';", "") + "\n//- data.json\n" + data;
+    assert_snapshot!(diagnostics_of(&Fixture::new(), &[source]).await);
 }

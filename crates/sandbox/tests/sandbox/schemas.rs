@@ -92,8 +92,109 @@ async fn a_schema_that_clients_would_refuse_is_a_diagnostic() {
         "z.array(Money)",
         "z.object({\n  when: z.date(),\n  lines: z.array(z.object({\n    big: z.bigint().optional(),\n  })),\n})",
         "z.object({ name: z.string })",
+        "z.object({ scan: z.file().max(9) }),\noutputSchema: z.file()",
+        "z.object({ a: z.string().describe('a'.repeat(2 ** 18)) })",
+        "z.object({ a: Array(30).fill(0).reduce((inner) => z.tuple([inner]), Money) })",
         "Array(40).fill(0).reduce((inner) => z.object({ a: inner, b: inner }), Money)",
         "Array(60).fill(0).reduce((inner) => z.object({ a: inner }), Money)",
     ];
     assert_snapshot!(diagnostics_of(&Fixture::new(), &sources.map(|zod| listed(&format!("inputSchema: {zod}")))).await);
+}
+
+/// What is advertised for the field `a` of an input.
+async fn input_field(fixture: &Fixture, zod: &str) -> Value {
+    let linked = fixture.linked(&listed(&format!("inputSchema: z.object({{ a: {zod} }})"))).await;
+    linked.contract.input_schema["properties"]["a"].clone()
+}
+
+#[tokio::test]
+async fn a_pattern_that_clients_would_misread_moves_to_the_description() {
+    let fixture = Fixture::new();
+    for regex in [
+        r"/^\d{3}\-\d{4}$/",
+        r"/^[\w-.]+$/",
+        "/^[a-z]+$/i",
+        "/^a$/m",
+        "/a{/",
+        r"/\p{L}/",
+        "/^.{2}$/",
+        r"/\_/",
+        "/(?i:a)/",
+        "/(?<n>a)|(?<n>b)/",
+    ] {
+        let expected = json!({ "type": "string", "description": format!("Code. Must match {regex}.") });
+        let zod = format!("z.string().regex({regex}).optional().describe('Code.')");
+        assert_eq!(input_field(&fixture, &zod).await, expected);
+    }
+    for (regex, pattern) in [(r"/^[^@]+@[a-z\-.]{2}$/g", r"^[^@]+@[a-z\-.]{2}$"), (r"/^\p{L}.$/u", r"^\p{L}.$")] {
+        let expected = json!({ "type": "string", "pattern": pattern });
+        assert_eq!(input_field(&fixture, &format!("z.string().regex({regex})")).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn an_input_schema_says_only_what_zod_holds_to() {
+    let (fixture, string, number) = (Fixture::new(), json!({ "type": "string" }), json!({ "type": "number" }));
+    let described = |kind, text| json!({ "type": kind, "description": text });
+    for (zod, expected) in [
+        (
+            "z.string().regex(/a/i).regex(/b/)",
+            json!({ "type": "string", "allOf": [{ "pattern": "b" }], "description": "Must match /a/i." }),
+        ),
+        (
+            "z.looseRecord(z.string().regex(/a/i), z.number())",
+            described("object", "A key that matches /a/i takes a value of type number."),
+        ),
+        ("z.number().multipleOf(0.01)", described("number", "A multiple of 0.01.")),
+        ("z.url()", described("string", "Format: uri.")),
+        ("z.string().default(() => crypto.randomUUID()).optional()", string.clone()),
+        ("z.string().prefault(() => new Date().toISOString()).describe('Now.')", described("string", "Now.")),
+        ("z.string().catch(({ input }) => String(input))", string.clone()),
+        ("z.string().default('a')", json!({ "type": "string", "default": "a" })),
+        ("z.coerce.date().min(new Date(0))", described("string", "A date, in ISO 8601.")),
+        ("z.coerce.bigint().default(0n)", described("string", "An integer, in decimal digits.")),
+        ("z.preprocess((it) => new Date(it), z.date())", json!({})),
+        ("z.tuple([])", json!({ "type": "array", "items": {}, "maxItems": 0 })),
+        (
+            "z.tuple([z.string(), z.number()])",
+            json!({ "type": "array", "prefixItems": [string, number], "items": { "anyOf": [string, number] },
+                    "minItems": 2, "maxItems": 2, "description": "In order: string, number." }),
+        ),
+    ] {
+        assert_eq!(input_field(&fixture, zod).await, expected, "{zod}");
+    }
+}
+
+#[tokio::test]
+async fn every_output_that_zod_gives_fits_the_advertised_schema() {
+    let fixture = Fixture::new();
+    for (zod, value) in [
+        (r"z.string().regex(/^[\w-.]+\-$/)", "'a.b-'"),
+        ("z.string().regex(/^[a-z]+$/i)", "'ABC'"),
+        ("z.looseRecord(z.string().regex(/a{/), z.number())", "{ 'a{': 1 }"),
+        ("z.url()", "'https://example.com/折扣'"),
+        ("z.iso.duration()", "'PT1.5S'"),
+        ("z.number().multipleOf(0.1)", "0.1 + 0.2"),
+        ("z.object({ a: z.union([z.string(), z.undefined()]), b: z.any() })", "{ a: undefined, b: undefined }"),
+        ("z.record(z.enum(['a']), z.string().optional())", "{}"),
+        ("z.object({ a: Money.describe('M').and(Tree) })", "{ a: { cents: 1, name: '' } }"),
+        ("z.object({ a: z.array(Chain) }).and(z.object({ a: z.array(Money) }))", "{ a: [{ cents: 1 }] }"),
+        ("z.object({ a: z.string().min(2).trim(), b: z.string().min(1).default('') })", "{ a: 'a ' }"),
+        ("z.object({ a: z.number().catch(null) })", "{ a: 'a' }"),
+        ("Money.optional()", "undefined"),
+        ("Tree.optional().describe('A tree.')", "undefined"),
+        ("Tree.optional()", "{ name: '', children: [{ name: '' }] }"),
+        ("z.enum(['a']).optional().readonly()", "undefined"),
+    ] {
+        let linked = fixture
+            .linked(&listed(&format!("inputSchema: Chain, outputSchema: {zod}, execute: () => ({value})")))
+            .await;
+        let schema = linked.contract.output_schema.unwrap();
+        let output = fixture.output(&linked.program.into(), json!({})).await;
+        for draft in [jsonschema::Draft::Draft7, jsonschema::Draft::Draft202012] {
+            let validator =
+                jsonschema::options().with_draft(draft).should_validate_formats(true).build(&schema).unwrap();
+            assert!(validator.is_valid(&output) && !validator.is_valid(&json!(true)), "{zod}: {schema}: {output}");
+        }
+    }
 }

@@ -4,7 +4,12 @@ import { wellFormed } from "../text.ts";
 
 const MOST_RANDOM_BYTES = 65_536;
 
-export const crypto = { getRandomValues, randomUUID, subtle: { digest } };
+const NEED_KEYS =
+  "decrypt deriveBits deriveKey encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey".split(" ");
+
+const subtle = { digest, ...Object.fromEntries(NEED_KEYS.map((name) => [name, () => refuse(name)])) };
+
+export const crypto = { getRandomValues, randomUUID, subtle };
 
 function getRandomValues<View extends ArrayBufferView>(array: View): View {
   if (!ArrayBuffer.isView(array) || !/int/i.test(Object.prototype.toString.call(array))) {
@@ -31,4 +36,8 @@ async function digest(algorithm: string | { name: string }, data: unknown): Prom
   const hash = host.digest(name.toUpperCase(), bytesOf(data));
   if (hash) return hash;
   throw new DOMException(`there is no digest "${name}": use SHA-256, SHA-384, SHA-512 or SHA-1`, "NotSupportedError");
+}
+
+async function refuse(method: string): Promise<never> {
+  throw new DOMException(`crypto.subtle.${method} is not available: there is only \`digest\``, "NotSupportedError");
 }

@@ -1,20 +1,19 @@
-// Zod's JSON Schema, in the subset that every client takes and that drafts 7 and 2020-12 read alike.
+// Zod's JSON Schema, in a form that breaks no client and refuses nothing that Zod takes or gives.
 import { globalRegistry, toJSONSchema, type ZodType } from "toolwright:zod";
+import { allowAlso, correct, definitionOf, mayGiveUndefined } from "../schema/corrections.ts";
+import { makePortable } from "../schema/portable.ts";
+import { type Direction, refuseIfEnormous, type Schema } from "../schema/tree.ts";
 
-type Schema = { [keyword: string]: unknown };
+type Path = (string | number)[];
 
 export interface Conversion {
   schema: Schema;
   /** The types that JSON cannot carry. */
-  unrepresentable: { path: string[]; message: string }[];
+  unrepresentable: { path: string[]; message: string; hint: string }[];
 }
 
-/** A schema that is used twice is written out twice, so a short source can describe an enormous one. */
-const MOST_VALUES = 20_000;
-
-const ANNOTATIONS = new Set(["title", "description", "default", "examples", "deprecated", "readOnly"]);
-const HOLDS_ONE = ["items", "additionalProperties", "propertyNames", "contains", "not"];
-const HOLDS_MANY = ["properties", "patternProperties", "$defs", "prefixItems", "anyOf", "oneOf", "allOf"];
+const INSTEAD_OF_A_TYPE = "input is JSON: take a string or a number, such as `z.iso.datetime()`, and `.transform()` it";
+const INSTEAD_OF_A_FILE = "use the file's content: `z.string()` for text, or `z.base64()`";
 
 /** Zod makes a reference of each schema that has an id. With ids hidden, it does so only for recursion. */
 const metadataWithoutIds = {
@@ -24,41 +23,50 @@ const metadataWithoutIds = {
   },
 } as unknown as typeof globalRegistry;
 
-export function convert(root: ZodType, io: "input" | "output"): Conversion {
-  const unrepresentable: Conversion["unrepresentable"] = [];
+export function convert(root: ZodType, io: Direction): Conversion {
+  const faults: { path: Path; message: string; hint: string }[] = [];
+  const preprocessed: Path[] = [];
   const { $schema: _dialect, ...converted }: Schema = toJSONSchema(root, {
     io,
     metadata: metadataWithoutIds,
-    unrepresentable({ path, message }) {
-      if (io === "input") unrepresentable.push({ path: propertiesAlong(path), message });
+    unrepresentable({ zodSchema, path, message }) {
+      const def = definitionOf(zodSchema);
+      // A coercion starts from JSON, and a fallback that cannot be written is only left out.
+      const worksOnJson = ("coerce" in def && def.coerce) || ["default", "prefault", "catch"].includes(def.type);
+      if (io === "input" && !worksOnJson) faults.push({ path, message, hint: INSTEAD_OF_A_TYPE });
       return "any";
     },
-    // The root is visited last, while a schema that is used twice is still one object.
-    override({ path, jsonSchema }) {
+    override({ zodSchema, path, jsonSchema }) {
+      const def = definitionOf(zodSchema);
+      if (def.type === "file") faults.push({ path, message: "JSON cannot carry a File", hint: INSTEAD_OF_A_FILE });
+      if (io === "input" && def.type === "pipe" && definitionOf(def.in).type === "transform") preprocessed.push(path);
+      correct(jsonSchema, zodSchema, io);
+      // The root is visited last, while a schema that is used twice is still one object.
       if (path.length === 0) refuseIfEnormous(jsonSchema);
     },
   });
   const { $defs, ...top } = converted;
   const schema = { ...expose(top, $defs as Record<string, Schema>), ...($defs ? { $defs } : {}) };
-  // The copy shares nothing, so each subschema is rewritten once.
-  return { schema: makePortable(JSON.parse(JSON.stringify(schema))), unrepresentable };
+  if (io === "output" && mayGiveUndefined(root) && !takesNull(schema)) allowAlso(schema, { type: "null" });
+
+  const unrepresentable = faults
+    .filter(({ path }) => !preprocessed.some((start) => start.every((segment, at) => path[at] === segment)))
+    .map(({ path, message, hint }) => ({ path: propertiesAlong(path), message, hint }));
+  return { schema: makePortable(JSON.parse(JSON.stringify(schema)), io), unrepresentable };
 }
 
-function propertiesAlong(path: (string | number)[]): string[] {
+function takesNull(schema: Schema): boolean {
+  if (schema.anyOf) return (schema.anyOf as Schema[]).some(takesNull);
+  if (["enum", "const", "oneOf", "allOf", "$ref", "not"].some((keyword) => keyword in schema)) return false;
+  return [schema.type ?? "null"].flat().includes("null");
+}
+
+function propertiesAlong(path: Path): string[] {
   const names = [];
   for (let at = 0; at < path.length; at++) {
     if (path[at] === "properties") names.push(String(path[++at]));
   }
   return names;
-}
-
-function refuseIfEnormous(schema: object): void {
-  const pending: unknown[] = [schema];
-  for (let count = 0; pending.length > 0; count++) {
-    if (count > MOST_VALUES) throw new RangeError(`written out in full, it has more than ${MOST_VALUES} parts`);
-    const value = pending.pop();
-    if (typeof value === "object" && value !== null) Object.values(value).forEach((part) => pending.push(part));
-  }
 }
 
 /** Clients look for `type` and `properties` at the root, so a reference or an intersection there is spelled out. */
@@ -85,39 +93,4 @@ function merge(objects: Schema[]): Schema {
     // Zod refuses a key only if every side of the intersection does.
     ...(objects.every((object) => object.additionalProperties === false) && { additionalProperties: false }),
   };
-}
-
-function makePortable(schema: Schema): Schema {
-  const children = [
-    ...HOLDS_ONE.map((keyword) => schema[keyword]),
-    ...HOLDS_MANY.flatMap((keyword) => Object.values(schema[keyword] ?? {})),
-  ];
-  for (const child of children) {
-    if (typeof child === "object" && child !== null) makePortable(child as Schema);
-  }
-  if (schema.prefixItems) loosenTuple(schema);
-  // Loosened branches may overlap, and more clients take `anyOf`.
-  if (schema.oneOf && !schema.anyOf) {
-    schema.anyOf = schema.oneOf;
-    delete schema.oneOf;
-  }
-  // Draft 7 ignores whatever stands beside a reference.
-  if (schema.$ref && Object.keys(schema).some((keyword) => keyword !== "$ref" && !ANNOTATIONS.has(keyword))) {
-    schema.allOf = [{ $ref: schema.$ref }, ...((schema.allOf as Schema[] | undefined) ?? [])];
-    delete schema.$ref;
-  }
-  return schema;
-}
-
-/** The two drafts share no way to type a position, so the order moves to the description. Zod still enforces it. */
-function loosenTuple(schema: Schema): void {
-  const positions = schema.prefixItems as Schema[];
-  const all = schema.items ? [...positions, schema.items] : positions;
-  const distinct = [...new Map(all.map((item) => [JSON.stringify(item), item])).values()];
-  delete schema.prefixItems;
-  schema.items = distinct.length > 1 ? { anyOf: distinct } : (distinct[0] ?? {});
-  if (distinct.length > 1) {
-    const order = positions.map((item) => item.description ?? [item.type ?? "any"].flat().join(" or "));
-    schema.description = `${schema.description ?? ""} In order: ${order.join(", ")}.`.trim();
-  }
 }

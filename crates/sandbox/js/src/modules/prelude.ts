@@ -4,6 +4,6 @@ import { installGlobals } from "../prelude/globals.ts";
 installGlobals();
 
 export { run } from "../prelude/call.ts";
-export { describe } from "../prelude/definition.ts";
+export { describe, judgeInputs } from "../prelude/definition.ts";
 export { explain } from "../prelude/failure.ts";
 export { deliver } from "../prelude/host-calls.ts";

@@ -1,7 +1,8 @@
 import type { Tool } from "toolwright";
 import type { ZodType } from "toolwright:zod";
 import { createAccess } from "./access.ts";
-import { Fault, failed, issuesOf, listIssues } from "./failure.ts";
+import { Fault, failed } from "./failure.ts";
+import { issuesOf, listIssues } from "./issues.ts";
 import { encode, NotJson } from "./json.ts";
 
 const LONGEST_PATH = 12;

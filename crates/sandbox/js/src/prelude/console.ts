@@ -5,6 +5,9 @@ type Log = (...values: unknown[]) => void;
 
 const [debug, info, warn, error] = [logger("debug"), logger("info"), logger("warn"), logger("error")];
 
+/** The clock stands still and there is no inspector, so these have nothing to say. */
+const SILENT = "clear countReset groupEnd profile profileEnd time timeEnd timeStamp".split(" ");
+
 export const console: Record<string, Log> = {
   debug,
   trace: debug,
@@ -12,7 +15,11 @@ export const console: Record<string, Log> = {
   info,
   table: info,
   group: info,
-  groupEnd() {},
+  groupCollapsed: info,
+  dirxml: info,
+  timeLog: info,
+  count: (label = "default") => info(label),
+  ...Object.fromEntries(SILENT.map((name) => [name, () => {}])),
   dir: (value) => info(value),
   warn,
   error,

@@ -1,13 +1,20 @@
 // Turns a script's default export into JSON. The worker judges it, since only it knows the source's lines.
 import type { Conversion } from "toolwright:json-schema";
 import type { ZodType } from "toolwright:zod";
+import { stringifyReport } from "./failure.ts";
+import { issuesOf } from "./issues.ts";
 import { encode, kindOf, NotJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
 
 /** Mirrors `Field` in the worker. */
 interface Field {
   kind: string;
-  content: "function" | { json: unknown } | { notJson: NotJson } | { schema: Conversion } | { badSchema: string };
+  content:
+    | "function"
+    | { json: string }
+    | { notJson: NotJson }
+    | { schema: { json: string; unrepresentable: Conversion["unrepresentable"] } }
+    | { badSchema: string };
 }
 
 export function describe(tool: unknown): string {
@@ -22,21 +29,32 @@ export function describe(tool: unknown): string {
   return JSON.stringify({ fields: Object.fromEntries(fields) });
 }
 
+/** The issues of each input, as JSON. A parser that throws gives no verdict: it may only need a timer. */
+export async function judgeInputs({ inputSchema }: { inputSchema: ZodType }, inputs: unknown[]): Promise<string> {
+  const verdicts = [];
+  for (const input of inputs) {
+    // oxlint-disable-next-line no-await-in-loop -- A context serves one call at a time, and parsers may rely on it.
+    const parsed = await inputSchema.safeParseAsync(input).catch(() => undefined);
+    verdicts.push(parsed?.error ? issuesOf(parsed.error) : []);
+  }
+  return stringifyReport(verdicts);
+}
+
 function contentOf(key: string, value: unknown): Field["content"] {
   if (typeof value === "function") return "function";
   if (isZod(value) && (key === "inputSchema" || key === "outputSchema")) {
     try {
-      const conversion = lazy("json-schema").convert(value, key === "inputSchema" ? "input" : "output");
+      const io = key === "inputSchema" ? "input" : "output";
+      const { schema, unrepresentable } = lazy("json-schema").convert(value, io);
       // A schema travels and is stored like any other value, and is held to the same rules.
-      encode(conversion.schema);
-      return { schema: conversion };
+      return { schema: { json: encode(schema), unrepresentable } };
     } catch (error) {
       if (error instanceof NotJson) return { badSchema: `it ${error.problem}` };
       return { badSchema: error instanceof Error ? error.message : String(error) };
     }
   }
   try {
-    return { json: JSON.parse(encode(value)) };
+    return { json: encode(value) };
   } catch (error) {
     if (error instanceof NotJson) return { notJson: error };
     throw error;

@@ -1,11 +1,7 @@
 import { ToolError } from "toolwright:sdk";
 import type { ZodError } from "toolwright:zod";
 import { show } from "./console.ts";
-
-interface Issue {
-  path: string;
-  message: string;
-}
+import { type Issue, listIssues } from "./issues.ts";
 
 /** Mirrors `Cause` in the worker protocol. */
 type Cause =
@@ -14,7 +10,6 @@ type Cause =
   | { denied: { message: string } }
   | { failed: { message: string; hint?: string } };
 
-const MOST_ISSUES = 20;
 const MOST_CAUSES = 8;
 const LONGEST_MESSAGE = 4_000;
 
@@ -38,21 +33,12 @@ export function failed(message: string, hint?: string): Fault {
 
 /** Whatever a script threw, as a `Cause` in JSON. */
 export function explain(thrown: unknown): string {
-  return JSON.stringify(causeOf(thrown), (_key, value: unknown) => (typeof value === "string" ? clip(value) : value));
+  return stringifyReport(causeOf(thrown));
 }
 
-export function issuesOf({ issues }: ZodError): Issue[] {
-  const listed = issues
-    .slice(0, MOST_ISSUES)
-    .map(({ path, message }) => ({ path: path.map(String).join("."), message }));
-  const unlisted = issues.length - listed.length;
-  return unlisted > 0 ? [...listed, { path: "", message: `and ${unlisted} more` }] : listed;
-}
-
-export function listIssues(error: ZodError): string {
-  return issuesOf(error)
-    .map(({ path, message }) => (path ? `${path}: ${message}` : message))
-    .join("; ");
+/** A script chooses the messages, so they may be of any length and need not be Unicode. */
+export function stringifyReport(report: unknown): string {
+  return JSON.stringify(report, (_key, value: unknown) => (typeof value === "string" ? clip(value) : value));
 }
 
 function causeOf(thrown: unknown): Cause {

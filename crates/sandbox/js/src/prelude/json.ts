@@ -20,6 +20,8 @@ const HINTS_BY_CLASS = new Map([
   ["URL", "use its `.href`"],
 ]);
 
+const LARGEST_EXACT_INTEGER = 2 ** 53;
+
 const quote = JSON.stringify;
 const { longestOutput } = host;
 
@@ -41,8 +43,9 @@ function encodeValue(value: unknown, ancestors: object[]): string {
       if (value.isWellFormed()) return quote(value);
       throw new NotJson("has a lone surrogate", "a string was cut within a character: slice `[...text]` instead");
     case "number":
-      if (Number.isFinite(value)) return `${value}`;
-      throw new NotJson(`is ${value}`, "use a finite number, or null");
+      if (!Number.isFinite(value)) throw new NotJson(`is ${value}`, "use a finite number, or null");
+      // Written as an integer it would pass for an exact one.
+      return Math.abs(value) > LARGEST_EXACT_INTEGER ? value.toExponential() : `${value}`;
     case "boolean":
       return value ? "true" : "false";
     case "object":

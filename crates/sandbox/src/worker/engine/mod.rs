@@ -1,5 +1,6 @@
 //! QuickJS. Nothing outside this folder knows which engine runs a script.
 
+mod callee;
 mod heap;
 mod loader;
 mod meter;
@@ -15,6 +16,7 @@ use rquickjs::function::IntoArgs;
 use rquickjs::{CatchResultExt, Ctx, Filter, FromJs, Function, Object, Persistent, Promise, Runtime, Value};
 use serde_json::value::RawValue;
 use toolwright_model::bundle::Program;
+use toolwright_model::error::Issue;
 use toolwright_model::{ContentHash, Limit, Limits};
 
 use self::heap::MeteredHeap;
@@ -88,6 +90,18 @@ impl Context {
     /// The loaded program's default export, as the JSON that `js/src/prelude/definition.ts` makes of it.
     pub(super) fn describe(&self) -> Result<String, Failure> {
         self.run(|ctx| self.call_prelude(ctx, "describe", (self.tool.clone(),)))
+    }
+
+    /// What the tool's `inputSchema` finds wrong with each of a list of inputs. Nothing, if its parser never settles.
+    pub(super) fn judge_inputs(&mut self, inputs: &serde_json::Value) -> Result<Vec<Vec<Issue>>, Failure> {
+        let verdicts = self.run(|ctx| {
+            let inputs = ctx.json_parse(inputs.to_string())?;
+            let verdicts: Promise = self.call_prelude(ctx, "judgeInputs", (self.tool.clone(), inputs))?;
+            drain_jobs(ctx)?;
+            verdicts.result::<String>().transpose()
+        })?;
+        self.is_tainted |= verdicts.is_none();
+        Ok(verdicts.and_then(|verdicts| serde_json::from_str(&verdicts).ok()).unwrap_or_default())
     }
 
     pub(super) fn call(&mut self, start: &Start) -> Outcome {
@@ -195,15 +209,23 @@ impl Context {
             return failed(error).into();
         }
         let thrown = ctx.catch();
-        let error = thrown.as_exception().zip(self.program.as_ref());
+        // A `DOMException` has a stack, but is not what the engine calls an error.
+        let error = thrown.as_object().zip(self.program.as_ref());
         let stack = error.map(|(error, program)| stack::authors_frames(error, program)).unwrap_or_default();
-        let cause = match self.meter.passed() {
+        let mut cause = match self.meter.passed() {
             Some(limit) => Some(Cause::Exceeded(limit)),
             None => {
-                let explained = self.call_prelude::<String>(ctx, "explain", (thrown,)).catch(ctx);
+                let explained = self.call_prelude::<String>(ctx, "explain", (thrown.clone(),)).catch(ctx);
                 explained.ok().and_then(|cause| serde_json::from_str(&cause).ok())
             }
         };
+        if let Some(Cause::Failed { message, .. }) = &mut cause
+            && message == callee::NAMELESS
+            && let Some((code, offset)) = error.and_then(|(error, program)| stack::origin(error, program))
+            && let Some(named) = callee::name(code, offset)
+        {
+            *message = named;
+        }
         Failure { cause: cause.unwrap_or_else(|| failed("the script threw a value that cannot be shown")), stack }
     }
 

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::iter;
 
 use oxc_sourcemap::SourceMap;
-use rquickjs::{Exception, Object};
+use rquickjs::{CatchResultExt, Object};
 use toolwright_model::bundle::Program;
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::error::StackFrame;
 
 const MOST_FRAMES: usize = 20;
 
-pub(super) fn authors_frames(error: &Exception, program: &Program) -> Vec<StackFrame> {
-    let (stack, classes) = (error.stack().unwrap_or_default(), classes_of(error));
+pub(super) fn authors_frames(error: &Object, program: &Program) -> Vec<StackFrame> {
+    let (stack, classes) = (trace_of(error), classes_of(error));
     // The first frame should be where the error was made, not the constructor of its class.
     let is_constructor = |frame: &StackFrame| frame.function.as_ref().is_some_and(|name| classes.contains(name));
     let frames = stack.lines().filter_map(|line| parse(line, program)).skip_while(is_constructor);
@@ -27,7 +27,19 @@ pub(super) fn authors_frames(error: &Exception, program: &Program) -> Vec<StackF
     frames.take(MOST_FRAMES).collect()
 }
 
-fn classes_of<'js>(error: &Exception<'js>) -> Vec<String> {
+/// The generated code in which the error was thrown, and the offset in it, unless a built-in function threw it.
+pub(super) fn origin<'p>(error: &Object, program: &'p Program) -> Option<(&'p str, u32)> {
+    let frame = parse(trace_of(error).lines().next()?, program)?;
+    let code = &program.modules.get(&frame.file)?.code;
+    let earlier_lines: usize = code.split_inclusive('\n').take(frame.line.checked_sub(1)? as usize).map(str::len).sum();
+    Some((code, u32::try_from(earlier_lines).ok()?.checked_add(frame.column.saturating_sub(1))?))
+}
+
+fn trace_of(error: &Object) -> String {
+    error.get("stack").catch(error.ctx()).unwrap_or_default()
+}
+
+fn classes_of<'js>(error: &Object<'js>) -> Vec<String> {
     // `get_prototype` would not notice if a proxy in the chain threw.
     let parent_of = |object: &Object<'js>| object.get::<_, Object>("__proto__").ok();
     let prototypes = iter::successors(parent_of(error), parent_of).take(MOST_FRAMES);

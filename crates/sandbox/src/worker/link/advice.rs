@@ -1,5 +1,6 @@
 //! What to tell an author who reaches for something that a script does not have.
 
+use oxc::diagnostics::OxcDiagnostic;
 use toolwright_model::bundle::SourceFiles;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::{Diagnostic, DiagnosticCode, Location};
@@ -53,6 +54,20 @@ pub(super) fn computed_import(location: Location) -> Diagnostic {
 pub(super) fn decorator(location: Location) -> Diagnostic {
     Diagnostic::error(DiagnosticCode::Unsupported, location, "decorators are not supported")
         .with_hint("call the function yourself, on the class or the method")
+}
+
+pub(super) fn accessor(location: Location) -> Diagnostic {
+    Diagnostic::error(DiagnosticCode::Unsupported, location, "`accessor` fields are not supported")
+        .with_hint("use a plain field, or write `get` and `set`")
+}
+
+pub(super) fn untranslatable(warning: &OxcDiagnostic, location: Location) -> Diagnostic {
+    if warning.message.starts_with("Namespaces exporting non-const") {
+        return Diagnostic::error(DiagnosticCode::Unsupported, location, "a namespace cannot export `let` or `var`")
+            .with_hint("export a `const` object that holds the value, or use a module instead of the namespace");
+    }
+    let help = warning.help.as_deref().map(|help| help.split_whitespace().collect::<Vec<_>>().join(" "));
+    Diagnostic::error(DiagnosticCode::Unsupported, location, &*warning.message).with_suggestion(help)
 }
 
 pub(super) fn unknown_global<'a>(

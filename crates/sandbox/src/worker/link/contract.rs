@@ -26,6 +26,10 @@ const FIELDS: [&str; 12] = [
     "execute",
 ];
 
+/// Every client gets these with every listing, and a model reads them.
+const MOST_DESCRIPTION_CHARACTERS: usize = 4096;
+const MOST_SCHEMA_KIB: usize = 256;
+
 /// The contract means nothing if this adds an error to `diagnostics`.
 pub(super) fn read(described: &str, outline: &Outline, diagnostics: &mut Vec<Diagnostic>) -> Option<ToolContract> {
     let message = match serde_json::from_str(described) {
@@ -57,9 +61,9 @@ struct Field {
 #[serde(rename_all = "camelCase")]
 enum Content {
     Function,
-    Json(Value),
+    Json(String),
     NotJson { path: Vec<String>, problem: String, hint: String },
-    Schema { schema: Value, unrepresentable: Vec<Unrepresentable> },
+    Schema { json: String, unrepresentable: Vec<Unrepresentable> },
     BadSchema(String),
 }
 
@@ -67,6 +71,7 @@ enum Content {
 struct Unrepresentable {
     path: Vec<String>,
     message: String,
+    hint: String,
 }
 
 struct Reader<'a> {
@@ -133,6 +138,14 @@ impl Reader<'_> {
         if description.as_ref().is_some_and(|text| text.trim().is_empty()) {
             self.refuse(&["description"], "`description` is empty", "say what the tool does: a model chooses by it");
         }
+        for (key, text) in [("description", &description), ("whenToUse", &when_to_use)] {
+            let length = text.as_ref().map_or(0, |text| text.chars().count());
+            if length > MOST_DESCRIPTION_CHARACTERS {
+                let message = format!("`{key}` has {length} characters, and the most is {MOST_DESCRIPTION_CHARACTERS}");
+                let hint = "shorten it, and say what concerns one field in that field's `.describe()`";
+                self.report(DiagnosticCode::LimitExceeded, &[key], message, hint);
+            }
+        }
         let name = id?.parse::<ToolName>();
         let name = name.map_err(|error| self.refuse(&["id"], error.message, "write it like `calculate_discount`"));
         Some(Listing { name: name.ok()?, description: description?, when_to_use })
@@ -159,14 +172,22 @@ impl Reader<'_> {
     fn schema(&mut self, key: &str) -> Option<Value> {
         let Field { kind, content } = self.fields.swap_remove(key)?;
         let (message, hint) = match content {
-            Content::Schema { schema, unrepresentable } => {
-                for Unrepresentable { path, message } in &unrepresentable {
+            Content::Schema { json, .. } if json.len() > MOST_SCHEMA_KIB << 10 => {
+                let size = json.len().div_ceil(1 << 10);
+                let message = format!("`{key}` is {size} KiB as JSON Schema, and the most is {MOST_SCHEMA_KIB} KiB");
+                let hint = "shorten its descriptions, and check a long list of values with `.refine()`";
+                self.report(DiagnosticCode::LimitExceeded, &[key], message, hint);
+                return None;
+            }
+            Content::Schema { json, unrepresentable } => {
+                for Unrepresentable { path, message, hint } in &unrepresentable {
                     let path = prefixed(key, path);
-                    let hint =
-                        "input is JSON: take a string or a number, such as `z.iso.datetime()`, and `.transform()` it";
                     self.refuse_schema(&path, format!("`{}`: {message}", path.join(".")), hint);
                 }
-                return unrepresentable.is_empty().then_some(schema);
+                match serde_json::from_str(&json) {
+                    Ok(schema) => return unrepresentable.is_empty().then_some(schema),
+                    Err(error) => (format!("`{key}` cannot be read: {error}"), "simplify it"),
+                }
             }
             Content::BadSchema(reason) => (
                 format!("`{key}` cannot be written as JSON Schema: {reason}"),
@@ -217,9 +238,9 @@ impl Reader<'_> {
     fn take<T: DeserializeOwned>(&mut self, key: &str, expected: &str) -> Option<T> {
         let Field { kind, content } = self.fields.swap_remove(key)?;
         let shown = match content {
-            Content::Json(value) => match T::deserialize(&value) {
+            Content::Json(json) => match serde_json::from_str(&json) {
                 Ok(value) => return Some(value),
-                Err(_) => excerpt(&value.to_string()).into_owned(),
+                Err(_) => excerpt(&json).into_owned(),
             },
             Content::NotJson { path, problem, hint } => {
                 let path = prefixed(key, &path);

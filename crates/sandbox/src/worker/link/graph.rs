@@ -87,8 +87,9 @@ impl<'a> Builder<'a, '_> {
         });
 
         let decorators = usage.decorators.iter().map(|offset| advice::decorator(file.locate(*offset)));
+        let syntax = decorators.chain(usage.accessors.iter().map(|offset| advice::accessor(file.locate(*offset))));
 
-        unresolved.chain(computed).chain(unexported).chain(unknown).chain(decorators).take(MOST_DIAGNOSTICS).collect()
+        unresolved.chain(computed).chain(unexported).chain(unknown).chain(syntax).take(MOST_DIAGNOSTICS).collect()
     }
 
     fn resolve(&self, importer: &str, specifier: &str) -> Option<String> {

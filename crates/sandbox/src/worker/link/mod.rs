@@ -2,6 +2,7 @@
 
 mod advice;
 mod contract;
+mod examples;
 mod graph;
 mod loops;
 mod outline;
@@ -49,6 +50,10 @@ pub(super) fn link(shelf: &mut Shelf, entry: &str, files: &SourceFiles, now_ms: 
             None
         }
     };
+    if let Some(contract) = contract.as_ref().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
+        let checked = examples::check(&contract.examples, &mut context, &outline);
+        diagnostics.extend(checked.unwrap_or_else(|failure| vec![load_failure(failure, &definition, &shelf.limits())]));
+    }
     if diagnostics.iter().any(Diagnostic::is_error) {
         context.use_only_once();
     }
@@ -59,6 +64,7 @@ pub(super) fn link(shelf: &mut Shelf, entry: &str, files: &SourceFiles, now_ms: 
 }
 
 fn load_failure(Failure { cause, stack }: Failure, definition: &Location, limits: &Limits) -> Diagnostic {
+    const NO_THROWING: &str = "code outside `execute` runs whenever the script is loaded, and must not throw";
     let top =
         stack.into_iter().next().map(|frame| Location { file: frame.file, line: frame.line, column: frame.column });
     let location = top.unwrap_or_else(|| definition.clone());
@@ -67,11 +73,12 @@ fn load_failure(Failure { cause, stack }: Failure, definition: &Location, limits
             let diagnostic = limits.exceeded_at(limit, "loading the script", location);
             return diagnostic.with_hint("code outside `execute` runs whenever the script is loaded: keep it short");
         }
+        // Any other class of error is most likely a slip, which moving the code would not mend.
+        Cause::Failed { message, hint: None } if message.starts_with("Error") => (message, Some(NO_THROWING.into())),
         Cause::Failed { message, hint } => (message, hint),
-        Cause::Refused { message, .. } | Cause::Denied { message } => (message, None),
+        Cause::Refused { message, .. } | Cause::Denied { message } => (message, Some(NO_THROWING.into())),
         Cause::InvalidInput(issues) => (Error::invalid_arguments(issues).message, None),
     };
     Diagnostic::error(DiagnosticCode::ScriptLoadFailed, location, format!("the script failed to load: {message}"))
-        .with_hint("code outside `execute` runs whenever the script is loaded, and must not throw")
         .with_suggestion(hint)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use oxc::allocator::Allocator;
 use oxc::codegen::{Codegen, CodegenOptions, CommentOptions};
-use oxc::diagnostics::Diagnostics;
+use oxc::diagnostics::{Diagnostics, OxcDiagnostic};
 use oxc::parser::{ParseOptions, Parser};
 use oxc::semantic::SemanticBuilder;
 use oxc::span::SourceType;
@@ -12,11 +12,12 @@ use oxc::transformer::{TransformOptions, Transformer};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use toolwright_model::bundle::Module;
+use toolwright_model::diagnostic::excerpt;
 use toolwright_model::{Diagnostic, DiagnosticCode, Location};
 
-use super::loops;
 use super::outline::Outline;
 use super::usage::Usage;
+use super::{advice, loops};
 
 /// More than this many of a kind in one file help nobody.
 pub(super) const MOST_DIAGNOSTICS: usize = 100;
@@ -56,8 +57,16 @@ fn script(file: SourceFile) -> Result<Transpiled, Vec<Diagnostic>> {
     let scoping = analysed.semantic.into_scoping();
     let outline = Outline::of(file, &program);
 
-    let transformer = Transformer::new(&allocator, Path::new(file.name), &TransformOptions::default());
-    refuse_errors(file, &transformer.build_with_scoping(scoping, &mut program).diagnostics)?;
+    let mut options = TransformOptions::default();
+    options.env.module = oxc::transformer::Module::Esm;
+    let transformer = Transformer::new(&allocator, Path::new(file.name), &options);
+    let transformed = transformer.build_with_scoping(scoping, &mut program).diagnostics;
+    refuse_errors(file, &transformed)?;
+    // The transformer only warns of what it cannot translate, and then emits code that means something else.
+    if transformed.has_warnings() {
+        let warnings = transformed.warnings().take(MOST_DIAGNOSTICS);
+        return Err(warnings.map(|warning| advice::untranslatable(warning, place_of(warning, file))).collect());
+    }
     let usage = Usage::of(&program, &parsed.module_record);
     loops::mark(&mut program, &allocator);
 
@@ -86,19 +95,48 @@ fn json(file: SourceFile) -> Result<Transpiled, Vec<Diagnostic>> {
         let message = format!("this is not JSON: {}", message.split(" at line ").next().unwrap_or_default());
         return Err(vec![Diagnostic::error(DiagnosticCode::SourceParseFailed, location, message)]);
     }
+    let inexact = inexact_integers(file.text).take(MOST_DIAGNOSTICS).map(|(offset, digits)| {
+        let message = format!("`{}` is an integer beyond 2^53, which would be rounded", excerpt(digits));
+        Diagnostic::error(DiagnosticCode::SourceParseFailed, Location::of_offset(file.name, file.text, offset), message)
+            .with_hint("put it in quotes, as text")
+    });
+    let inexact: Vec<_> = inexact.collect();
+    if !inexact.is_empty() {
+        return Err(inexact);
+    }
     // As a literal, a key `__proto__` would mean something else.
     let code = format!("export default JSON.parse({});\n", Value::from(file.text));
     let usage = Usage { exports: ["default".into()].into(), ..Usage::default() };
     Ok(Transpiled { module: Module { code, source_map: None }, usage, outline: None })
 }
 
+/// The integers in valid JSON that JavaScript cannot hold exactly, each with its offset.
+fn inexact_integers(json: &str) -> impl Iterator<Item = (usize, &str)> {
+    let (mut is_in_string, mut is_escaped, mut start) = (false, false, 0);
+    json.bytes().chain([b' ']).enumerate().filter_map(move |(at, byte)| {
+        is_in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        if !is_in_string && (byte.is_ascii_digit() || b"+-.eE".contains(&byte)) {
+            return None;
+        }
+        let offset = std::mem::replace(&mut start, at + 1);
+        let number = json.get(offset..at)?;
+        let digits = number.trim_start_matches('-');
+        let is_integer = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
+        (is_integer && !digits.parse::<u64>().is_ok_and(|magnitude| magnitude <= 1 << 53)).then_some((offset, number))
+    })
+}
+
 fn refuse_errors(file: SourceFile, diagnostics: &Diagnostics) -> Result<(), Vec<Diagnostic>> {
     let errors = diagnostics.errors().take(MOST_DIAGNOSTICS).map(|error| {
-        // Without a primary label, the last place named is the fault, and the others are what it clashes with.
-        let label = error.labels.iter().max_by_key(|label| (label.primary(), label.offset()));
-        let location = file.locate(label.map_or(0, |label| label.offset()));
-        Diagnostic::error(DiagnosticCode::SourceParseFailed, location, &*error.message)
+        Diagnostic::error(DiagnosticCode::SourceParseFailed, place_of(error, file), &*error.message)
             .with_suggestion(error.help.as_deref().map(String::from))
     });
     if diagnostics.has_errors() { Err(errors.collect()) } else { Ok(()) }
+}
+
+fn place_of(diagnostic: &OxcDiagnostic, file: SourceFile) -> Location {
+    // Without a primary label, the last place named is the fault, and the others are what it clashes with.
+    let label = diagnostic.labels.iter().max_by_key(|label| (label.primary(), label.offset()));
+    file.locate(label.map_or(0, |label| label.offset()))
 }

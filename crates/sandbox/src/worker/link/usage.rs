@@ -27,6 +27,8 @@ pub(super) struct Usage {
     pub globals: Vec<Word>,
     /// Where there are decorators, which the transpiler leaves alone and the engine cannot parse.
     pub decorators: Vec<u32>,
+    /// The same for `accessor` fields.
+    pub accessors: Vec<u32>,
     /// Every name that the module declares, in any scope. An unknown global may be a slip for one of them.
     pub declared: BTreeSet<String>,
 }
@@ -167,6 +169,11 @@ impl<'a> Visit<'a> for Collector {
 
     fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
         self.usage.decorators.push(decorator.span.start);
+    }
+
+    fn visit_accessor_property(&mut self, property: &AccessorProperty<'a>) {
+        self.usage.accessors.push(property.span.start);
+        walk::walk_accessor_property(self, property);
     }
 
     fn visit_if_statement(&mut self, statement: &IfStatement<'a>) {
