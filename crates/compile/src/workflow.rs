@@ -66,10 +66,8 @@ fn compile_among(definition: File<'_>, files: &SourceFiles, limits: &Limits) -> 
 }
 
 fn yaml_besides_cases(files: &SourceFiles) -> impl Iterator<Item = File<'_>> {
-    files.iter().map(File::from).filter(|file| match file.name.rsplit_once('.') {
-        Some((stem, "yaml" | "yml")) => stem != "cases",
-        _ => false,
-    })
+    let is_yaml = |name: &str| name.ends_with(".yaml") || name.ends_with(".yml");
+    files.iter().map(File::from).filter(move |file| is_yaml(file.name) && !cases::is_cases_file(file.name))
 }
 
 fn warn_of_stray(file: File<'_>) -> Diagnostic {

@@ -106,6 +106,16 @@ pub fn encoded_length(value: &impl serde::Serialize) -> usize {
     serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
 }
 
+/// `value` itself or, if it is too large to put before a model, a string that says so and gives its start.
+pub fn clipped(value: Value) -> Value {
+    const LARGEST: usize = 64 << 10;
+    if encoded_length(&value) <= LARGEST {
+        return value;
+    }
+    let text = to_text(&value);
+    format!("({} bytes, starting) {}…", text.len(), &text[..text.floor_char_boundary(1_000)]).into()
+}
+
 /// The deepest nesting of a tool's input or output. It leaves room for the envelopes that a value travels and is
 /// stored in, below the 128 levels that `serde_json` reads.
 pub const DEEPEST_VALUE: usize = 100;

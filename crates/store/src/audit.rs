@@ -25,6 +25,7 @@ pub enum AuditAction {
     Compile,
     Promote,
     Rollback,
+    Retire,
     TokenCreate,
     TokenRevoke,
 }

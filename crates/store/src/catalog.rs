@@ -239,9 +239,38 @@ impl Commit {
         ));
     }
 
+    /// Leaves an entry with no live revision. The commit is conditional on there having been no release since it was read.
+    pub fn retire(&mut self, scope: &Scope, entry: &EntryRow) {
+        self.replace_live(scope, entry, None, RevisionState::Retired);
+    }
+
     /// Makes a revision the live one.
     pub fn release(&mut self, scope: &Scope, release: &Release<'_>) {
         let Release { entry, revision, .. } = *release;
+        let key = entry.id.key();
+        self.replace_live(scope, entry, Some(revision), release.replaced);
+        self.push(sql!(
+            "UPDATE revisions SET state = $4, released_as = $5 WHERE scope = $1 AND entry = $2 AND revision = $3",
+            scope,
+            key,
+            revision,
+            RevisionState::Live,
+            entry.release_count + 1
+        ));
+        if let Some(name) = release.tool_name {
+            self.require(
+                sql!(
+                    "INSERT INTO tool_names (scope, name, entry) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                    scope,
+                    name,
+                    key
+                ),
+                format!("another entry took the tool name `{name}` while this release was being checked"),
+            );
+        }
+    }
+
+    fn replace_live(&mut self, scope: &Scope, entry: &EntryRow, revision: Option<Revision>, replaced: RevisionState) {
         let key = entry.id.key();
         self.require(
             sql!(
@@ -259,27 +288,8 @@ impl Commit {
             scope,
             key,
             entry.live_revision,
-            release.replaced
-        ));
-        self.push(sql!(
-            "UPDATE revisions SET state = $4, released_as = $5 WHERE scope = $1 AND entry = $2 AND revision = $3",
-            scope,
-            key,
-            revision,
-            RevisionState::Live,
-            entry.release_count + 1
+            replaced
         ));
         self.push(sql!("DELETE FROM tool_names WHERE scope = $1 AND entry = $2", scope, key));
-        if let Some(name) = release.tool_name {
-            self.require(
-                sql!(
-                    "INSERT INTO tool_names (scope, name, entry) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-                    scope,
-                    name,
-                    key
-                ),
-                format!("another entry took the tool name `{name}` while this release was being checked"),
-            );
-        }
     }
 }

@@ -72,3 +72,45 @@ fn racing_compiles_get_a_revision_each_and_racing_promotions_one_holder_of_a_nam
         race(4, |index| api.post("script_promote", json!({"scriptId": format!("s{index}")})).1["status"] == "live");
     assert_eq!(json!((0..4).filter(|index| won[*index]).collect::<Vec<_>>()), json!([api.call("t")]));
 }
+
+#[test]
+fn a_renamed_script_takes_its_tool_along_when_forced() {
+    let workspace = Workspace::new();
+    workspace.write("scripts/old.ts", tool("alpha", "1", ""));
+    workspace.json("push --promote", 0);
+    workspace.write("scripts/new.ts", tool("alpha", "2", ""));
+    assert_eq!(each(&workspace.json("check", 2)["diagnostics"], "code"), json!(["INVALID_TOOL"]));
+    std::fs::remove_file(workspace.path("scripts/old.ts")).unwrap();
+
+    let (_server, api) = workspace.serve();
+    assert_eq!(api.call("alpha"), 1);
+    workspace.json("push --promote --force", 0);
+    assert_eq!(api.call("alpha"), 2);
+    assert_eq!(each(&api.ok("script_list", json!({}))["scripts"], "liveRevision"), json!([1, null]));
+    assert_eq!(
+        each(&api.ok("script_promote", json!({"scriptId": "old"}))["reasons"], "code"),
+        json!(["NO_CASES", "NAME_TAKEN"])
+    );
+}
+
+#[test]
+fn no_file_of_cases_is_passed_over_and_no_empty_case_counts() {
+    let (workspace, source) = (Workspace::new(), tool("one", "1", ""));
+    let (_server, api) = workspace.serve();
+    let compile = |files| api.ok("script_compile", json!({"scriptId": "one", "sourceFiles": files}));
+    compile(json!({"one.ts": source, "one.cases.yaml": "- { output: 2 }"}));
+    assert_eq!(each(&api.ok("script_promote", json!({"scriptId": "one"}))["reasons"], "code"), json!(["CASES_FAILED"]));
+    assert_eq!(compile(json!({"one.ts": source, "one.cases.yaml": "", "cases.yaml": ""}))["success"], false);
+    assert_eq!(compile(json!({"one.ts": source, "cases.yaml": "- { contains: '' }"}))["success"], false);
+}
+
+#[test]
+fn a_failure_on_a_huge_input_is_reported_briefly() {
+    let workspace = Workspace::new();
+    let (_server, api) = workspace.serve();
+    api.release("boom", &tool("boom", "n.a.b", ""));
+    let (_, error) = api.post("tool_call", json!({"name": "boom", "input": {"text": "x".repeat(1 << 20)}}));
+    for report in [error, api.ok("script_status", json!({"scriptId": "boom"}))].map(|report| report.to_string()) {
+        assert!(report.len() < 5_000 && report.contains("(1048587 bytes, starting)"), "{report}");
+    }
+}

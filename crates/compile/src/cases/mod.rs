@@ -6,13 +6,13 @@ mod replies;
 use std::collections::HashMap;
 
 use serde_json::Value;
-use toolwright_model::DiagnosticCode;
 use toolwright_model::bundle::{CASES_FILE, EntryKind, SourceFiles};
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::Diagnosed;
+use toolwright_model::{Diagnostic, DiagnosticCode};
 
 pub use self::mocks::mocks;
-use crate::files;
+use crate::files::{self, File};
 use crate::report::{Report, quoted};
 use crate::yaml::{self, Fields, Node};
 
@@ -22,7 +22,7 @@ const BEHAVIOUR_KEYS: &[&str] = &["command", "given", "events"];
 
 /// An entry without a cases file, or with an empty one, has no cases.
 pub(crate) fn compile(files: &SourceFiles, kind: EntryKind) -> Diagnosed<Vec<Case>> {
-    match files::find_yaml(files, CASES_FILE) {
+    match find(files) {
         Ok(Some(file)) => {
             let mut report = Report::new(file.name, DiagnosticCode::InvalidCase);
             let cases = yaml::read(file.text, &mut report).and_then(|list| read_cases(&list, kind, &mut report));
@@ -30,6 +30,23 @@ pub(crate) fn compile(files: &SourceFiles, kind: EntryKind) -> Diagnosed<Vec<Cas
         }
         Ok(None) => Diagnosed::new(Some(Vec::new()), Vec::new()),
         Err(ambiguity) => Diagnosed::failed(ambiguity),
+    }
+}
+
+/// Whether a file's name says that it holds cases: `cases.yaml`, or `<anything>.cases.yaml`.
+pub(crate) fn is_cases_file(name: &str) -> bool {
+    let stem = name.strip_suffix(".yaml").or(name.strip_suffix(".yml")).unwrap_or_default();
+    stem.rsplit(['.', '/']).next() == Some("cases")
+}
+
+/// A second such file is an error, since cases that never run would let a broken revision go live.
+fn find(files: &SourceFiles) -> Result<Option<File<'_>>, Diagnostic> {
+    match files.iter().filter(|(name, _)| is_cases_file(name)).map(File::from).collect::<Vec<_>>().as_slice() {
+        [first, second, ..] => {
+            let message = format!("there is both a `{}` and a `{}`", first.name, second.name);
+            Err(files::invalid(second.name, message).with_hint(format!("put all the cases in one `{CASES_FILE}`")))
+        }
+        one_or_none => Ok(one_or_none.first().copied()),
     }
 }
 
@@ -54,6 +71,9 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
     check_expectations(&fields, kind, report);
     let mut value = |key| fields.entry(key).map(|entry| read_value(&entry.value, kind, report));
     let (input, output, contains) = (value("input"), value("output"), value("contains"));
+    if let Some(entry) = fields.entry("contains").filter(|_| contains.as_ref().is_some_and(is_in_everything)) {
+        report.invalid(entry.position, "an empty `contains` asserts nothing").hint("give a part of the output");
+    }
     let a_time = "a time with an offset, such as 2026-01-31T09:00:00Z";
     Some(Case {
         name: fields.non_blank(&["name"], report).map_or_else(|| format!("case {number}"), |name| name.text.into()),
@@ -71,6 +91,10 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
             .list("effects", report)
             .map(|items| items.iter().map(|item| read_effect(item, report)).collect()),
     })
+}
+
+fn is_in_everything(part: &Value) -> bool {
+    part == "" || part.as_object().is_some_and(serde_json::Map::is_empty) || part.as_array().is_some_and(Vec::is_empty)
 }
 
 /// What goes into and comes out of a workflow is text, so there `1.50` must not become `1.5`.

@@ -146,7 +146,7 @@ impl Calls {
                 }
                 error.report.entry = Some(pin.entry.clone());
                 error.report.revision = Some(pin.revision);
-                error.report.input = Some(call.input);
+                error.report.input = Some(json::clipped(call.input));
                 error.report.logs = Some(logs);
                 Err(error)
             }

@@ -18,6 +18,11 @@ pub(super) fn judge(case: &Case, observed: Observed) -> CaseResult {
     CaseResult { name, ok, message, expected, actual, error: observed.result.err().filter(|_| !ok) }
 }
 
+pub(super) fn not_run(case: &Case) -> CaseResult {
+    let message = Some("not run, since an earlier case failed and the cases were taking long".into());
+    CaseResult { name: case.name.clone(), ok: false, message, expected: None, actual: None, error: None }
+}
+
 struct Mismatch {
     message: String,
     expected: Option<Value>,

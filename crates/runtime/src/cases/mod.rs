@@ -6,6 +6,7 @@ pub(crate) mod compare;
 mod judge;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -27,6 +28,9 @@ use crate::runs;
 const FIXED_TIME: Timestamp = Timestamp::from_millis(1_767_225_600_000);
 const FIXED_SEED: &str = "rehearsal";
 const FIXED_RUN_ID: &str = "RUN-20260101T000000000Z-rehearsal000000000000";
+
+/// A script that loops for ever would spend its whole CPU limit on every case, and its author's client would give up.
+const PATIENCE_WITH_FAILURES: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TestReport {
@@ -80,9 +84,15 @@ impl<'a> Rehearsal<'a> {
     }
 
     pub(crate) async fn test(&self, target: &Compiled) -> Result<TestReport> {
-        let mut cases = Vec::new();
+        let (mut cases, started) = (Vec::new(), Instant::now());
         for case in &target.bundle.cases {
-            cases.push(judge::judge(case, self.observe(target, case).await?));
+            let is_hopeless =
+                started.elapsed() > PATIENCE_WITH_FAILURES && cases.iter().any(|case: &CaseResult| !case.ok);
+            cases.push(if is_hopeless {
+                judge::not_run(case)
+            } else {
+                judge::judge(case, self.observe(target, case).await?)
+            });
         }
         Ok(cases.into_iter().collect())
     }

@@ -48,7 +48,7 @@ impl LiveIndex {
         index
     }
 
-    /// Call once the release is committed.
+    /// Call once the release is committed. An entry that held its tool's name has been retired by it.
     pub(crate) fn apply_release(&self, pin: Pin, summary: Summary, release_count: u32) {
         let (key, mut entries) = (pin.entry.key(), self.entries.write());
         if entries.by_key.get(&key).is_some_and(|current| current.release_count > release_count) {
@@ -62,7 +62,9 @@ impl LiveIndex {
                 let document = Document::new(name.as_str(), &tool.description);
                 (Arc::new(tool), document)
             });
-            entries.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed });
+            if let Some(displaced) = entries.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed }) {
+                entries.by_key.remove(&displaced.pin.entry.key());
+            }
         }
         entries.by_key.insert(key, LiveEntry { pin, summary, release_count });
         drop(entries);

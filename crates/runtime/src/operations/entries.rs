@@ -8,7 +8,7 @@ use serde_json::Value;
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::case::Mock;
 use toolwright_model::contract::ToolContract;
-use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision, Timestamp};
+use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision, Timestamp, json};
 use toolwright_store::{AuditEntry, CallRecord, Commit, EntryRow, RevisionState, RunFilter, RunStatus};
 
 use crate::cases::Rehearsal;
@@ -188,11 +188,9 @@ impl<'a> Subject<'a> {
     async fn recent_failures(&self) -> Result<Vec<RecentFailure>> {
         let (store, scope, id) = (&self.runtime.store, &self.caller.scope, &self.entry.id);
         if self.entry.kind == EntryKind::Script {
-            return Ok(store
-                .failed_calls(scope, id, RECENT_FAILURES)
-                .await?
-                .into_iter()
-                .map(RecentFailure::Call)
+            let calls = store.failed_calls(scope, id, RECENT_FAILURES).await?.into_iter();
+            return Ok(calls
+                .map(|call| RecentFailure::Call(CallRecord { input: json::clipped(call.input), ..call }))
                 .collect());
         }
         let filter =
@@ -205,6 +203,6 @@ impl<'a> Subject<'a> {
     }
 
     fn releaser(&self, reason: Option<String>) -> Releaser<'_> {
-        Releaser { runtime: self.runtime, caller: self.caller, entry: &self.entry, reason }
+        Releaser { runtime: self.runtime, caller: self.caller, entry: &self.entry, reason, takes_over_name: false }
     }
 }

@@ -49,11 +49,13 @@ pub(crate) struct Releaser<'a> {
     /// As it was read. A release fails with `CONFLICT` if there has been another since.
     pub entry: &'a EntryRow,
     pub reason: Option<String>,
+    /// Retire the entry that holds the tool's name, if another does. That is how a script's file is renamed.
+    pub takes_over_name: bool,
 }
 
 impl Releaser<'_> {
     /// `alongside` is committed if, and only if, the revision ends up live.
-    pub(crate) async fn promote(self, revision: &Compiled, alongside: Commit) -> Result<Promotion> {
+    pub(crate) async fn promote(self, revision: &Compiled, mut alongside: Commit) -> Result<Promotion> {
         let mut promotion = Promotion::new(PromotionStatus::Refused, revision.pin.revision);
         if self.entry.live_revision == Some(revision.pin.revision) {
             self.runtime.store.commit(alongside).await?;
@@ -62,6 +64,21 @@ impl Releaser<'_> {
         let report = Rehearsal::new(self.runtime, &self.caller.scope).test(revision).await?;
         let live = self.runtime.catalog.live(&self.caller.scope).await?;
         promotion.reasons = gates::check(&Candidate { revision, report: &report, live: &live, role: self.caller.role });
+        if let Some((name, holder)) = gates::holder_of_name(revision, &live).filter(|_| self.takes_over_name)
+            && let Some(holder) = self.runtime.store.entry(&self.caller.scope, &holder).await?
+        {
+            let reason = Some(format!("`{}` took over the tool `{name}`", self.entry.id));
+            alongside.retire(&self.caller.scope, &holder);
+            alongside.audit(
+                &self.caller.scope,
+                Some(&holder.id),
+                &self.caller.audit(AuditAction::Retire, holder.live_revision, reason),
+            );
+            promotion.reasons.iter_mut().filter(|reason| reason.code == ReasonCode::NameTaken).for_each(|reason| {
+                (reason.severity, reason.message) =
+                    (Severity::Warning, format!("`{}`, which had the tool `{name}`, is retired", holder.id));
+            });
+        }
         promotion.passed_cases = report.passed;
         promotion.failed_cases = report.cases.into_iter().filter(|case| !case.ok).collect();
         if promotion.reasons.iter().any(|reason| reason.severity == Severity::Error) {
@@ -74,7 +91,8 @@ impl Releaser<'_> {
     /// Without a target, goes to the revision that was live before this one, passing over any that was rolled back.
     pub(crate) async fn roll_back(self, target: Option<Revision>, expected: Option<Revision>) -> Result<Rollback> {
         let (scope, id) = (&self.caller.scope, &self.entry.id);
-        let current = self.entry.live_revision.ok_or_else(|| Error::conflict(format!("`{id}` has never been live")))?;
+        let current =
+            self.entry.live_revision.ok_or_else(|| Error::conflict(format!("`{id}` has no live revision")))?;
         if let Some(expected) = expected.filter(|expected| *expected != current) {
             return Err(Error::conflict(format!("revision {current} of `{id}` is live, not revision {expected}")));
         }
@@ -119,7 +137,7 @@ impl Releaser<'_> {
         replaced: RevisionState,
         mut commit: Commit,
     ) -> Result<()> {
-        let Self { runtime, caller, entry, reason } = self;
+        let Self { runtime, caller, entry, reason, .. } = self;
         let (revision, live) = (to.pin.revision, runtime.catalog.live(&caller.scope).await?);
         commit.release(&caller.scope, &Release { entry, revision, tool_name: to.summary.tool_name(), replaced });
         commit.audit(&caller.scope, Some(&entry.id), &caller.audit(action, Some(revision), reason));

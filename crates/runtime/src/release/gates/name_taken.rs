@@ -1,5 +1,6 @@
 //! `NAME_TAKEN`: a tool's name belongs to one live entry, so no script can take over another's callers.
 
+use toolwright_model::identity::Role;
 use toolwright_model::{EntryId, ToolName};
 
 use super::{Candidate, Reason, ReasonCode};
@@ -8,7 +9,9 @@ use crate::catalog::{Compiled, LiveIndex};
 pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
     let (name, holder) = holder_of_name(candidate.revision, candidate.live)?;
     let message = format!("the tool `{name}` belongs to `{holder}`; change that entry, or choose another `id`");
-    Some(Reason::refusal(ReasonCode::NameTaken, message))
+    let renaming =
+        if candidate.role == Role::Operator { ". If you renamed its file, use `push --promote --force`" } else { "" };
+    Some(Reason::refusal(ReasonCode::NameTaken, message + renaming))
 }
 
 /// The other entry that holds the name of this revision's tool, if one does.
