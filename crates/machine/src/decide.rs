@@ -5,8 +5,8 @@ use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::error::FailedStep;
 use toolwright_model::graph::{Action, Graph, Step, Target};
 use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Message, Outcome, VisitId};
-use toolwright_model::wait::Subject;
-use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, RunId, Text, Timestamp};
+use toolwright_model::wait::{Subject, Wait};
+use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, RunId, Text, Timestamp, json};
 
 use crate::environment::Environment;
 use crate::expression::Evaluator;
@@ -54,8 +54,8 @@ impl<'a> Machine<'a> {
             (Input::Settled(effect, result) | Input::Message(Message::Settle { effect, result }), None) => {
                 state.outstanding(effect).map(|_| Event::EffectSettled { effect, result })
             }
-            (Input::Message(Message::ChildWaiting { effect, waits }), None) => {
-                (state.outstanding(effect)?.child_waits != waits).then_some(Event::ChildWaiting { effect, waits })
+            (Input::Message(Message::Report { effect, report }), None) => {
+                (state.outstanding(effect)?.report != report).then_some(Event::ChildReported { effect, report })
             }
             (Input::Message(Message::Signal { step, name, reply }), None) => {
                 let signal = HeldSignal { step, name, reply, until: now.plus_millis(SIGNAL_HOLD_MS) };
@@ -111,7 +111,7 @@ impl<'a> Machine<'a> {
                 let is_late = work.deadline.is_some_and(|deadline| deadline <= now);
                 // A step that has all that it asked for may still finish, but nothing new is begun for it.
                 let next = self.next_move(state, now).filter(|event| !is_late || is_wrapping_up(event));
-                next.or_else(|| is_late.then(|| finish(state, top, failed(timed_out(step)))))
+                next.or_else(|| is_late.then(|| finish(state, top, failed(timed_out(state, step)))))
                     .or_else(|| expire(state, now))
             }
             Phase::Finished(outcome) => {
@@ -214,14 +214,19 @@ fn is_wrapping_up(event: &Event) -> bool {
     matches!(event, Event::StepFinished { .. } | Event::ExchangeRemembered { .. })
 }
 
-/// Settles the wait that a signal is for, if its step is waiting.
+/// Settles the wait that a signal is for if its step is waiting, or passes it down to the run whose step is.
 fn deliver(state: &RunState, signal: &HeldSignal) -> Option<Event> {
-    let wants = |effect: &&Effect| match &effect.request {
-        EffectRequest::Answer(wait) => matches!(&wait.subject, Subject::Signal { name } if *name == signal.name),
-        _ => false,
+    let wants = |step: &str, wait: &Wait| {
+        step == signal.step && matches!(&wait.subject, Subject::Signal { name } if *name == signal.name)
     };
-    let effect = state.open_visits().find(|visit| visit.name == signal.step)?.work()?.outstanding().filter(wants)?;
-    Some(Event::EffectSettled { effect: effect.id, result: Ok(json!(signal.reply)) })
+    state.outstanding_effects().find_map(|effect| match &effect.request {
+        EffectRequest::Answer(wait) => wants(&state.visit(effect.id.visit)?.name, wait)
+            .then(|| Event::EffectSettled { effect: effect.id, result: Ok(json!(signal.reply)) }),
+        _ => {
+            let open = effect.report.waits.iter().find(|open| wants(&open.step_name, &open.wait))?;
+            Some(Event::SignalForwarded { effect: effect.id, to: open.run_id.clone(), signal: signal.clone() })
+        }
+    })
 }
 
 /// An effect that reaches its deadline fails with `STEP_TIMED_OUT`. Its step decides what that means.
@@ -242,9 +247,11 @@ fn deadline(step: &Step, now: Timestamp) -> Option<Timestamp> {
     step.timeout_ms.map(|timeout| now.plus_millis(timeout))
 }
 
-fn timed_out(step: &Step) -> Error {
+fn timed_out(state: &RunState, step: &Step) -> Error {
     let timeout = step.timeout_ms.unwrap_or_default();
+    let is_unknown = state.outstanding_effects().any(Effect::is_unsafe_to_abandon);
     Error::new(ErrorCode::StepTimedOut, format!("step `{}` timed out after {timeout} ms", step.id))
+        .with_suggestion(is_unknown.then(|| "a request was on its way, and may have taken effect".into()))
 }
 
 fn failed(error: Error) -> Outcome {
@@ -267,7 +274,7 @@ fn located(state: &RunState, visit: &Visit, mut error: Error) -> Error {
     if error.report.entry.is_none() {
         error.report.entry = Some(state.start.flow_name.clone());
         error.report.revision = Some(state.start.revision);
-        error.report.input = Some(Value::from(&*visit.input));
+        error.report.input = Some(json::clipped(Value::from(&*visit.input)));
     }
     error
 }

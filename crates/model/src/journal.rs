@@ -80,10 +80,9 @@ pub enum Event {
         effect: EffectId,
         dispatch: Dispatch,
     },
-    /// What the run that serves this effect now waits for.
-    ChildWaiting {
+    ChildReported {
         effect: EffectId,
-        waits: Vec<OpenWait>,
+        report: ChildReport,
     },
     EffectSettled {
         effect: EffectId,
@@ -91,6 +90,12 @@ pub enum Event {
     },
     /// A signal came before its step was waiting for it.
     SignalHeld(HeldSignal),
+    /// A held signal is for a step of a run that this one has called. It is posted in the same commit as this event.
+    SignalForwarded {
+        effect: EffectId,
+        to: RunId,
+        signal: HeldSignal,
+    },
     /// Ends an attempt. Its sub-steps and effects that are still in progress are abandoned.
     StepFinished {
         visit: VisitId,
@@ -150,6 +155,9 @@ pub struct Heritage {
     pub closed_world: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model_override: Option<String>,
+    /// The top-level run was given a secret for HTTP connectors to send as `Authorization`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_authorization: bool,
 }
 
 impl Heritage {
@@ -235,6 +243,17 @@ pub enum Dispatch {
     Outside { repeatable: bool },
 }
 
+/// How the run that serves an effect stands, the runs below it included.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ChildReport {
+    pub waits: Vec<OpenWait>,
+    /// Nothing will happen in it until it is told something, or for some time.
+    pub is_idle: bool,
+    /// At some point one of its effects may have happened unseen, so running it again might double that.
+    pub had_unknown_effect: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HeldSignal {
     pub step: String,
@@ -285,8 +304,8 @@ pub enum Message {
         name: String,
         reply: Reply,
     },
-    ChildWaiting {
+    Report {
         effect: EffectId,
-        waits: Vec<OpenWait>,
+        report: ChildReport,
     },
 }

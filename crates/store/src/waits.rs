@@ -1,5 +1,7 @@
 //! The waits that can still be answered, and the secrets that answers have left with a run.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use toolwright_model::{Result, RunId, Scope};
 
@@ -7,15 +9,15 @@ use crate::statement::sql;
 use crate::{Commit, Store};
 
 impl Store {
-    /// As it was sealed.
-    pub async fn run_secret(&self, run: &RunId, name: &str) -> Result<Option<String>> {
+    /// Each as it was sealed, by its name.
+    pub async fn run_secrets(&self, run: &RunId) -> Result<HashMap<String, String>> {
         #[derive(Deserialize)]
         struct Row {
+            name: String,
             sealed: String,
         }
-        let row: Option<Row> =
-            self.first(sql!("SELECT sealed FROM run_secrets WHERE run = $1 AND name = $2", run, name)).await?;
-        Ok(row.map(|row| row.sealed))
+        let rows = self.all::<Row>(sql!("SELECT name, sealed FROM run_secrets WHERE run = $1", run)).await?;
+        Ok(rows.into_iter().map(|row| (row.name, row.sealed)).collect())
     }
 }
 

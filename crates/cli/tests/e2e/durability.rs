@@ -154,3 +154,51 @@ fn ten_thousand_iterations_over_a_large_value_store_it_once() {
     let (_server, api) = workspace.serve();
     assert_eq!(api.ok("signal_run", json!({"runId": run["runId"], "signalName": ""}))["run"]["output"], value);
 }
+
+#[test]
+fn an_unknown_post_in_a_called_workflow_is_not_repeated_by_its_caller() {
+    let (workspace, shop) = (Workspace::new(), Upstream::new(|_| hang()));
+    workspace.connect(&shop);
+    let post = "- { id: post, type: http_post, on_error: { strategy: skip }, parameters: { connector: shop, timeout_ms: '${input}' } }";
+    workspace.workflow("pay", &format!("{post}\n- {{ id: check, type: guard }}"));
+    workspace
+        .workflow("top", "- { id: call, type: workflow_call, retry: { delay_ms: 1 }, parameters: { workflow: pay } }");
+    let (_server, api) = workspace.serve();
+    let user = api.with_token(json!({"role": "user"}));
+    let failed = user.flow("top", "1500");
+    assert_eq!((&failed["status"], shop.seen().len()), (&json!("failed"), 1));
+
+    let cancelled = user.launch("top", "300000");
+    await_requests(&shop, 2);
+    user.ok("cancel_run", json!({"runId": cancelled["runId"]}));
+    for run in [failed, cancelled] {
+        assert_eq!(user.refusal("retry_run", json!({"runId": run["runId"]})), "403 FORBIDDEN");
+    }
+}
+
+#[test]
+fn more_busy_children_than_seats_leave_room_for_other_runs_and_can_be_cancelled() {
+    let (workspace, shop) = (Workspace::new(), Upstream::new(|_| (200, String::new())));
+    workspace.connect(&shop);
+    let fan = |count, callee| {
+        format!(
+            "- {{ id: p, type: parallel, parameters: {{ parallel_count: {count}, sub_step_type: workflow_call, sub_param_workflow: {callee} }} }}"
+        )
+    };
+    for (name, count, callee) in [("top", 3, "middle"), ("middle", 20, "low"), ("low", 18, "poll")] {
+        workspace.workflow(name, &fan(count, callee));
+    }
+    workspace.workflow(
+        "poll",
+        "- { id: hello, type: http_get, parameters: { connector: shop } }\n- { id: d, type: delay, next: d }",
+    );
+    workspace.workflow("quick", "- { id: a, type: checkpoint }");
+    let (_server, api) = workspace.serve();
+    let run = api.launch("top", "x");
+    await_requests(&shop, 3 * 20 * 18);
+    assert_eq!(api.flow("quick", "served")["output"], "served");
+    assert_eq!(api.ok("cancel_run", json!({"runId": run["runId"]}))["run"]["status"], "failed");
+    until("the cancellation to reach every child", || {
+        (api.ok("workflow_status", json!({"flowName": "poll"}))["revisions"][0]["calls"] == 3 * 20 * 18).then_some(())
+    });
+}

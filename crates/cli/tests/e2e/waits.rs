@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Upstream, Workspace, each, race};
+use crate::harness::{Upstream, Workspace, each, race, until};
 
 fn answer(run: &Value, action: &Value, answer: Value) -> Value {
     json!({"runId": run["runId"], "actionId": action["id"], "answer": answer})
@@ -177,4 +177,43 @@ tool: { id: refund_order, description: Refund an order., inputSchema: { type: ob
         api.ok("answer_ask", answer(&run, &run["pendingAction"], json!({"isConfirmed": true})))["run"]["output"],
         "Refunded 700"
     );
+}
+
+#[test]
+fn a_wait_two_levels_down_shows_while_its_sibling_sleeps() {
+    let workspace = Workspace::new();
+    workspace.workflow("top", "- { id: call, type: workflow_call, parameters: { workflow: middle } }");
+    workspace.workflow(
+        "middle",
+        "- { id: each, type: foreach, parameters: { sub_step_type: workflow_call, sub_param_workflow: '${input}' } }",
+    );
+    workspace.workflow("ask", "- { id: gate, type: human_approval }");
+    workspace.workflow("slow", "- { id: nap, type: delay, duration_ms: 200000 }");
+    let (_server, api) = workspace.serve();
+    let run = api.flow("top", "ask --- slow");
+    assert_eq!((&run["status"], each(&run["pendingActions"], "flowName")), (&json!("waiting"), json!(["ask"])));
+}
+
+#[test]
+fn an_early_signal_reaches_a_step_of_a_called_workflow() {
+    let workspace = Workspace::new();
+    workspace.workflow(
+        "top",
+        "- { id: first, type: wait_signal }\n- { id: call, type: workflow_call, parameters: { workflow: child } }",
+    );
+    workspace.workflow("child", "- { id: later, type: wait_signal, signal_name: go }");
+    let (_server, api) = workspace.serve();
+    let run = api.flow("top", "x");
+    api.ok("signal_run", json!({"runId": run["runId"], "signalName": "go", "stepId": "later", "payload": "early"}));
+    assert_eq!(api.ok("signal_run", json!({"runId": run["runId"], "signalName": "default"}))["run"]["output"], "early");
+}
+
+#[test]
+fn a_deadline_that_passes_with_no_server_takes_effect_when_the_run_is_next_waited_for() {
+    let workspace = Workspace::new();
+    workspace.workflow("ask", "- { id: q, type: human_input, timeout: 3, on_timeout: skip }");
+    let (mut server, api) = workspace.serve();
+    let wait = format!("api get_run {}", json!({"runId": api.launch("ask", "unanswered")["runId"], "waitMs": 30_000}));
+    server.crash();
+    assert_eq!(until("the deadline", || workspace.json(&wait, 0)["run"].get("output").cloned()), "unanswered");
 }

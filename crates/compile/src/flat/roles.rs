@@ -67,7 +67,8 @@ fn read_role(node: &Node, report: &mut Report) -> Option<ModelRole> {
     let fields = Fields::read_tolerating(node, "a role", KEYS, &tolerated, report)?;
     warn_of_plug_ins(&fields, report);
     let owned = |written: Written<'_>| written.text.trim().to_owned();
-    let id = fields.required(&["id", "name"], "id: reviewer", report).map(owned);
+    let id = fields.required(&["id", "name"], "id: reviewer", report);
+    let id = id.inspect(|id| super::routing::check_id_length(id.text, id.position, report)).map(owned);
     let role = ModelRole {
         id: id.clone().unwrap_or_default(),
         name: fields.non_blank(&["name", "id"], report).map(owned).unwrap_or_default(),

@@ -74,6 +74,7 @@ impl<'n> StepIds<'n> {
         if let Some(id) = step.entry("id").map(|entry| &entry.value).filter(|id| !id.is_blank())
             && let Some(scalar) = id.as_scalar()
         {
+            check_id_length(&scalar.text, id.position, report);
             if let Some(first) = self.0.get(scalar.text.as_str()) {
                 let message = format!("the step on line {} already has the id {}", first.line, quoted(&scalar.text));
                 report.invalid(id.position, message).hint("give each step an `id` of its own");
@@ -84,6 +85,14 @@ impl<'n> StepIds<'n> {
         if let Some(Content::List(children)) = step.entry("children").map(|entry| entry.value.content()) {
             children.iter().for_each(|child| self.declare(child, None, report));
         }
+    }
+}
+
+/// An id is repeated in the name of every sub-step, and in every event about one.
+pub(super) fn check_id_length(id: &str, position: Position, report: &mut Report) {
+    const LONGEST: usize = 256;
+    if id.len() > LONGEST {
+        report.error(DiagnosticCode::LimitExceeded, position, format!("an id passed the limit of {LONGEST} bytes"));
     }
 }
 

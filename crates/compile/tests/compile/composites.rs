@@ -40,7 +40,7 @@ fn a_sub_step_gets_the_parameters_with_its_prefix() {
     parameters: { condition: 'lt(iteration, 3)', step: race, sub_param_sub_step_type: assign, sub_param_sub_param_value: x }"), @r#"
     parallel: {workers: {count: 2, action: assign: {value: $index}}, concurrency: 20, vote: delay: durationMs: 5}
     foreach: {source: {}, concurrency: 20, each: {action: connector_call: {connector: "c", retry: 0, payload: "input"}}}
-    while: {action: race: {count: 2, action: assign: {value: "x"}}, condition: call: ["lt" [$iteration $3]], maxIterations: 10}
+    while: {action: race: {count: 2, action: assign: {value: "x"}}, condition: call: ["lt" [$iteration $3]], writtenCondition: "lt(iteration, 3)", maxIterations: 10}
     "#);
 }
 

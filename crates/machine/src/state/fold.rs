@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::{EffectId, EffectRequest};
-use toolwright_model::journal::{Cursor, Event, HeldSignal, Outcome, Record, SubStepInput, VisitId};
+use toolwright_model::journal::{ChildReport, Cursor, Event, HeldSignal, Outcome, Record, SubStepInput, VisitId};
 use toolwright_model::wait::Subject;
 use toolwright_model::{ErrorCode, Result, Text, Timestamp, json};
 
@@ -22,6 +22,7 @@ impl RunState {
         self.updated_at = record.at;
         // Only what `decide` gives is ever journaled, so each visit and effect that an event names is there.
         _ = self.apply(&record.event, record.at);
+        self.had_unknown_effect |= self.has_unknown_effect;
     }
 
     fn apply(&mut self, event: &Event, at: Timestamp) -> Option<()> {
@@ -64,11 +65,20 @@ impl RunState {
                 requested_at: at,
                 deadline: *deadline,
                 dispatch: None,
-                child_waits: Vec::new(),
+                report: ChildReport::default(),
                 result: None,
             }),
             Event::EffectDispatched { effect, dispatch } => self.effect_mut(*effect)?.dispatch = Some(dispatch.clone()),
-            Event::ChildWaiting { effect, waits } => self.effect_mut(*effect)?.child_waits.clone_from(waits),
+            Event::ChildReported { effect, report } => {
+                self.effect_mut(*effect)?.report = report.clone();
+                self.has_unknown_effect |= report.had_unknown_effect;
+            }
+            Event::SignalForwarded { effect, to, signal } => {
+                self.held_signals.retain(|held| held != signal);
+                let report = &mut self.effect_mut(*effect)?.report;
+                report.waits.retain(|wait| (&wait.run_id, &wait.step_name) != (to, &signal.step));
+                report.is_idle = false;
+            }
             Event::EffectSettled { effect, result } => self.settle(*effect, result)?,
             Event::SignalHeld(signal) => self.hold(signal, at),
             Event::StepFinished { visit, outcome } => self.finish(*visit, outcome)?,
@@ -145,7 +155,7 @@ impl RunState {
             _ => false,
         });
         effect.result = Some(result.clone());
-        effect.child_waits.clear();
+        effect.report = ChildReport::default();
         if let EffectRequest::Answer(wait) = &effect.request
             && let Subject::Signal { name } = wait.subject.clone()
         {

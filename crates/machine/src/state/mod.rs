@@ -31,6 +31,8 @@ pub struct RunState {
     pub ending: Option<Result<Text>>,
     /// Something in the current step may have happened without our hearing of it, so the step must not be repeated.
     pub has_unknown_effect: bool,
+    /// The same, of any step so far.
+    pub had_unknown_effect: bool,
     /// The graph that has replaced the one that the run started on, and its input.
     pub(crate) replacement: Option<(Arc<Graph>, Text)>,
     /// The current or last top-level step, which is the first, and its sub-steps that are in progress.
@@ -61,6 +63,7 @@ impl RunState {
             path: VecDeque::new(),
             ending: None,
             has_unknown_effect: false,
+            had_unknown_effect: false,
             replacement: None,
             visits: BTreeMap::new(),
             last_visit: VisitId::default(),
@@ -128,7 +131,7 @@ impl RunState {
     pub fn open_waits(&self) -> Vec<OpenWait> {
         let mut waits = Vec::new();
         for (visit, effect) in self.open_visits().filter_map(|visit| Some((visit, visit.work()?.outstanding()?))) {
-            waits.extend_from_slice(&effect.child_waits);
+            waits.extend_from_slice(&effect.report.waits);
             if let EffectRequest::Answer(wait) = &effect.request {
                 waits.push(OpenWait {
                     run_id: self.start.run_id.clone(),
@@ -146,13 +149,30 @@ impl RunState {
         waits
     }
 
-    /// Whether the run has done all that it can without being told something.
+    /// Whether nothing will happen in the run until it is told something or a timer fires.
+    pub fn is_idle(&self) -> bool {
+        let can_move = |visit: &Visit| {
+            matches!(visit.phase, Phase::Finished(_)) || self.can_start_sub_step(visit) || self.is_ready(visit)
+        };
+        self.open_visits().next().is_some()
+            && self.outstanding_effects().all(Effect::is_idle)
+            && !self.open_visits().any(can_move)
+    }
+
+    /// Whether it is idle, and someone could tell it something.
     pub fn is_waiting(&self) -> bool {
         let asks =
-            |effect: &Effect| matches!(effect.request, EffectRequest::Answer(_)) || !effect.child_waits.is_empty();
-        self.outstanding_effects().any(asks)
-            && self.outstanding_effects().all(|effect| asks(effect) || effect.request == EffectRequest::Timer)
-            && !self.open_visits().any(|visit| self.can_start_sub_step(visit) || self.is_ready(visit))
+            |effect: &Effect| matches!(effect.request, EffectRequest::Answer(_)) || !effect.report.waits.is_empty();
+        self.outstanding_effects().any(asks) && self.is_idle()
+    }
+
+    /// The size of the early signals that are being held.
+    pub fn held_bytes(&self, now: Timestamp) -> usize {
+        self.held_signals
+            .iter()
+            .filter(|held| held.until > now)
+            .map(|held| held.step.len() + held.name.len() + held.reply.text.len())
+            .sum()
     }
 
     /// Names an effect in a way that a retry of its step, or of its whole run, does not change.

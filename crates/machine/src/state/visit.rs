@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_model::effect::{EffectId, EffectRequest};
-use toolwright_model::journal::{Cursor, Dispatch, Outcome, SubStepPlan, VisitId};
-use toolwright_model::wait::OpenWait;
+use toolwright_model::journal::{ChildReport, Cursor, Dispatch, Outcome, SubStepPlan, VisitId};
 use toolwright_model::{ContentHash, Result, Text, Timestamp};
 
 pub(crate) type Locals = BTreeMap<String, String>;
@@ -70,7 +69,8 @@ pub struct Effect {
     pub requested_at: Timestamp,
     pub deadline: Option<Timestamp>,
     pub dispatch: Option<Dispatch>,
-    pub(crate) child_waits: Vec<OpenWait>,
+    /// From the run that serves it, if one does.
+    pub(crate) report: ChildReport,
     pub(crate) result: Option<Result<Value>>,
 }
 
@@ -109,6 +109,16 @@ impl Work {
 impl Effect {
     /// Whether giving up on it leaves us unable to say if it happened.
     pub fn is_unsafe_to_abandon(&self) -> bool {
-        self.result.is_none() && self.dispatch == Some(Dispatch::Outside { repeatable: false })
+        self.result.is_none()
+            && match self.dispatch {
+                Some(Dispatch::Outside { repeatable }) => !repeatable,
+                // A child that is at work may have such an effect on its way.
+                Some(Dispatch::Child(_)) => !self.report.is_idle,
+                Some(Dispatch::Script(_)) | None => false,
+            }
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        matches!(self.request, EffectRequest::Answer(_) | EffectRequest::Timer) || self.report.is_idle
     }
 }

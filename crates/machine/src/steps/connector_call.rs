@@ -79,7 +79,8 @@ fn request<'a>(step: &'a ConnectorCall, context: &StepContext<'a>) -> Result<Con
 fn accept<'a>(step: &'a ConnectorCall, context: &StepContext<'a>, reply: ConnectorReply) -> Result<Outcome> {
     let path = context.trimmed(&step.assert_response_path)?;
     if !path.is_empty() && !holds_at(&reply.output, &path) {
-        return Err(step_failure(format!("the response has nothing true at `{path}`: {:?}", excerpt(&reply.output))));
+        let error = step_failure(format!("the response has nothing true at `{path}`: {:?}", excerpt(&reply.output)));
+        return Ok(Outcome { error: Some(error), annotations: reply.annotations, ..context.output("") });
     }
     let passes_input = readers::flag(&context.text(&step.pass_through_input)?);
     Ok(Outcome {

@@ -58,7 +58,6 @@ impl<'a> StepContext<'a> {
         let plan = |(index, item): (usize, String)| SubStepPlan {
             role: role.clone(),
             input: SubStepInput::Text(item.into()),
-            locals: [("index".into(), index.to_string())].into(),
             ..self.plan(format_args!("{label}_{index}"))
         };
         Ok(items.into_iter().enumerate().map(plan).collect())

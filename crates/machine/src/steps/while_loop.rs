@@ -27,7 +27,7 @@ pub(super) fn advance<'a>(step: &'a While, context: &StepContext<'a>) -> Result<
                 [
                     ("while.iterations", &passes),
                     ("while.max_iterations", &step.max_iterations),
-                    ("while.condition", &holds),
+                    ("while.condition", &step.written_condition.as_deref().unwrap_or("true")),
                 ],
             ));
         }

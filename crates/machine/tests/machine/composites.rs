@@ -129,3 +129,10 @@ fn a_closed_world_reaches_the_workflows_that_it_calls() {
     run.state.start.heritage.closed_world = true;
     assert!(failure(run.finish()).starts_with("FORBIDDEN"));
 }
+
+#[test]
+fn a_foreach_does_not_hide_a_variable_named_index() {
+    let steps = "- { id: a, type: assign, parameters: { target: index, value: x } }
+- { id: f, type: foreach, parameters: { sub_step_type: assign, sub_param_value: '${index}' } }";
+    assert_eq!(run_steps(steps, "").unwrap(), "x");
+}

@@ -121,3 +121,10 @@ fn a_signal_is_used_once() {
     run.finish().unwrap_err();
     assert_eq!(run.path(), "d w w");
 }
+
+#[test]
+fn a_parameter_that_comes_out_blank_takes_its_alternative_or_its_default() {
+    let step = "- { id: g, type: human_approval, parameters: { prompt: '${run.json.none}', message: Sure?, on_reject: '${run.json.none}' } }";
+    assert_eq!(waiting(step, "{}").state.open_waits()[0].wait.prompt, "Sure?");
+    assert!(failure(answered(step, json!({"by": "ann"}))).contains("rejected"));
+}

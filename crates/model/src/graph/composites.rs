@@ -65,6 +65,8 @@ pub struct While {
     /// It and `condition` can read `input`, `output`, `iteration` and `max_iterations`.
     pub action: Box<Action>,
     pub condition: Interpolation,
+    /// Only reported.
+    pub written_condition: Option<String>,
     pub max_iterations: u64,
 }
 

@@ -68,6 +68,10 @@ impl Connectors {
         })
     }
 
+    pub(crate) fn check_exists(&self, name: &str) -> Result<()> {
+        self.find(name).map(drop)
+    }
+
     /// `request.payload` has its secrets filled in. Dropping the future abandons the call, and kills a CLI's processes.
     pub(crate) async fn call(
         &self,

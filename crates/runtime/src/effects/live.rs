@@ -33,7 +33,7 @@ impl EffectPort for LivePort {
 
     async fn admit(&self, job: &Job) -> Result<Admission> {
         match &job.effect.request {
-            EffectRequest::Tool { name, input } => match Target::of(&self.run, name, input)? {
+            EffectRequest::Tool { name, input } => match Target::of(&self.run, job.is_from_model, name, input)? {
                 Target::Catalog { name, input } => self.admit_tool(job, &name, input).await,
                 Target::Operation(row, _) => Ok(outside(row.nature != Nature::Changes)),
                 Target::Connector(request) => self.admit_connector(&request),
@@ -53,11 +53,11 @@ impl EffectPort for LivePort {
     }
 
     async fn perform(self: Arc<Self>, job: Job) -> Result<Value> {
-        let Job { effect, prompt, determinants, .. } = job;
+        let Job { effect, prompt, determinants, is_from_model, .. } = job;
         let key = determinants.idempotency_key.clone();
         match (effect.request, effect.dispatch, prompt) {
             (EffectRequest::Tool { name, input }, dispatch, _) => {
-                match (Target::of(&self.run, &name, &input)?, dispatch) {
+                match (Target::of(&self.run, is_from_model, &name, &input)?, dispatch) {
                     (Target::Catalog { input, .. }, Some(Dispatch::Script(pin))) => {
                         let (scope, run) = (&self.scope, Some(&self.run));
                         let target = &*self.runs.catalog.load(scope, &pin).await?;
@@ -102,6 +102,7 @@ impl LivePort {
     }
 
     fn admit_connector(&self, request: &ConnectorRequest) -> Result<Admission> {
+        self.runs.connectors.check_exists(&request.connector)?;
         if !self.run.grants.allows_connector(&request.connector) {
             return Err(denied(&format!(
                 "the connector `{}`",

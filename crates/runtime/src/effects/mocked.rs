@@ -82,7 +82,7 @@ impl EffectPort for MockedPort {
 
 impl MockedPort {
     async fn call_tool(&self, job: &Job, name: &str, input: &Value) -> Result<Value> {
-        let Ok(Target::Catalog { name, input }) = Target::of(&self.run, name, input) else {
+        let Ok(Target::Catalog { name, input }) = Target::of(&self.run, job.is_from_model, name, input) else {
             return self.intercept(&job.effect.request).unwrap_or_else(|| Err(unmocked(&job.effect.request)));
         };
         let target = match self.candidates.tools.get(name.as_str()) {

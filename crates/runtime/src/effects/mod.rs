@@ -4,6 +4,7 @@ mod children;
 mod live;
 mod mocked;
 mod model_turn;
+mod redaction;
 mod secrets;
 mod tools;
 
@@ -42,6 +43,8 @@ pub(crate) struct Job {
     pub effect: Effect,
     /// For a model's turn.
     pub prompt: Option<Prompt>,
+    /// Whether a model asked for it, and not a step.
+    pub is_from_model: bool,
     /// Whether this run, or one above it, is in `closed_world_mode`.
     pub in_closed_world: bool,
     /// Derived from the journal alone, so that an effect which is repeated after a crash sees what it saw before.

@@ -23,12 +23,12 @@ pub(super) enum Target {
         input: Value,
     },
     Operation(&'static Row, Value),
-    /// A tool of an MCP connector's, named `<connector>.<tool>`.
+    /// A tool of an MCP connector's, named `<connector>.<tool>`. Only a model that was offered it can call it so.
     Connector(Box<ConnectorRequest>),
 }
 
 impl Target {
-    pub(super) fn of(run: &RunStart, name: &str, input: &Value) -> Result<Self> {
+    pub(super) fn of(run: &RunStart, is_from_model: bool, name: &str, input: &Value) -> Result<Self> {
         if name == ToolCall::NAME {
             let ToolCall { name, input } =
                 ToolCall::deserialize(input).map_err(|cause| Error::invalid_request(cause.to_string()))?;
@@ -40,7 +40,7 @@ impl Target {
             }
             return Ok(Self::Operation(row, input.clone()));
         }
-        Ok(match name.split_once('.').filter(|(connector, _)| run.grants.allows_connector(connector)) {
+        Ok(match name.split_once('.').filter(|_| is_from_model) {
             Some((connector, tool)) => Self::Connector(Box::new(ConnectorRequest {
                 connector: connector.into(),
                 tool: tool.into(),

@@ -25,7 +25,7 @@ use crate::fresh;
 const FLUSH_INTERVAL: Duration = Duration::from_millis(25);
 const FLUSH_BYTES: usize = 8 << 20;
 
-/// A run whose next timer is nearer than this stays in memory for it.
+/// While there is room, an idle run stays in memory this long for a timer or a child, to save reading it back.
 const LINGER: Duration = Duration::from_secs(1);
 
 /// How long parking waits for a request that cannot be sent again.
@@ -113,16 +113,28 @@ impl Advancing<'_> {
             let has_moved = self.stepper.feed(Input::Proceed, now) || self.dispatch(now).await?;
             self.collect_records();
             let timer = self.stepper.state.next_timer();
-            let is_idle = !has_moved && self.stepper.in_flight().next().is_none();
-            if is_idle && timer.is_none_or(|due| due.since(now) > LINGER) {
-                return self.flush(timer).await.map(|()| timer);
+            let mut due = if has_moved { Some(now) } else { timer };
+            if !has_moved && self.stepper.in_flight().next().is_none() {
+                let Some(until) = self.lingering(timer, now) else {
+                    return self.flush(timer).await.map(|()| timer);
+                };
+                due = Some(until);
             }
             if self.writer.pending_bytes() >= FLUSH_BYTES || self.flush_by.is_some_and(|time| time <= Instant::now()) {
                 self.flush(Some(now)).await?;
             }
-            self.wait(if has_moved { Some(now) } else { timer }, signals).await?;
+            self.wait(due, signals).await?;
         }
         self.flush(None).await.map(|()| None)
+    }
+
+    /// Until when an idle run is worth keeping in memory, if it is.
+    fn lingering(&self, timer: Option<Timestamp>, now: Timestamp) -> Option<Timestamp> {
+        let state = &self.stepper.state;
+        let patience = state.updated_at.plus_millis(LINGER.as_millis() as u64);
+        let for_timer = timer.filter(|due| due.since(now) <= LINGER);
+        let for_child = (!state.is_idle() && patience > now).then_some(patience);
+        for_timer.into_iter().chain(for_child).min().filter(|_| !self.runs.driver.is_crowded())
     }
 
     /// Whether that gave the machine a move to make.
@@ -180,7 +192,7 @@ impl Advancing<'_> {
         let now = fresh::now();
         for letter in self.runs.store.letters(&self.stepper.state.start.run_id, now).await? {
             if !self.consumed_letters.contains(&letter.id) {
-                self.links.note(&letter.message);
+                self.links.note_message(&letter.message);
                 self.stepper.feed(Input::Message(letter.message), now);
                 self.consumed_letters.push(letter.id);
             }
@@ -191,6 +203,7 @@ impl Advancing<'_> {
     fn collect_records(&mut self) {
         for record in self.stepper.records.drain(..) {
             self.writer.push(&record);
+            self.links.note_event(&record.event);
             self.flush_by.get_or_insert_with(|| Instant::now() + FLUSH_INTERVAL);
         }
     }
@@ -209,7 +222,7 @@ impl Advancing<'_> {
 
         self.flush_by = None;
         self.runs.watchers.publish(id, || Ok(RunView::of(state)));
-        woken.iter().for_each(|other| self.runs.driver.wake(self.scope, other, fresh::now()));
+        woken.iter().for_each(|(other, urgency)| self.runs.driver.wake(self.scope, other, fresh::now(), *urgency));
         Ok(())
     }
 }

@@ -12,6 +12,7 @@ use toolwright_model::wait::{OpenWait, Reply, Subject, signal_name};
 use toolwright_model::{Error, Limit, Result, RunId, Text};
 use toolwright_store::Commit;
 
+use super::driver::Urgency;
 use super::watchers::Watch;
 use super::{RunView, Runs};
 use crate::caller::Caller;
@@ -70,7 +71,8 @@ impl Runs {
         match (waits.as_slice(), step) {
             ([wait], _) => self.settle(caller, wait, reply, watch, view, patience).await,
             ([], Some(step)) if !view.status.has_ended() => {
-                self.config.limits.check(Limit::ValueMb, reply.text.len() + step.len() + name.len(), "the signal")?;
+                let held = state.held_bytes(fresh::now()) + step.len() + name.len() + reply.text.len();
+                self.config.limits.check(Limit::ValueMb, held, "the signals that came early")?;
                 self.post(&caller.scope, id, Message::Signal { step, name, reply }, Commit::default()).await?;
                 Ok(view)
             }
@@ -127,7 +129,7 @@ impl Runs {
             "the answer",
         )?;
         if let Some(deadline) = wait.deadline.filter(|deadline| *deadline <= fresh::now()) {
-            self.driver.wake(scope, holder, deadline);
+            self.driver.wake(scope, holder, deadline, Urgency::Mail);
             return Err(Error::conflict(format!("the time to answer ran out at {deadline}")));
         }
         let mut commit = Commit::default();

@@ -19,8 +19,11 @@ use super::Runs;
 use super::advance::{Origin, Signals};
 use crate::fresh;
 
-/// How many runs may be in memory at once. Past it a new run is refused, and a stored one waits its turn.
+/// How many runs may be in memory before a new one is refused.
 const MOST_ADVANCING: usize = 1_024;
+
+/// From this many on, a run gives up its seat whenever it is idle.
+const CROWD: usize = MOST_ADVANCING / 2;
 
 /// How long the sweep pauses when it has more due runs than room, and at the longest.
 const SHORTEST_SWEEP_PAUSE: Duration = Duration::from_millis(20);
@@ -28,6 +31,24 @@ const LONGEST_SWEEP_PAUSE: Duration = Duration::from_secs(5);
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
+
+/// Why a stored run is woken. That decides how full memory may be before it has to wait its turn.
+#[derive(Clone, Copy)]
+pub(super) enum Urgency {
+    /// A timer, a child's start or a recovery. These leave room for new runs, however many of them one run causes.
+    Routine,
+    /// These get in even when new runs do not, so that what fills the seats can always be cancelled.
+    Mail,
+}
+
+impl Urgency {
+    fn seats(self) -> usize {
+        match self {
+            Self::Routine => MOST_ADVANCING * 3 / 4,
+            Self::Mail => MOST_ADVANCING * 2,
+        }
+    }
+}
 
 pub(super) struct Driver {
     runs: Weak<Runs>,
@@ -75,7 +96,7 @@ impl Driver {
     }
 
     /// Has the run advanced at `at`, or as soon after as there is room. The inbox must already say so too.
-    pub(super) fn wake(self: &Arc<Self>, scope: &Scope, id: &RunId, at: Timestamp) {
+    pub(super) fn wake(self: &Arc<Self>, scope: &Scope, id: &RunId, at: Timestamp, urgency: Urgency) {
         let delay = at.since(fresh::now());
         if delay.is_zero() {
             let mut advancing = self.advancing.lock();
@@ -83,7 +104,7 @@ impl Driver {
                 seat.is_woken_again = true;
                 return seat.mail.notify_one();
             }
-            if advancing.len() < MOST_ADVANCING {
+            if advancing.len() < urgency.seats() {
                 return self.seat(&mut advancing, scope.clone(), id.clone(), Origin::Stored);
             }
         }
@@ -91,7 +112,7 @@ impl Driver {
             let (driver, scope, id) = (Arc::clone(self), scope.clone(), id.clone());
             self.spawn_until_parked(async move {
                 sleep(delay.max(SHORTEST_SWEEP_PAUSE)).await;
-                driver.wake(&scope, &id, at);
+                driver.wake(&scope, &id, at, urgency);
             });
         } else if self.next_sweep.lock().is_none_or(|next| at < next) {
             self.sweep_sooner.notify_one();
@@ -103,6 +124,10 @@ impl Driver {
         if !self.is_sweeping.swap(true, Ordering::Relaxed) {
             self.spawn_until_parked(Arc::clone(self).sweep());
         }
+    }
+
+    pub(super) fn is_crowded(&self) -> bool {
+        self.advancing.lock().len() >= CROWD
     }
 
     pub(super) fn is_sweeping(&self) -> bool {
@@ -126,7 +151,7 @@ impl Driver {
             let next = driver.drive(&scope, &id, origin, &mail).await;
             let is_woken_again = driver.advancing.lock().remove(&id).is_some_and(|seat| seat.is_woken_again);
             if let Some(at) = is_woken_again.then(fresh::now).or(next).filter(|_| !driver.parking.is_cancelled()) {
-                driver.wake(&scope, &id, at);
+                driver.wake(&scope, &id, at, if is_woken_again { Urgency::Mail } else { Urgency::Routine });
             }
         });
     }
@@ -175,7 +200,7 @@ impl Driver {
             if row.due_at > now {
                 return Ok(row.due_at.since(now).min(LONGEST_SWEEP_PAUSE));
             }
-            if advancing.len() >= MOST_ADVANCING {
+            if advancing.len() >= Urgency::Routine.seats() {
                 return Ok(SHORTEST_SWEEP_PAUSE);
             }
             if !advancing.contains_key(&row.recipient) {

@@ -115,7 +115,7 @@ impl Follower {
     /// What ends is described from the state before the record, and what begins from the state after it.
     fn fold(&mut self, record: &Record) -> Vec<RunEventKind> {
         let known_waits =
-            matches!(record.event, Event::ChildWaiting { .. }).then(|| self.state.open_waits()).unwrap_or_default();
+            matches!(record.event, Event::ChildReported { .. }).then(|| self.state.open_waits()).unwrap_or_default();
         let mut kinds = match &record.event {
             Event::EffectSettled { effect, result } => self.effect_finished(*effect, result).unwrap_or_default(),
             Event::StepFinished { visit, outcome } => self.step_finished(*visit, outcome).into_iter().collect(),
@@ -140,8 +140,8 @@ impl Follower {
                 kinds.extend(self.step_started(*visit));
             }
             Event::EffectRequested { effect, request, .. } => kinds.extend(self.effect_started(*effect, request)),
-            Event::ChildWaiting { waits, .. } => {
-                let new = waits.iter().filter(|wait| !known_waits.contains(wait));
+            Event::ChildReported { report, .. } => {
+                let new = report.waits.iter().filter(|wait| !known_waits.contains(wait));
                 kinds.extend(new.map(|wait| RunEventKind::Waiting { action: wait.clone().into() }));
             }
             Event::SignalHeld(held) => {

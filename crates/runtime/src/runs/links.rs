@@ -3,36 +3,49 @@
 //! All of it goes in the same commit as the events that it follows from, so each thing happens exactly once.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use serde_json::Value;
 use toolwright_machine::RunState;
 use toolwright_model::effect::EffectId;
-use toolwright_model::journal::{Event, Message, Record, RunStart};
+use toolwright_model::journal::{ChildReport, Event, HeldSignal, Message, Record, RunStart};
 use toolwright_model::wait::OpenWait;
 use toolwright_model::{Error, ErrorCode, Result, Revision, RunId, Scope, Text};
 use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Verdict};
 
+use super::driver::Urgency;
 use crate::calls::verdict_on;
 use crate::fresh;
 
-/// What the store already reflects.
+/// A parent is not told of a sleep that is shorter than this.
+const SHORTEST_REPORTED_SLEEP: Duration = Duration::from_secs(1);
+
+/// What the store already reflects, and what is yet to be sent.
 pub(super) struct Links {
     own_waits: HashSet<String>,
     /// As the parent was last told.
-    reported_waits: Vec<OpenWait>,
+    report: ChildReport,
     children: HashMap<EffectId, RunId>,
     has_ended: bool,
     unborn: Vec<RunStart>,
+    unsent: Vec<(RunId, Message)>,
 }
 
 impl Links {
     pub(super) fn of(state: &RunState) -> Self {
+        let waits = state.open_waits();
+        let is_brief = || state.next_timer().is_some_and(|due| due.since(state.updated_at) <= SHORTEST_REPORTED_SLEEP);
         Self {
-            own_waits: own_waits(state),
-            reported_waits: reported_waits(state),
+            own_waits: waits.iter().filter(|wait| wait.run_id == state.start.run_id).map(OpenWait::id).collect(),
+            report: ChildReport {
+                is_idle: state.is_idle() && (!waits.is_empty() || !is_brief()),
+                had_unknown_effect: state.had_unknown_effect,
+                waits,
+            },
             children: state.children().map(|(effect, child)| (effect, child.clone())).collect(),
             has_ended: state.ending.is_some(),
             unborn: Vec::new(),
+            unsent: Vec::new(),
         }
     }
 
@@ -41,43 +54,45 @@ impl Links {
     }
 
     /// A child that has sent its ending needs no cancelling.
-    pub(super) fn note(&mut self, message: &Message) {
+    pub(super) fn note_message(&mut self, message: &Message) {
         if let Message::Settle { effect, .. } = message {
             self.children.remove(effect);
         }
     }
 
+    pub(super) fn note_event(&mut self, event: &Event) {
+        if let Event::SignalForwarded { to, signal, .. } = event {
+            let HeldSignal { step, name, reply, .. } = signal.clone();
+            self.unsent.push((to.clone(), Message::Signal { step, name, reply }));
+        }
+    }
+
     /// Brings the store up to `state`. Gives the runs to wake once `commit` is on disk.
-    pub(super) fn update(&mut self, commit: &mut Commit, scope: &Scope, state: &RunState) -> Vec<RunId> {
+    pub(super) fn update(&mut self, commit: &mut Commit, scope: &Scope, state: &RunState) -> Vec<(RunId, Urgency)> {
         let (run, now) = (&state.start, fresh::now());
         let before = std::mem::replace(self, Self::of(state));
         before.own_waits.difference(&self.own_waits).for_each(|id| commit.close_wait(&run.run_id, id));
         self.own_waits.difference(&before.own_waits).for_each(|id| commit.open_wait(scope, &run.run_id, id));
 
-        let mut letters = Vec::new();
+        let mut letters = before.unsent;
         for (_, child) in before.children.into_iter().filter(|(effect, _)| !self.children.contains_key(effect)) {
-            letters.push((
-                child,
-                Message::Cancel { reason: format!("{}, which called this run, no longer needs it", run.run_id) },
-            ));
+            let reason = format!("{}, which called this run, no longer needs it", run.run_id);
+            letters.push((child, Message::Cancel { reason }));
         }
-        if let Some(ending) = state.ending.as_ref().filter(|_| !before.has_ended) {
-            conclude(commit, scope, run, ending);
-            let result = result_for_parent(ending, state.has_unknown_effect);
-            letters.extend(run.parent.iter().map(|parent| {
-                (parent.run_id.clone(), Message::Settle { effect: parent.effect, result: result.clone() })
-            }));
-        } else if let Some(parent) = run.parent.as_ref().filter(|_| before.reported_waits != self.reported_waits) {
-            letters.push((
-                parent.run_id.clone(),
-                Message::ChildWaiting { effect: parent.effect, waits: self.reported_waits.clone() },
-            ));
+        let ending = state.ending.as_ref().filter(|_| !before.has_ended);
+        ending.iter().for_each(|ending| conclude(commit, scope, run, ending));
+        if let Some(parent) = &run.parent {
+            let effect = parent.effect;
+            let report =
+                (before.report != self.report).then(|| Message::Report { effect, report: self.report.clone() });
+            let result = ending.map(|ending| Message::Settle { effect, result: result_for_parent(ending) });
+            letters.extend(report.into_iter().chain(result).map(|message| (parent.run_id.clone(), message)));
         }
 
         let mut woken = Vec::new();
         for (recipient, message) in letters {
             commit.post(scope, &recipient, &Letter { id: fresh::id("MAIL"), message }, now);
-            woken.push(recipient);
+            woken.push((recipient, Urgency::Mail));
         }
         for child in before.unborn {
             let mut journal = JournalWriter::new(child.run_id.clone());
@@ -85,7 +100,7 @@ impl Links {
             journal.append_to(commit, scope, &child, RunStatus::Running, now);
             commit.set_wake(scope, &child.run_id, Some(now));
             child.parent.iter().for_each(|parent| commit.count_descendant(&parent.root));
-            woken.push(child.run_id);
+            woken.push((child.run_id, Urgency::Routine));
         }
         woken
     }
@@ -99,21 +114,10 @@ fn conclude(commit: &mut Commit, scope: &Scope, run: &RunStart, ending: &Result<
     }
 }
 
-fn result_for_parent(ending: &Result<Text>, has_unknown_effect: bool) -> Result<Value> {
+fn result_for_parent(ending: &Result<Text>) -> Result<Value> {
     ending.clone().map(|output| Value::from(&*output)).map_err(|error| match error.code {
-        // The parent must not run it again, whatever else went wrong in it.
-        _ if has_unknown_effect => Error { code: ErrorCode::EffectUnknown, ..error },
         // Only the run that was cancelled is stopped. To its parent, that is a step that failed.
         ErrorCode::RunStopped => Error { code: ErrorCode::StepExecutionFailed, ..error },
         _ => error,
     })
-}
-
-fn own_waits(state: &RunState) -> HashSet<String> {
-    state.open_waits().iter().filter(|wait| wait.run_id == state.start.run_id).map(OpenWait::id).collect()
-}
-
-/// A parent hears of waits only once the child has nothing else to do, so that it too is `waiting` only then.
-fn reported_waits(state: &RunState) -> Vec<OpenWait> {
-    if state.start.parent.is_some() && state.is_waiting() { state.open_waits() } else { Vec::new() }
 }

@@ -27,7 +27,7 @@ use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Store, StoredJo
 pub use self::actions::{ActionRequest, Confirmation, PendingAction, Question, SignalRequest};
 use self::advance::Origin;
 pub(crate) use self::answers::{Addressed, parse_answer};
-use self::driver::Driver;
+use self::driver::{Driver, Urgency};
 pub use self::events::{RunEvent, RunEventKind};
 pub use self::follower::Follower;
 pub(crate) use self::rehearse::rehearse;
@@ -103,13 +103,14 @@ impl Runs {
     pub(crate) async fn start(
         &self,
         scope: &Scope,
-        start: RunStart,
+        mut start: RunStart,
         authorization: Option<&str>,
         patience: Duration,
     ) -> Result<RunView> {
         let (mut watch, mut commit) = (self.watchers.watch(&start.run_id), Commit::default());
         if let Some(authorization) = authorization {
             self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
+            start.heritage.has_authorization = true;
         }
         self.driver.start(scope, start.run_id.clone(), Origin::New(Box::new(start), commit))?;
         let first = watch.news.wait_for(Option::is_some).await.map_err(Error::internal)?.clone();
@@ -170,7 +171,7 @@ impl Runs {
         writer.append_to(&mut commit, scope, &state.start, RunStatus::Running, now);
         commit.set_wake(scope, &id, Some(now));
         self.store.commit(commit).await?;
-        self.driver.wake(scope, &id, now);
+        self.driver.wake(scope, &id, now, Urgency::Mail);
         Ok(self.until(watch, RunView::of(&state), patience, RunView::is_at_rest).await)
     }
 
@@ -179,16 +180,16 @@ impl Runs {
         let now = fresh::now();
         commit.post(scope, id, &Letter { id: fresh::id("MAIL"), message }, now);
         self.store.commit(commit).await?;
-        self.driver.wake(scope, id, now);
+        self.driver.wake(scope, id, now, Urgency::Mail);
         Ok(())
     }
 
     /// A short command does not sweep the inbox, but it does advance a run that it waits for, and the runs below that.
     async fn take_up(&self, scope: &Scope, state: &RunState) -> Result<()> {
-        if self.driver.is_sweeping() || status_of(state) != RunStatus::Running {
+        if self.driver.is_sweeping() || RunView::of(state).is_at_rest() {
             return Ok(());
         }
-        self.driver.wake(scope, &state.start.run_id, fresh::now());
+        self.driver.wake(scope, &state.start.run_id, fresh::now(), Urgency::Routine);
         for (_, child) in state.children().map(|(effect, child)| (effect, child.clone())).collect::<Vec<_>>() {
             Box::pin(self.take_up(scope, &self.restore(scope, &child).await?.0)).await?;
         }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::task::{AbortHandle, JoinSet};
 use toolwright_machine::{Effect, Input, Machine, RunState};
 use toolwright_model::effect::{EffectId, EffectRequest};
-use toolwright_model::graph::Graph;
+use toolwright_model::graph::{Action, Graph};
 use toolwright_model::journal::{Dispatch, Event, Record, RunStart};
 use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp};
 
@@ -126,6 +126,9 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
         Job {
             effect: effect.clone(),
             prompt: self.machine.prompt(state, effect.id),
+            is_from_model: state
+                .visit(effect.id.visit)
+                .is_some_and(|visit| !matches!(self.machine.action_of(state, visit), Action::ToolCall(_))),
             in_closed_world: state.start.heritage.closed_world || self.machine.graph_of(state).closed_world,
             determinants: Determinants::of_effect(effect, &state.lasting_name(effect)),
         }

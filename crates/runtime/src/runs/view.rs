@@ -9,6 +9,7 @@ use toolwright_store::RunStatus;
 
 use super::PendingAction;
 use crate::caller::Caller;
+use crate::fresh;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -88,9 +89,10 @@ impl RunView {
         }
     }
 
-    /// Whether it waits or has ended.
+    /// Whether it has ended, or waits for something whose time has not run out.
     pub fn is_at_rest(&self) -> bool {
-        self.status != RunStatus::Running
+        let is_overdue = |action: &PendingAction| action.expires_at.is_some_and(|expiry| expiry <= fresh::now());
+        self.status != RunStatus::Running && !self.pending_actions.iter().any(is_overdue)
     }
 
     pub(crate) fn shown_to(self, caller: &Caller) -> Self {

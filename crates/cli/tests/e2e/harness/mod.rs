@@ -149,6 +149,9 @@ pub(crate) fn saying(text: &str) -> String {
 pub(crate) fn npm_project(folder: &str) -> PathBuf {
     let folder = Path::new(REPOSITORY).join(folder);
     let (lock, installed) = (folder.join("package-lock.json"), folder.join("node_modules/installed-lock.json"));
+    // Another test binary may be installing the same project.
+    let turn = std::fs::File::open(folder.join("package.json")).unwrap();
+    turn.lock().unwrap();
     if std::fs::read(&installed).ok() != std::fs::read(&lock).ok() {
         let npm = Command::new("npm")
             .args(["ci", "--include=dev", "--ignore-scripts"])

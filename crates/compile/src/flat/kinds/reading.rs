@@ -5,7 +5,7 @@ use std::str::FromStr;
 use strum::VariantNames;
 use toolwright_model::DiagnosticCode;
 use toolwright_model::diagnostic::did_you_mean;
-use toolwright_model::expression::Interpolation;
+use toolwright_model::expression::{Expression, Function, Interpolation};
 use toolwright_model::graph::{Action, read_choice};
 use toolwright_model::readers::{self, Bound, Integer};
 
@@ -16,7 +16,7 @@ use crate::yaml::Entry;
 
 impl StepSource<'_> {
     pub(super) fn first(&mut self, names: &[&str]) -> Option<Interpolation> {
-        self.parameters.first(names).map(|entry| self.interpolate(&entry.value))
+        self.first_or(names, None)
     }
 
     /// Empty if it is not given.
@@ -25,7 +25,24 @@ impl StepSource<'_> {
     }
 
     pub(super) fn text_or(&mut self, names: &[&str], default: &str) -> Interpolation {
-        self.first(names).unwrap_or_else(|| Interpolation::literal(default))
+        self.first_or(names, Some(Interpolation::literal(default))).unwrap_or_default()
+    }
+
+    /// A value with an expression in it may yet come out blank, so the choice is then left to the run.
+    fn first_or(&mut self, names: &[&str], default: Option<Interpolation>) -> Option<Interpolation> {
+        let written = names.iter().filter_map(|name| self.parameters.non_blank(name));
+        let given: Vec<Interpolation> = written.map(|value| self.interpolate(value)).collect();
+        given.into_iter().rev().fold(default, |otherwise, value| match otherwise {
+            Some(otherwise) if value.as_literal().is_none() => {
+                let whole = |text: Interpolation| Expression::Call(Function::Concat, text.0);
+                let is_blank = Expression::Call(Function::IsBlank, vec![whole(value.clone())]);
+                Some(Interpolation(vec![Expression::Call(
+                    Function::If,
+                    vec![is_blank, whole(otherwise), whole(value)],
+                )]))
+            }
+            _ => Some(value),
+        })
     }
 
     pub(super) fn required_first(&mut self, names: &[&str], example: &str) -> Option<Interpolation> {

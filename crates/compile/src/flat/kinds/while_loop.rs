@@ -32,7 +32,10 @@ fn compile(step: &mut StepSource<'_>) -> Option<Action> {
             Some(condition) => expression::parse_condition(condition, &mut step.variables.mentions, step.report),
             None => Interpolation::literal("true"),
         };
-        Some(Action::While(While { action: step.sub_action(PASS, false)?, condition, max_iterations: max_iterations? }))
+        let written_condition =
+            step.parameters.non_blank("condition").map(|condition| condition.to_parameter_text().into());
+        let action = step.sub_action(PASS, false)?;
+        Some(Action::While(While { action, condition, written_condition, max_iterations: max_iterations? }))
     })
 }
 

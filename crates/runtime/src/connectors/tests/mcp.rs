@@ -14,7 +14,7 @@ const SERVERS: [(&str, &str); 5] =
 static SCRIPT: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/mcp-server");
     // Some runners give each test a process of its own.
-    let lock = std::fs::File::open(folder.join("server.mjs")).unwrap();
+    let lock = std::fs::File::open(folder.join("package.json")).unwrap();
     lock.lock().unwrap();
     if !folder.join("node_modules/.package-lock.json").exists() {
         let install = std::process::Command::new("npm").args(["ci", "--ignore-scripts"]).current_dir(&folder).output();
