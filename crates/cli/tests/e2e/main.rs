@@ -15,5 +15,6 @@ mod models;
 mod owners;
 mod releases;
 mod terminal;
+mod upgrades;
 mod waits;
 mod wire;
