@@ -97,3 +97,14 @@ fn inline_yaml_cannot_stand_in_for_what_an_approved_workflow_calls() {
     assert_eq!(run["lastError"]["code"], "NOT_FOUND");
     assert!(shop.seen().is_empty());
 }
+
+#[test]
+fn a_file_that_an_agent_may_have_written_cannot_grant_itself_a_connector() {
+    let (workspace, shop) = with_shop();
+    workspace.workflow("pay", &format!("- {POST}"));
+    let (mut mcp, flow) = (workspace.mcp("mcp ."), json!({"flowName": "pay", "intent": "x"}));
+    assert_eq!(mcp.call("flow", &flow)["error"]["code"], "NOT_FOUND");
+    assert!(shop.seen().is_empty());
+    workspace.json("promote pay@1", 0);
+    assert_eq!(mcp.call("flow", &flow)["run"]["output"], "paid");
+}

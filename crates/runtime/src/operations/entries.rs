@@ -13,7 +13,7 @@ use toolwright_store::{AuditEntry, CallRecord, Commit, EntryRow, RevisionState, 
 
 use crate::cases::Rehearsal;
 use crate::catalog::Compiled;
-use crate::release::Releaser;
+use crate::release::{Manner, Releaser};
 use crate::{Caller, ListedTool, Promotion, Rollback, RunView, Runtime, TestReport};
 
 const RECENT_FAILURES: u32 = 5;
@@ -203,6 +203,6 @@ impl<'a> Subject<'a> {
     }
 
     fn releaser(&self, reason: Option<String>) -> Releaser<'_> {
-        Releaser { runtime: self.runtime, caller: self.caller, entry: &self.entry, reason, takes_over_name: false }
+        Releaser { runtime: self.runtime, caller: self.caller, entry: &self.entry, reason, manner: Manner::Ordinary }
     }
 }

@@ -4,6 +4,7 @@ mod gates;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toolwright_model::identity::Role;
 use toolwright_model::{Error, Result, Revision, Severity};
 use toolwright_store::{AuditAction, Commit, EntryRow, Release, RevisionState};
 
@@ -43,14 +44,22 @@ pub struct Rollback {
     pub previous_revision: Revision,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manner {
+    Ordinary,
+    /// With an operator's authority, but with no person looking.
+    Unattended,
+    /// Retires the entry that holds the tool's name, if another does. That is how a script's file is renamed.
+    Forced,
+}
+
 pub(crate) struct Releaser<'a> {
     pub runtime: &'a Runtime,
     pub caller: &'a Caller,
     /// As it was read. A release fails with `CONFLICT` if there has been another since.
     pub entry: &'a EntryRow,
     pub reason: Option<String>,
-    /// Retire the entry that holds the tool's name, if another does. That is how a script's file is renamed.
-    pub takes_over_name: bool,
+    pub manner: Manner,
 }
 
 impl Releaser<'_> {
@@ -63,8 +72,10 @@ impl Releaser<'_> {
         }
         let report = Rehearsal::new(self.runtime, &self.caller.scope).test(revision).await?;
         let live = self.runtime.catalog.live(&self.caller.scope).await?;
-        promotion.reasons = gates::check(&Candidate { revision, report: &report, live: &live, role: self.caller.role });
-        if let Some((name, holder)) = gates::holder_of_name(revision, &live).filter(|_| self.takes_over_name)
+        let role = self.caller.role;
+        let carries_approval = role == Role::Operator && self.manner != Manner::Unattended;
+        promotion.reasons = gates::check(&Candidate { revision, report: &report, live: &live, role, carries_approval });
+        if let Some((name, holder)) = gates::holder_of_name(revision, &live).filter(|_| self.manner == Manner::Forced)
             && let Some(holder) = self.runtime.store.entry(&self.caller.scope, &holder).await?
         {
             let reason = Some(format!("`{}` took over the tool `{name}`", self.entry.id));

@@ -20,7 +20,7 @@ use toolwright_store::{Commit, EntryRow};
 pub use self::call_graph::callees_first;
 use crate::caller::Caller;
 use crate::catalog::{Builder, Built, Compiled, Drafted, source_hash};
-use crate::release::{Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
+use crate::release::{Manner, Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
 use crate::{Runtime, fresh};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +44,8 @@ pub enum LoadMode {
     Force,
     /// Promote what differs from what was last loaded from its place, so that a restart undoes no release.
     Changed,
+    /// The same, for files that an agent may have edited unseen: new grants are left to a person.
+    Unattended,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -149,7 +151,7 @@ impl<'a> Loader<'a> {
     async fn load_entry(&self, files: &EntryFiles, diagnostics: &mut Vec<Diagnostic>) -> Result<LoadOutcome> {
         let Self { runtime, caller, mode, .. } = *self;
         let (scope, id, hash) = (&caller.scope, &files.id, source_hash(&files.source_files));
-        if mode == LoadMode::Changed
+        if matches!(mode, LoadMode::Changed | LoadMode::Unattended)
             && self.loaded_before.get(&files.place) == Some(&hash)
             && let Some(known) = runtime.store.revision_with(scope, id, &hash).await?
         {
@@ -175,8 +177,13 @@ impl<'a> Loader<'a> {
             return Ok(LoadOutcome::Promotion(refusal));
         }
         marks.mark_loaded(scope, &files.place, &hash);
+        let manner = match mode {
+            LoadMode::Force => Manner::Forced,
+            LoadMode::Unattended => Manner::Unattended,
+            LoadMode::Draft | LoadMode::Promote | LoadMode::Changed => Manner::Ordinary,
+        };
         let reason = Some(format!("loaded from {}", files.place));
-        let releaser = Releaser { runtime, caller, entry: &entry, reason, takes_over_name: mode == LoadMode::Force };
+        let releaser = Releaser { runtime, caller, entry: &entry, reason, manner };
         releaser.promote(&compiled, marks).await.map(LoadOutcome::Promotion)
     }
 

@@ -23,6 +23,8 @@ pub(super) struct Candidate<'a> {
     pub live: &'a LiveIndex,
     /// Of whoever asks for the promotion.
     pub role: Role,
+    /// Whether asking is a person's approval of what the revision reaches.
+    pub carries_approval: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,14 +1,12 @@
 //! `NEW_GRANTS`: only a person lets a revision reach further than the live one does.
 
-use toolwright_model::identity::Role;
-
 use super::{Candidate, Reason, ReasonCode};
 
 pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
     let pin = &candidate.revision.pin;
     let held = candidate.live.summary(&pin.entry).map(|live| live.grants()).unwrap_or_default();
     let wanted = candidate.revision.summary.grants().beyond(&held);
-    (!wanted.is_empty() && candidate.role < Role::Operator).then(|| {
+    (!wanted.is_empty() && !candidate.carries_approval).then(|| {
         let (wanted, target) = (wanted.join(" and "), format!("{}@{}", pin.entry, pin.revision));
         Reason::refusal(
             ReasonCode::NewGrants,
