@@ -4,6 +4,7 @@ use toolwright_model::bundle::{CASES_FILE, EntryKind, SourceFiles, WORKFLOW_FILE
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::{Diagnosed, did_you_mean};
 use toolwright_model::graph::Graph;
+use toolwright_model::package::Reference;
 use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location};
 
 use crate::files::{self, File};
@@ -14,6 +15,8 @@ use crate::{cases, flat, yaml};
 pub struct Workflow {
     pub graph: Graph,
     pub cases: Vec<Case>,
+    /// What linking must find in a package's modules. A flat workflow has none.
+    pub references: Vec<Reference>,
 }
 
 /// Compiles a workflow and its cases. Whether the tools that it names exist is not checked.
@@ -24,7 +27,8 @@ pub fn workflow(files: &SourceFiles, limits: &Limits) -> Diagnosed<Workflow> {
     let graph =
         find_definition(files).map_or_else(Diagnosed::failed, |definition| compile_among(definition, files, limits));
     let cases = cases::compile(files, EntryKind::Workflow);
-    let workflow = graph.output.zip(cases.output).map(|(graph, cases)| Workflow { graph, cases });
+    let workflow =
+        graph.output.zip(cases.output).map(|(graph, cases)| Workflow { graph, cases, references: Vec::new() });
     Diagnosed::new(workflow, [graph.diagnostics, cases.diagnostics].concat())
 }
 

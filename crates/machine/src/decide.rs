@@ -157,8 +157,12 @@ impl<'a> Machine<'a> {
             Ok(match progress {
                 Progress::Request { request, deadline } => {
                     self.limits.check(Limit::HostCalls, work.effects.len() + 1, "the step")?;
-                    let effect =
-                        EffectId { visit: visit.id, attempt: visit.attempt, sequence: work.effects.len() as u32 };
+                    let effect = EffectId {
+                        visit: visit.id,
+                        attempt: visit.attempt,
+                        sequence: work.effects.len() as u32,
+                        host_call: None,
+                    };
                     Event::EffectRequested { effect, request, deadline }
                 }
                 Progress::Run(batch) => {

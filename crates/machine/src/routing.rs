@@ -37,9 +37,11 @@ pub(crate) fn route(steps: &[Step], step: &Step, attempt: u32, outcome: &Outcome
     }
     match &step.on_error {
         OnError::Fail => Route::Fail(error.clone()),
-        OnError::Skip { default_output } => {
-            Route::Go { target: step.routes.next, input: default_output.as_deref().map(Text::from) }
-        }
+        OnError::Skip { default_output } => Route::Go {
+            target: step.routes.next.unwrap_or(Target::End),
+            input: default_output.as_deref().map(Text::from),
+        },
+        OnError::Route(target) => Route::Go { target: *target, input: None },
         OnError::Fallback { step } => {
             let has_no_output = outcome.output.as_deref().is_some_and(is_blank);
             Route::Go { target: Target::Step(*step), input: has_no_output.then(|| error.message.as_str().into()) }
@@ -58,7 +60,7 @@ fn after_success(steps: &[Step], step: &Step, outcome: &Outcome) -> Route {
     }
     let branches = &step.routes.branches;
     let branch = outcome.branch_key.as_ref().and_then(|key| branches.get(key).or(branches.get(DEFAULT_BRANCH)));
-    Route::Go { target: branch.copied().unwrap_or(step.routes.next), input: None }
+    Route::Go { target: branch.copied().or(step.routes.next).unwrap_or(Target::End), input: None }
 }
 
 /// Trying again must not pester a person, or argue with a refusal.

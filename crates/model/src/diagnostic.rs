@@ -54,6 +54,12 @@ pub enum DiagnosticCode {
     UnknownTool,
     UnsetVariable,
     Ignored,
+    // Staged packages.
+    InvalidReference,
+    InvalidOutput,
+    InvalidWorkflowPackage,
+    UnsupportedWorkflowProtocol,
+    WorkflowLoadFailed,
     // Cases and settings.
     InvalidCase,
     InvalidConfig,

@@ -1,12 +1,14 @@
 //! Everything that a run asks of the world is one of these values.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::connector::ConnectorRequest;
+use crate::function::Function;
 use crate::journal::VisitId;
 use crate::wait::Wait;
 use crate::{EntryId, Revision, Text};
@@ -18,6 +20,9 @@ pub struct EffectId {
     pub attempt: u32,
     /// Counts the effects of that attempt, from 0.
     pub sequence: u32,
+    /// Present for a host call. Counts those made under the effect that the other fields name, at any depth.
+    #[serde(default, rename = "hostCall", skip_serializing_if = "Option::is_none")]
+    pub host_call: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
@@ -43,6 +48,12 @@ pub enum EffectRequest {
     Answer(Box<Wait>),
     /// Waits for its own deadline.
     Timer,
+    /// Runs JavaScript of the workflow's own package.
+    Function(Function),
+    /// A method of `access.storage`, as `{operation, ...arguments}`. Nothing about it has been checked.
+    Storage(Value),
+    /// A method of `access.project`, likewise.
+    Project(Value),
 }
 
 /// The revision that a request resolved to. An effect keeps it across a wait or a crash.
@@ -50,4 +61,11 @@ pub enum EffectRequest {
 pub struct Pin {
     pub entry: EntryId,
     pub revision: Revision,
+}
+
+impl fmt::Display for EffectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}-{}", self.visit.0, self.attempt, self.sequence)?;
+        self.host_call.iter().try_for_each(|call| write!(f, "-{call}"))
+    }
 }

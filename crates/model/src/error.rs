@@ -53,6 +53,16 @@ pub enum ErrorCode {
     EffectUnknown,
     StepExecutionFailed,
     StepTimedOut,
+    StepResultInvalid,
+    StepOutcomeNotHandled,
+    StepInteractionInvalid,
+    ExecutionOwnershipLost,
+    StageStateInvalid,
+    StageStateExists,
+    StageStateNotFound,
+    StageStateInactive,
+    AgentOutputInvalid,
+    RunInitializationFailed,
     RunStopped,
     ModelNotConfigured,
     LlmRequestFailed,
@@ -105,6 +115,9 @@ pub struct Report {
     pub input: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logs: Option<Vec<LogLine>>,
+    /// The stage's State at that moment.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "crate::json::present")]
+    pub state: Option<Value>,
 }
 
 /// A place in the author's own source. Lines and columns count from 1.

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::is_default;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Grants {
@@ -13,11 +15,17 @@ pub struct Grants {
     pub every_connector: bool,
     /// Using an author's operations as tools.
     pub evolve: bool,
+    /// Reading and writing the files of the `--project` folder.
+    #[serde(skip_serializing_if = "is_default")]
+    pub project: bool,
+    /// Running commands there. They are not sandboxed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commands: bool,
 }
 
 impl Grants {
     pub fn unlimited() -> Self {
-        Self { connectors: BTreeSet::new(), every_connector: true, evolve: true }
+        Self { connectors: BTreeSet::new(), every_connector: true, evolve: true, project: true, commands: true }
     }
 
     pub fn allows_connector(&self, name: &str) -> bool {
@@ -27,8 +35,13 @@ impl Grants {
     /// In words, what this has that `held` lacks.
     pub fn beyond(&self, held: &Self) -> Vec<String> {
         let named = self.connectors.iter().filter(|name| !held.allows_connector(name));
-        let every = (self.every_connector && !held.every_connector).then(|| "every connector".to_owned());
-        let evolve = (self.evolve && !held.evolve).then(|| "an author's operations".to_owned());
-        named.map(|name| format!("the connector `{name}`")).chain(every).chain(evolve).collect()
+        let flags = [
+            (self.every_connector && !held.every_connector, "every connector"),
+            (self.evolve && !held.evolve, "an author's operations"),
+            (self.project && !held.project, "the project's files"),
+            (self.commands && !held.commands, "commands, which run outside the sandbox with an operator's power"),
+        ];
+        let flags = flags.into_iter().filter(|(is_new, _)| *is_new).map(|(_, words)| words.to_owned());
+        named.map(|name| format!("the connector `{name}`")).chain(flags).collect()
     }
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::effect::EffectId;
+use crate::task::OpenTask;
 use crate::{EntryId, RunId, Text, Timestamp, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +40,39 @@ pub enum Subject {
     Signal {
         name: String,
     },
+    /// From Code.
+    Questions {
+        questions: Vec<Question>,
+    },
+    /// From Code. The prompt is its context.
+    Confirmation,
+    /// The next move of the MCP client that plays an Agent step. The result is a [`crate::task::Move`].
+    AgentTask(OpenTask),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Question {
+    pub id: String,
+    pub question: String,
+    pub is_skippable: bool,
+    /// What the question is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<Text>,
+    /// Only suggestions: an answer is any text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub options: Option<Vec<Suggestion>>,
+    /// Present if the answer is a secret: this is what the run shows in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mask: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Suggestion {
+    pub id: String,
+    pub label: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +90,9 @@ pub struct Reply {
     /// The answer was a secret and was not empty. It is stored apart from the journal.
     #[serde(skip_serializing_if = "is_default")]
     pub is_withheld: bool,
+    /// For Code, which gets the answer in the shape that `answer_ask` takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<serde_json::Value>,
     /// Who gave it.
     pub by: String,
 }
@@ -74,6 +111,13 @@ pub struct OpenWait {
     pub deadline: Option<Timestamp>,
 }
 
+impl Wait {
+    /// With no prompt and no time limit.
+    pub fn of(subject: Subject) -> Self {
+        Self { subject, prompt: String::new(), timeout_ms: None, delivery_target_id: String::new() }
+    }
+}
+
 impl Subject {
     pub fn signal(name: &str) -> Self {
         Self::Signal { name: signal_name(name) }
@@ -83,8 +127,7 @@ impl Subject {
 impl OpenWait {
     /// Unique among all waits of all runs, so an answer can reach no other.
     pub fn id(&self) -> String {
-        let EffectId { visit, attempt, sequence } = self.effect;
-        let hash = crate::ContentHash::of(format!("{} {} {attempt} {sequence}", self.run_id, visit.0));
+        let hash = crate::ContentHash::of(format!("{} {}", self.run_id, self.effect.to_string().replace('-', " ")));
         format!("ASK-{}", &hash.as_str()[..24])
     }
 }

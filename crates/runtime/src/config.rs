@@ -22,6 +22,9 @@ pub struct Config {
     /// From `connectors.json`, beside this file.
     #[serde(skip)]
     pub connectors: ConnectorsFile,
+    /// The folder given as `--project`.
+    #[serde(skip)]
+    pub project: Option<std::path::PathBuf>,
     vars: Vars,
     scopes: HashMap<Scope, ScopeConfig>,
 }

@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::error::{Issue, LogLine, StackFrame};
+use toolwright_model::package::{Package, Reference};
 use toolwright_model::{ContentHash, Limit, Location, Result};
 
 use crate::Linked;
@@ -28,6 +29,11 @@ pub(crate) enum Request<'a> {
     Warm,
     Link {
         entry: Cow<'a, str>,
+        files: Cow<'a, SourceFiles>,
+        now_ms: i64,
+    },
+    LinkPackage {
+        references: Cow<'a, [Reference]>,
         files: Cow<'a, SourceFiles>,
         now_ms: i64,
     },
@@ -90,6 +96,7 @@ pub(crate) enum Event {
 pub(crate) enum Reply {
     Ready,
     Linked(Box<Diagnosed<Linked>>),
+    LinkedPackage(Box<Diagnosed<Package>>),
     ProgramNeeded,
     /// The blocked call's context is gone, and the call must be replayed.
     Evicted,

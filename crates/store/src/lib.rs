@@ -20,7 +20,7 @@ mod waits;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-use toolwright_model::Result;
+use toolwright_model::{Error, Result};
 
 pub use crate::audit::{AuditAction, AuditEntry};
 pub use crate::calls::{CallRecord, Verdict};
@@ -63,12 +63,17 @@ impl Store {
 }
 
 impl Commit {
+    /// Adds the writes and the conditions of another.
+    pub fn extend(&mut self, other: Self) {
+        self.statements.extend(other.statements);
+    }
+
     fn push(&mut self, statement: Statement) {
         self.statements.push(statement);
     }
 
     /// The commit goes through only if this statement changes a row. `conflict` says what it means if it does not.
     fn require(&mut self, statement: Statement, conflict: String) {
-        self.push(Statement { conflict: Some(conflict), ..statement });
+        self.push(Statement { refusal: Some(Error::conflict(conflict)), ..statement });
     }
 }

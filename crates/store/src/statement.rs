@@ -12,7 +12,8 @@ pub(crate) struct Statement {
     pub sql: &'static str,
     /// Each is null, an integer or text.
     pub parameters: Vec<Value>,
-    pub conflict: Option<String>,
+    /// What the commit fails with if this statement changes no row.
+    pub refusal: Option<Error>,
 }
 
 /// `sql!("… $1 … $2", a, b)`. The text must be a literal, so that no value can ever become part of it.
@@ -21,7 +22,7 @@ macro_rules! sql {
         $crate::statement::Statement {
             sql: $text,
             parameters: vec![$($crate::statement::to_value(&$parameter)),*],
-            conflict: None,
+            refusal: None,
         }
     };
 }

@@ -36,7 +36,7 @@ pub(crate) fn subject(action: &PendingAction) -> String {
     let (wanted, prompt, content) = match &action.request {
         ActionRequest::UserAskQuestions(questions) => match questions.first() {
             Some(asked) if asked.mask.is_some() => ("a secret".into(), &*asked.question, ""),
-            Some(asked) => ("an answer".into(), &*asked.question, &*asked.description),
+            Some(asked) => ("an answer".into(), &*asked.question, asked.description.as_deref().unwrap_or_default()),
             None => ("an answer".into(), "", ""),
         },
         ActionRequest::UserAskConfirmation(asked) => ("approval".into(), &*asked.context, &*asked.content),

@@ -19,7 +19,9 @@ pub(super) struct Replies {
 impl Replies {
     pub(super) fn read(&mut self, kind: EffectKind, node: &Node, report: &mut Report) -> Option<Value> {
         Some(match kind {
-            EffectKind::Tool | EffectKind::Timer => node.to_json(report),
+            EffectKind::Tool | EffectKind::Timer | EffectKind::Function | EffectKind::Storage | EffectKind::Project => {
+                node.to_json(report)
+            }
             EffectKind::Ai => json!(self.read_turn(node, report)?),
             EffectKind::Connector => json!(ConnectorReply { output: read_text(node, report), ..Default::default() }),
             EffectKind::Workflow => read_text(node, report).into(),

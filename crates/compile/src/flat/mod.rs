@@ -59,7 +59,8 @@ pub(crate) fn compile(document: &Node, limits: &Limits, report: &mut Report) -> 
         roles: declarations.roles.into_list(),
         closed_world: declarations.closed_world,
         tool,
-        stages: vec![Stage { name: STAGE_NAME.into(), steps: steps.into_iter().collect::<Option<_>>()? }],
+        stages: vec![Stage { name: STAGE_NAME.into(), state: None, steps: steps.into_iter().collect::<Option<_>>()? }],
+        ..Graph::default()
     })
 }
 

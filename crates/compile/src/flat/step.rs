@@ -70,10 +70,11 @@ pub(super) fn compile(
         location: report.locate(id?.position),
         action,
         role: role.map(|role| role.text.into()),
-        routes: Routes { branches: branches.into_targets()?, next: next? },
+        routes: Routes { branches: branches.into_targets()?, next: Some(next?) },
         retry,
         on_error: on_error.unwrap_or(OnError::Fail),
         timeout_ms,
+        save: None,
     })
 }
 

@@ -17,7 +17,7 @@ fn a_step_leads_to_its_next_or_to_the_one_below() {
   - { id: c, type: checkpoint, next: a, capability: { any: thing }, count: 3 }
   - { id: d, type: ' CheckPoint ' }",
     );
-    let targets: Vec<_> = steps.iter().map(|step| step.routes.next).collect();
+    let targets: Vec<_> = steps.iter().map(|step| step.routes.next.unwrap()).collect();
     assert_eq!(targets, [Target::Step(1), Target::End, Target::Step(0), Target::End]);
 }
 

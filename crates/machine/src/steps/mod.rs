@@ -87,6 +87,7 @@ pub(crate) fn advance<'a>(action: &'a Action, context: &StepContext<'a>) -> Resu
         )));
     }
     match action {
+        Action::Agent(_) | Action::Code(_) => Err(step_failure("this step cannot run")),
         Action::Assign(step) => assign::advance(step, context),
         Action::Cache(step) => cache::advance(step, context),
         Action::Checkpoint => Ok(Progress::Done(Outcome::default())),

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Cache, ConnectorCall, DynamicWorkflow, Evaluate, Foreach, Guard, HumanApproval, HumanInput, LlmCall, MapReduce,
-    Parallel, Reflect, RetrieveFacts, SecureInput, Transform, WaitSignal, While, Workers, WorkflowCall,
+    Agent, Cache, ConnectorCall, DynamicWorkflow, Evaluate, Foreach, Guard, HumanApproval, HumanInput, LlmCall,
+    MapReduce, Parallel, Reflect, RetrieveFacts, SecureInput, Transform, WaitSignal, While, Workers, WorkflowCall,
 };
 use crate::expression::Interpolation;
+use crate::package::Export;
 use crate::readers::Integer;
 
 /// What a step does, with its parameters.
@@ -16,9 +17,11 @@ use crate::readers::Integer;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Action {
+    Agent(Box<Agent>),
     Assign(Assign),
     Cache(Cache),
     Checkpoint,
+    Code(Export),
     Conditional(Conditional),
     ConnectorCall(Box<ConnectorCall>),
     Delay(Delay),
@@ -129,11 +132,13 @@ impl Action {
         }
     }
 
-    /// Whether it calls a model, a tool or a connector, waits for someone, emits, or runs what it is sent.
+    /// Whether it calls a model, a tool or a connector, waits for someone, emits, or runs code or what it is sent.
     pub fn reaches_outside(&self) -> bool {
         matches!(
             self,
-            Self::ConnectorCall(_)
+            Self::Agent(_)
+                | Self::Code(_)
+                | Self::ConnectorCall(_)
                 | Self::DynamicWorkflow(_)
                 | Self::Emit(_)
                 | Self::Evaluate(_)

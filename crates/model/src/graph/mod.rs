@@ -5,7 +5,10 @@ mod composites;
 mod connector_call;
 mod data_steps;
 mod model_steps;
+mod staged;
 mod waits;
+
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -15,11 +18,14 @@ pub use self::composites::*;
 pub use self::connector_call::*;
 pub use self::data_steps::*;
 pub use self::model_steps::*;
+pub use self::staged::*;
 pub use self::waits::*;
-use crate::Location;
 use crate::contract::Listing;
+use crate::grants::Grants;
+use crate::package::Package;
+use crate::{Location, is_default};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Graph {
     /// As written in the file, which may differ from the entry's id.
@@ -32,6 +38,17 @@ pub struct Graph {
     pub tool: Option<WorkflowTool>,
     /// A run starts in the first. A flat file is one stage.
     pub stages: Vec<Stage>,
+    /// Its runs do not overlap with any other run in their scope.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exclusive: bool,
+    /// What it declares that its JavaScript needs. What its steps and roles need follows from them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grants: Grants,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skills: Vec<Skill>,
+    /// Present once a graph that refers to JavaScript has been linked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<Arc<Package>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +84,9 @@ pub struct ModelRole {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stage {
     pub name: String,
+    /// With one, each of its steps gets the State as its input, and not the output of the step before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<StateDefinition>,
     /// The stage starts with the first.
     pub steps: Vec<Step>,
 }
@@ -84,17 +104,24 @@ pub struct Step {
     pub on_error: OnError,
     /// The deadline of each attempt.
     pub timeout_ms: Option<u64>,
+    /// The field of the State that takes its output, once it has succeeded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub save: Option<String>,
 }
 
 /// The branch key that answers for every key without a branch of its own.
 pub const DEFAULT_BRANCH: &str = "_default";
 
+/// The outcome of a step that has no branch key, where it needs one.
+pub const SUCCESS: &str = "success";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Routes {
-    /// By branch key, [`DEFAULT_BRANCH`] included.
+    /// By branch key, which is what a stage calls an outcome.
     pub branches: IndexMap<String, Target>,
-    /// Where the run goes when no branch applies.
-    pub next: Target,
+    /// Where the run goes when no branch applies, not even [`DEFAULT_BRANCH`]. Without it no key is special, and each
+    /// outcome needs a branch of its own.
+    pub next: Option<Target>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +129,9 @@ pub struct Routes {
 pub enum Target {
     /// By its index in the same stage.
     Step(usize),
+    /// Enters a stage afresh, by its index.
+    Stage(usize),
+    /// Of the run.
     End,
 }
 
@@ -118,8 +148,14 @@ pub struct Retry {
 #[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum OnError {
     Fail,
-    Skip { default_output: Option<String> },
-    Fallback { step: usize },
+    Skip {
+        default_output: Option<String>,
+    },
+    Fallback {
+        step: usize,
+    },
+    /// The route of the outcome `error`.
+    Route(Target),
 }
 
 impl Graph {
@@ -141,9 +177,13 @@ impl Graph {
 
     /// The tools that steps name outright, each with the place of its step.
     pub fn named_tools(&self) -> impl Iterator<Item = (&str, &Location)> {
-        self.actions().filter_map(|(action, step)| match action {
-            Action::ToolCall(call) => Some((call.tool.as_literal()?.trim(), &step.location)),
-            _ => None,
+        self.actions().flat_map(|(action, step)| {
+            let names: Vec<&str> = match action {
+                Action::ToolCall(call) => call.tool.as_literal().map(str::trim).into_iter().collect(),
+                Action::Agent(agent) => agent.catalog_tools().collect(),
+                _ => Vec::new(),
+            };
+            names.into_iter().map(|name| (name, &step.location))
         })
     }
 }

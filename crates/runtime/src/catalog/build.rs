@@ -65,7 +65,7 @@ impl Builder {
             EntryKind::Workflow => {
                 let compile = move || toolwright_compile::workflow(&files, &limits);
                 let Diagnosed { output, mut diagnostics } = off_thread(compile).await?;
-                let built = output.map(|toolwright_compile::Workflow { graph, cases }| {
+                let built = output.map(|toolwright_compile::Workflow { graph, cases, .. }| {
                     diagnostics.extend(unknown_tools(&graph, &known_tools()));
                     diagnostics.extend(workflow::invalid_schema(&graph));
                     diagnostics.extend(

@@ -48,7 +48,7 @@ impl EffectPort for LivePort {
                 };
                 self.admit_child(job, &callee, input.clone(), variables.clone()).await
             }
-            EffectRequest::Answer(_) | EffectRequest::Timer => Err(Error::internal("a wait is not performed")),
+            _ => Err(Error::internal("a wait is not performed")),
         }
     }
 

@@ -191,7 +191,7 @@ fn unmocked(request: &EffectRequest) -> Error {
         EffectRequest::Tool { name, .. } => {
             (format!("a call of `{name}`"), format!("tools: {{ {}: its result }}", json!(name)))
         }
-        EffectRequest::Workflow { .. } | EffectRequest::Timer => return Error::internal("that needs no mock"),
+        _ => return Error::internal("that needs no mock"),
     };
     Error::new(ErrorCode::UnmockedEffect, format!("no mock is left for {what}"))
         .with_hint(format!("add `mocks: {{ {mock} }}`"))

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use toolwright_model::wait::Question;
 use toolwright_model::wait::{OpenWait, Subject};
 use toolwright_model::{EntryId, RunId, Text, Timestamp, is_default};
 
@@ -36,21 +37,7 @@ pub enum ActionRequest {
     Signal(SignalRequest),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Question {
-    pub id: String,
-    pub question: String,
-    pub is_skippable: bool,
-    /// What the question is about: the step's input.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub description: Text,
-    /// Present if the answer is a secret: this is what the run shows in its place.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub mask: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Confirmation {
     pub context: String,
     /// What is to be approved: the step's input.
@@ -69,21 +56,29 @@ pub struct SignalRequest {
     pub prompt: String,
 }
 
-impl From<OpenWait> for PendingAction {
-    fn from(open: OpenWait) -> Self {
+impl PendingAction {
+    /// None for an Agent's task, which no person answers.
+    pub(super) fn of(open: OpenWait) -> Option<Self> {
         let (id, prompt) = (open.id(), open.wait.prompt);
         let question = |id, question, description, mask| {
-            ActionRequest::UserAskQuestions(vec![Question { id, question, is_skippable: false, description, mask }])
+            ActionRequest::UserAskQuestions(vec![Question { id, question, description, mask, ..Question::default() }])
         };
         let request = match open.wait.subject {
-            Subject::Input { variable, content } => question(variable, prompt, content, None),
-            Subject::Secret { variable, mask } => question(variable, prompt, Text::default(), Some(mask)),
+            Subject::Input { variable, content } => {
+                question(variable, prompt, Some(content).filter(|text| !text.is_empty()), None)
+            }
+            Subject::Secret { variable, mask } => question(variable, prompt, None, Some(mask)),
             Subject::Approval { content, approvers } => {
                 ActionRequest::UserAskConfirmation(Confirmation { context: prompt, content, approvers })
             }
             Subject::Signal { name } => ActionRequest::Signal(SignalRequest { signal_name: name, prompt }),
+            Subject::Questions { questions } => ActionRequest::UserAskQuestions(questions),
+            Subject::Confirmation => {
+                ActionRequest::UserAskConfirmation(Confirmation { context: prompt, ..Confirmation::default() })
+            }
+            Subject::AgentTask(_) => return None,
         };
-        Self {
+        Some(Self {
             id,
             run_id: open.run_id,
             flow_name: open.flow_name,
@@ -93,6 +88,6 @@ impl From<OpenWait> for PendingAction {
             expires_at: open.deadline,
             timeout_ms: open.wait.timeout_ms,
             delivery_target_id: open.wait.delivery_target_id,
-        }
+        })
     }
 }

@@ -93,12 +93,16 @@ impl Runs {
 
     fn check_authority(&self, caller: &Caller, wait: &OpenWait) -> Result<()> {
         let approvers = match &wait.wait.subject {
-            Subject::Approval { approvers, .. } => approvers,
+            Subject::Approval { approvers, .. } => approvers.as_slice(),
             Subject::Signal { name } => {
                 return Err(Error::invalid_request(format!("that step waits for the signal `{name}`"))
                     .with_hint("send it with `signal_run`"));
             }
-            Subject::Input { .. } | Subject::Secret { .. } => return Ok(()),
+            Subject::Confirmation => &[][..],
+            Subject::AgentTask(_) => {
+                return Err(Error::conflict("that step waits for its Agent, and not for a person"));
+            }
+            Subject::Input { .. } | Subject::Secret { .. } | Subject::Questions { .. } => return Ok(()),
         };
         if caller.is_agent() && !self.config.mcp.relay_confirmations {
             return Err(Error::forbidden("only a person may give a confirmation")

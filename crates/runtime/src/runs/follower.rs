@@ -15,7 +15,7 @@ use toolwright_model::wait::Reply;
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
 
 use super::watchers::{Watch, Written};
-use super::{RunEvent, RunEventKind, RunView, Runs, no_such_run};
+use super::{PendingAction, RunEvent, RunEventKind, RunView, Runs, no_such_run};
 use crate::caller::Caller;
 use crate::fresh;
 
@@ -142,7 +142,7 @@ impl Follower {
             Event::EffectRequested { effect, request, .. } => kinds.extend(self.effect_started(*effect, request)),
             Event::ChildReported { report, .. } => {
                 let new = report.waits.iter().filter(|wait| !known_waits.contains(wait));
-                kinds.extend(new.map(|wait| RunEventKind::Waiting { action: wait.clone().into() }));
+                kinds.extend(new.cloned().filter_map(PendingAction::of).map(|action| RunEventKind::Waiting { action }));
             }
             Event::SignalHeld(held) => {
                 kinds.push(RunEventKind::SignalHeld {
@@ -187,7 +187,7 @@ impl Follower {
     }
 
     fn effect_started(&mut self, effect: EffectId, request: &EffectRequest) -> Option<RunEventKind> {
-        let (id, step) = (name_of(effect), self.state.visit(effect.visit)?.name.clone());
+        let (id, step) = (effect.to_string(), self.state.visit(effect.visit)?.name.clone());
         match request {
             EffectRequest::Ai { role, .. } => {
                 self.told.insert(effect, 0);
@@ -202,14 +202,14 @@ impl Follower {
                     .open_waits()
                     .into_iter()
                     .find(|wait| wait.effect == effect && wait.run_id == self.run)?;
-                Some(RunEventKind::Waiting { action: wait.into() })
+                Some(RunEventKind::Waiting { action: PendingAction::of(wait)? })
             }
-            EffectRequest::Connector(_) | EffectRequest::Workflow { .. } | EffectRequest::Timer => None,
+            _ => None,
         }
     }
 
     fn effect_finished(&self, effect: EffectId, result: &Result<Value>) -> Option<Vec<RunEventKind>> {
-        let (id, step) = (name_of(effect), self.state.visit(effect.visit)?.name.clone());
+        let (id, step) = (effect.to_string(), self.state.visit(effect.visit)?.name.clone());
         let (output, error) = (result.as_ref().ok(), result.clone().err().map(|error| self.caller.shown(error)));
         Some(match self.state.effect(effect)?.request {
             EffectRequest::Ai { .. } => {
@@ -223,7 +223,7 @@ impl Follower {
                 let Reply { by, approved, .. } = Reply::deserialize(output?).ok()?;
                 vec![RunEventKind::Answered { step, by, approved }]
             }
-            EffectRequest::Connector(_) | EffectRequest::Workflow { .. } | EffectRequest::Timer => Vec::new(),
+            _ => Vec::new(),
         })
     }
 }
@@ -238,7 +238,7 @@ impl Runs {
 
 /// Text that does not go on from what has been told is dropped. It comes with the reply, once that is whole.
 fn tell_delta(told: &mut HashMap<EffectId, usize>, Written { effect, offset, delta }: Written) -> Option<RunEvent> {
-    let (id, told) = (name_of(effect), told.get_mut(&effect)?);
+    let (id, told) = (effect.to_string(), told.get_mut(&effect)?);
     let kind = match delta {
         Delta::Reasoning(text) => RunEventKind::ReasoningDelta { id, text },
         Delta::Text(_) if offset != *told => return None,
@@ -248,8 +248,4 @@ fn tell_delta(told: &mut HashMap<EffectId, usize>, Written { effect, offset, del
         }
     };
     Some(RunEvent { position: None, at: fresh::now(), kind })
-}
-
-fn name_of(EffectId { visit, attempt, sequence }: EffectId) -> String {
-    format!("{}-{attempt}-{sequence}", visit.0)
 }

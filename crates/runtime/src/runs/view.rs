@@ -68,7 +68,8 @@ impl RunView {
         let (start, ending) = (&state.start, state.ending.clone());
         let agent_executor =
             if start.heritage.source == Source::AgentIde { AgentExecutor::McpClient } else { AgentExecutor::Service };
-        let pending_actions: Vec<PendingAction> = state.open_waits().into_iter().map(Into::into).collect();
+        let pending_actions: Vec<PendingAction> =
+            state.open_waits().into_iter().filter_map(PendingAction::of).collect();
         Self {
             run_id: start.run_id.clone(),
             flow_name: start.flow_name.clone(),

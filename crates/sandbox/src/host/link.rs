@@ -82,3 +82,12 @@ fn too_intricate(file: &str, files: &SourceFiles) -> Diagnostic {
     Diagnostic::error(DiagnosticCode::SourceParseFailed, location, "this file is nested too deeply to compile")
         .with_hint("break the deepest expression into several statements")
 }
+
+pub(super) async fn link_package(
+    _: &Arc<Pool>,
+    _: &Scope,
+    _: &[toolwright_model::package::Reference],
+    _: &SourceFiles,
+) -> Result<Diagnosed<toolwright_model::package::Package>> {
+    Err(unavailable("packages cannot be linked"))
+}

@@ -16,6 +16,7 @@ use serde_json::{Map, Value};
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::error::LogLine;
+use toolwright_model::package::{Package, Reference};
 use toolwright_model::{ContentHash, Limits, Result, Scope, Timestamp};
 
 use self::pool::Pool;
@@ -82,6 +83,16 @@ impl Sandbox {
     /// source is to blame for is a diagnostic, even the death of a worker. An error means that there was no worker.
     pub async fn link(&self, scope: &Scope, entry: &str, files: &SourceFiles) -> Result<Diagnosed<Linked>> {
         link::link(&self.pool, scope, entry, files).await
+    }
+
+    /// As [`Self::link`], for the modules that a package's YAML refers to. None of their functions is called.
+    pub async fn link_package(
+        &self,
+        scope: &Scope,
+        references: &[Reference],
+        files: &SourceFiles,
+    ) -> Result<Diagnosed<Package>> {
+        link::link_package(&self.pool, scope, references, files).await
     }
 
     /// Parses the input, runs the tool and parses its output. Dropping the future stops the script.

@@ -60,6 +60,9 @@ fn serve(limits: Limits) -> Fallible<()> {
             Request::Link { entry, files, now_ms } => {
                 Reply::Linked(Box::new(link::link(&mut shelf, &entry, &files, now_ms)?))
             }
+            Request::LinkPackage { references, files, now_ms } => {
+                Reply::LinkedPackage(Box::new(link::link_package(&mut shelf, &references, &files, now_ms)?))
+            }
             Request::Start(start) => calls::start(&mut shelf, start)?,
             Request::Resume(attempt, answer) => calls::resume(&mut shelf, attempt, &answer),
             Request::Abandon(attempt) => {

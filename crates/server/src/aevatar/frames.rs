@@ -170,7 +170,7 @@ impl Frames {
                     "suspensionType": if secure.is_some() { "secure_input" } else { "human_input" },
                     "prompt": asked.question,
                     "variableName": asked.id,
-                    "content": asked.description,
+                    "content": asked.description.as_deref().unwrap_or_default(),
                     "metadata": secure,
                 })
             }

@@ -23,7 +23,10 @@ pub(super) enum Interaction {
 pub(super) fn form(action: &PendingAction) -> Result<ElicitRequest> {
     let (paragraphs, properties, required): (Vec<&str>, Map<String, Value>, Vec<&str>) = match &action.request {
         ActionRequest::UserAskQuestions(questions) => (
-            questions.iter().flat_map(|asked| [&*asked.question, &*asked.description]).collect(),
+            questions
+                .iter()
+                .flat_map(|asked| [&*asked.question, asked.description.as_deref().unwrap_or_default()])
+                .collect(),
             questions
                 .iter()
                 .map(|asked| (asked.id.clone(), json!({"type": "string", "title": asked.question, "minLength": 1})))

@@ -76,8 +76,8 @@ fn flush(connection: &mut Connection, jobs: &[Job]) -> rusqlite::Result<Vec<Resu
 
 fn apply(connection: &Connection, statements: &[Statement]) -> rusqlite::Result<Result<()>> {
     for statement in statements {
-        if let (0, Some(conflict)) = (prepare(connection, statement)?.raw_execute()?, &statement.conflict) {
-            return Ok(Err(Error::conflict(conflict)));
+        if let (0, Some(refusal)) = (prepare(connection, statement)?.raw_execute()?, &statement.refusal) {
+            return Ok(Err(refusal.clone()));
         }
     }
     Ok(Ok(()))

@@ -7,3 +7,4 @@ export { run } from "../prelude/call.ts";
 export { describe, judgeInputs } from "../prelude/definition.ts";
 export { explain } from "../prelude/failure.ts";
 export { deliver } from "../prelude/host-calls.ts";
+export { describePackage } from "../prelude/package.ts";

@@ -92,6 +92,14 @@ impl Context {
         self.run(|ctx| self.call_prelude(ctx, "describe", (self.tool.clone(),)))
     }
 
+    /// The loaded package's exports, as the JSON that `js/src/prelude/package.ts` makes of them and of `wanted`.
+    #[allow(dead_code)]
+    pub(super) fn describe_package(&self, wanted: &serde_json::Value) -> Result<String, Failure> {
+        self.run(|ctx| {
+            self.call_prelude(ctx, "describePackage", (self.tool.clone(), ctx.json_parse(wanted.to_string())?))
+        })
+    }
+
     /// What the tool's `inputSchema` finds wrong with each of a list of inputs. Nothing, if its parser never settles.
     pub(super) fn judge_inputs(&mut self, inputs: &serde_json::Value) -> Result<Vec<Vec<Issue>>, Failure> {
         let verdicts = self.run(|ctx| {

@@ -82,3 +82,12 @@ fn load_failure(Failure { cause, stack }: Failure, definition: &Location, limits
     Diagnostic::error(DiagnosticCode::ScriptLoadFailed, location, format!("the script failed to load: {message}"))
         .with_suggestion(hint)
 }
+
+pub(super) fn link_package(
+    _: &mut Shelf,
+    _: &[toolwright_model::package::Reference],
+    _: &SourceFiles,
+    _: i64,
+) -> Fallible<Diagnosed<toolwright_model::package::Package>> {
+    Err("packages cannot be linked".into())
+}

@@ -1,0 +1,71 @@
+//! What only a package has: State, Code, Agents and their Skills.
+
+use serde::{Deserialize, Serialize};
+
+use crate::package::Export;
+use crate::{Text, is_default};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StateDefinition {
+    pub schema: Export,
+    pub initialize: Export,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Agent {
+    /// From its frontmatter.
+    pub name: String,
+    pub instructions: Text,
+    /// The `[models.NAME]` table that plays it, if there is one by this name.
+    pub llm: String,
+    pub output_schema: Export,
+    /// In the order declared.
+    pub tools: Vec<AgentTool>,
+    /// Indexes into the graph's `skills`, in the order declared.
+    pub skills: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentTool {
+    Package(Export),
+    /// A live tool or an operation, by its name in lower case.
+    Catalog(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+    pub content: Text,
+    /// Every file in its folder, `SKILL.md` included.
+    pub assets: Vec<Asset>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Asset {
+    /// From the package's root: `skills/taxonomy/labels.csv`.
+    pub name: String,
+    /// The file's text or, if it is not UTF-8, its bytes in padded standard base64.
+    pub content: Text,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_base64: bool,
+}
+
+impl Agent {
+    pub fn catalog_tools(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().filter_map(|tool| match tool {
+            AgentTool::Catalog(name) => Some(name.as_str()),
+            AgentTool::Package(_) => None,
+        })
+    }
+
+    pub fn package_tools(&self) -> impl Iterator<Item = &Export> {
+        self.tools.iter().filter_map(|tool| match tool {
+            AgentTool::Package(export) => Some(export),
+            AgentTool::Catalog(_) => None,
+        })
+    }
+}

@@ -1,0 +1,3 @@
+export function describePackage(): string {
+  return "{}";
+}
