@@ -100,6 +100,9 @@ pub(crate) enum Command {
     /// List and inspect runs, and answer, signal, retry or cancel one
     #[command(subcommand)]
     Runs(Runs),
+    /// List and show the Artifacts and Records that workflows have stored
+    #[command(subcommand)]
+    Storage(Storage),
     /// Manage the tokens of HTTP clients
     #[command(subcommand)]
     Token(Token),
@@ -236,6 +239,41 @@ pub(crate) struct Answer {
     /// Approve this in place of the content
     #[arg(long, value_name = "TEXT", requires = "verdict", conflicts_with = "reject", allow_hyphen_values = true)]
     pub edit: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Storage {
+    /// List Artifacts, newest first
+    Artifacts(StorageListing),
+    /// List Records, newest first
+    Records(StorageListing),
+    /// Show an Artifact, by its id or by its workflow and stage
+    Artifact {
+        #[arg(required_unless_present_any = ["workflow", "stage"], conflicts_with_all = ["workflow", "stage"])]
+        id: Option<String>,
+        #[arg(long, value_name = "NAME", requires = "stage")]
+        workflow: Option<String>,
+        #[arg(long, value_name = "NAME", requires = "workflow")]
+        stage: Option<String>,
+    },
+    /// Show a Record
+    Record { id: String },
+}
+
+#[derive(Args)]
+pub(crate) struct StorageListing {
+    /// Only those with this flowName
+    #[arg(long, value_name = "NAME")]
+    pub workflow: Option<String>,
+    /// Only those with this stageName
+    #[arg(long, value_name = "NAME")]
+    pub stage: Option<String>,
+    /// At most 200 [default: 50]
+    #[arg(long)]
+    pub limit: Option<u32>,
+    /// Go on from the page that printed this
+    #[arg(long)]
+    pub cursor: Option<String>,
 }
 
 #[derive(Subcommand)]

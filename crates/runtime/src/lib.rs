@@ -14,6 +14,7 @@ mod models;
 pub mod operations;
 mod release;
 mod runs;
+mod storage;
 mod tokens;
 mod vault;
 mod workspace;
@@ -27,6 +28,7 @@ use toolwright_model::{Result, RunId, Scope};
 use toolwright_sandbox::Sandbox;
 pub use toolwright_sandbox::{THIRD_PARTY_NOTICES, WORKER_ARGUMENT, run_worker};
 use toolwright_store::Store;
+pub use toolwright_store::storage::Item as StorageItem;
 pub use toolwright_store::{AuditEntry, CallRecord, RevisionState, RunStatus};
 
 pub use crate::caller::Caller;

@@ -14,6 +14,7 @@ mod migrations;
 mod runs;
 mod sqlite;
 mod statement;
+pub mod storage;
 mod tokens;
 mod waits;
 

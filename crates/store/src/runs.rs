@@ -2,9 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toolwright_model::{EntryId, Result, RunId, Scope};
+use toolwright_model::{EntryId, Error, ErrorCode, Result, RunId, Scope};
 
-use crate::statement::sql;
+use crate::statement::{Statement, sql};
 use crate::{Commit, Store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
@@ -75,6 +75,35 @@ impl Store {
 }
 
 impl Commit {
+    /// For the first commit of a top-level run, after its events. The commit fails with `BUSY` if another top-level
+    /// run of the scope has not ended, and either of the two is exclusive.
+    pub fn admit_run(&mut self, scope: &Scope, run: &RunId, is_exclusive: bool) {
+        let cause = if is_exclusive {
+            "this workflow is exclusive, and another run has not ended"
+        } else {
+            "a run of an exclusive workflow has not ended"
+        };
+        let refusal = Error::new(ErrorCode::Busy, cause)
+            .with_hint("try again once it has; `list_runs` shows which runs are `running` or `waiting`");
+        let statement = sql!(
+            "UPDATE runs SET exclusive = $3 WHERE id = $2 AND NOT EXISTS (
+                 SELECT 1 FROM runs other WHERE other.root IS NULL AND other.status IN ('running', 'waiting')
+                 AND other.scope = $1 AND other.exclusive >= 1 - $3 AND other.id <> $2)",
+            scope,
+            run,
+            u8::from(is_exclusive)
+        );
+        self.push(Statement { refusal: Some(refusal), ..statement });
+    }
+
+    /// Makes the commit conditional on the run being stored, and not having ended.
+    pub fn require_unfinished(&mut self, run: &RunId) {
+        self.require(
+            sql!("UPDATE runs SET updated_at = updated_at WHERE id = $1 AND status IN ('running', 'waiting')", run),
+            format!("{run} has ended"),
+        );
+    }
+
     pub fn count_descendant(&mut self, root: &RunId) {
         self.push(sql!("UPDATE runs SET descendants = descendants + 1 WHERE id = $1", root));
     }

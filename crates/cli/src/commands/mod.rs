@@ -10,6 +10,7 @@ mod run;
 mod runs;
 mod serve;
 mod status;
+mod storage;
 mod test;
 mod token;
 mod tool;
@@ -37,6 +38,7 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
             tool::tool(&Context::leaving_no_trace(global)?, command).await
         }
         Command::Runs(command) => runs::runs(&Context::leaving_no_trace(global)?, command).await,
+        Command::Storage(command) => storage::storage(&Context::leaving_no_trace(global)?, command).await,
         Command::Token(command @ Token::Create { .. }) => token::token(&Context::here(global)?, command).await,
         Command::Token(command) => token::token(&Context::leaving_no_trace(global)?, command).await,
         Command::Serve { path, listen } => serve::http(global, path.as_deref(), listen).await,

@@ -9,7 +9,7 @@ use super::{answer, lookup};
 use crate::arguments::Runs;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
-use crate::output::{HEADING, explain, plain, table, waits};
+use crate::output::{explain, fields, plain, table, waits};
 
 pub(super) async fn runs(context: &Context<'_>, command: Runs) -> Outcome {
     let shown = context.connected(async |connection| {
@@ -52,13 +52,12 @@ fn list(listed: &ListedRuns, status: Option<RunStatus>) -> String {
 }
 
 fn describe(run: &RunView) -> String {
-    let fields = [
+    fields([
         ("Run", run.run_id.to_string()),
         ("Workflow", format!("{}, revision {}", run.flow_name, run.revision)),
         ("Status", run.status.to_string()),
         ("Started", run.created_at.to_string()),
         ("Updated", run.updated_at.to_string()),
         ("Path", run.path.join(" → ")),
-    ];
-    fields.iter().map(|(label, value)| format!("{HEADING}{label:<9}{HEADING:#} {}\n", plain(value))).collect()
+    ])
 }

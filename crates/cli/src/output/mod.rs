@@ -14,7 +14,7 @@ use serde_json::json;
 use toolwright_model::Severity;
 
 pub(crate) use self::snippets::{diagnostics, explain};
-pub(crate) use self::table::table;
+pub(crate) use self::table::{fields, table};
 use crate::exit::{Exit, Failure};
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();

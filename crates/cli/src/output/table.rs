@@ -19,3 +19,8 @@ pub(crate) fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator
     let body: String = rows[1..].iter().map(|row| line(row) + "\n").collect();
     format!("{HEADING}{}{HEADING:#}\n{body}", line(&rows[0]))
 }
+
+/// One thing's values, each on a line after its label.
+pub(crate) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    fields.into_iter().map(|(label, value)| format!("{HEADING}{label:<9}{HEADING:#} {}\n", plain(value))).collect()
+}

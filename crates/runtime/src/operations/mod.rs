@@ -7,6 +7,7 @@ mod launch;
 mod runs;
 mod schema;
 mod scripts;
+mod storage;
 mod tokens;
 mod tools;
 mod waits;
@@ -29,6 +30,7 @@ pub use self::entries::*;
 pub use self::launch::*;
 pub use self::runs::*;
 pub use self::scripts::*;
+pub use self::storage::*;
 pub use self::tokens::*;
 pub use self::tools::*;
 pub use self::waits::*;
@@ -37,7 +39,7 @@ pub use self::workspace::*;
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 34] = [
+pub static TABLE: [Row; 38] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -51,6 +53,10 @@ pub static TABLE: [Row; 34] = [
     row::<CancelRun>(),
     row::<ListRuns>(),
     row::<ListWorkflows>(),
+    row::<GetArtifact>(),
+    row::<GetRecord>(),
+    row::<ListArtifacts>(),
+    row::<ListRecords>(),
     row::<ScriptCompile>(),
     row::<ScriptExecute>(),
     row::<ScriptTest>(),
@@ -76,8 +82,8 @@ pub static TABLE: [Row; 34] = [
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
 const HELD_BACK: &str = "approval_decide approval_list audit_list call_agent_tool call_list case_pin \
-    case_unpin claim_agent_call complete_agent_call fail_agent_call get_agent_call get_artifact get_record guide halt \
-    interact list_artifacts read_agent_asset readmodel_list readmodel_query retire secret_list \
+    case_unpin claim_agent_call complete_agent_call fail_agent_call get_agent_call guide halt \
+    interact read_agent_asset readmodel_list readmodel_query retire secret_list \
     secret_remove secret_set status trace unhalt usage";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.

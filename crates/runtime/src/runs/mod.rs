@@ -42,6 +42,7 @@ use crate::config::Config;
 use crate::connectors::Connectors;
 use crate::effects::{AUTHORIZATION_SECRET, secret_owner};
 use crate::models::Models;
+use crate::storage::Storage;
 use crate::vault::{self, Vault};
 use crate::{Runtime, fresh};
 
@@ -53,6 +54,7 @@ pub(crate) struct Runs {
     pub models: Models,
     pub connectors: Connectors,
     pub vault: Vault,
+    pub storage: Storage,
     /// For the runs that use operations as tools.
     pub runtime: Weak<Runtime>,
     pub watchers: Watchers,
@@ -75,6 +77,7 @@ impl Runs {
         Arc::new_cyclic(|runs| Self {
             models: Models::new(config.models.clone()),
             connectors: Connectors::new(config.connectors.clone(), config.limits, hidden_variables),
+            storage: Storage::new(Arc::clone(&store), config.limits),
             config,
             store,
             catalog,

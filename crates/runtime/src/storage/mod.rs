@@ -1,0 +1,103 @@
+//! Storage: the Artifacts and Records of a scope, as a workflow's functions read and commit them.
+//!
+//! The rules are in `read` and `commit`, which do no I/O. [`Storage`] applies them to the store, and [`Scratch`] to
+//! memory.
+
+mod commit;
+mod cursor;
+mod field;
+mod locks;
+mod read;
+mod request;
+mod scratch;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::OnceCell;
+use toolwright_model::{Limits, Result, Scope, Timestamp};
+use toolwright_store::{Commit, Store};
+
+use self::commit::Operations;
+pub(crate) use self::field::Field;
+use self::locks::Locks;
+pub(crate) use self::locks::Reservation;
+pub(crate) use self::read::Read;
+use self::request::Request;
+pub(crate) use self::scratch::Scratch;
+
+/// How far a burst of commits may date its Records ahead of the clock.
+const LONGEST_LEAD: Duration = Duration::from_secs(1);
+
+pub(crate) struct Storage {
+    store: Arc<Store>,
+    limits: Limits,
+    locks: Locks,
+    marks: OnceCell<Marks>,
+}
+
+struct Marks {
+    store_id: String,
+    /// Counted here, so that commits do not conflict over it. The store keeps the highest that was written.
+    last_revision: AtomicU64,
+}
+
+pub(crate) struct Served {
+    pub result: Value,
+    pub writes: Option<Writes>,
+}
+
+/// What makes a commit's result true. The caller stores it together with that result.
+pub(crate) struct Writes {
+    pub commit: Commit,
+    /// To be dropped once `commit` is on disk or given up. Until then any other commit may have to wait for it.
+    pub reservation: Reservation,
+}
+
+impl Storage {
+    pub(crate) fn new(store: Arc<Store>, limits: Limits) -> Self {
+        Self { store, limits, locks: Locks::default(), marks: OnceCell::new() }
+    }
+
+    /// A read gives its result. A commit gives the result that it will have, and the writes that make it so.
+    pub(crate) async fn serve(&self, scope: &Scope, request: &Value, now: Timestamp) -> Result<Served> {
+        match Request::parse(request, &self.limits)? {
+            Request::Read(read) => Ok(Served { result: self.read(scope, read).await?, writes: None }),
+            Request::Commit(operations) => self.prepare(scope, operations, now).await,
+        }
+    }
+
+    pub(crate) async fn read(&self, scope: &Scope, read: Read) -> Result<Value> {
+        let plan = read.plan(&format!("{} {scope}", self.marks().await?.store_id), &self.limits)?;
+        let items = self.store.items(scope, &plan.selection, plan.count, plan.data_bytes).await?;
+        Ok(plan.answer(items))
+    }
+
+    async fn prepare(&self, scope: &Scope, operations: Operations, now: Timestamp) -> Result<Served> {
+        let marks = self.marks().await?;
+        let (ids, locations) = (operations.ids(), operations.locations());
+        let reservation = self.locks.reserve(scope, &ids, &locations).await;
+        let heads = self.store.item_heads(scope, &ids, &locations).await?;
+        let at = operations.timestamp(&heads, now);
+        if at.since(now) > LONGEST_LEAD {
+            // A commit gains at most a millisecond on the clock, so this stops the lead from growing. Waiting the
+            // whole lead out would stall every run for as long as the clock had been set back.
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        let next_revision = || marks.last_revision.fetch_add(1, Ordering::Relaxed) + 1;
+        let (result, changes) = operations.apply(&heads, at, next_revision, &self.limits)?;
+        let mut commit = Commit::default();
+        changes.iter().for_each(|change| commit.change_storage(scope, change));
+        Ok(Served { result, writes: (!changes.is_empty()).then_some(Writes { commit, reservation }) })
+    }
+
+    async fn marks(&self) -> Result<&Marks> {
+        let load = || async {
+            let stored = self.store.storage_marks().await?;
+            Ok(Marks { store_id: stored.store_id, last_revision: stored.last_revision.into() })
+        };
+        self.marks.get_or_try_init(load).await
+    }
+}
