@@ -31,6 +31,9 @@ pub(crate) struct Global {
     /// The settings [default: toolwright.toml in the workspace]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// The folder whose files a staged workflow may read and write, and in which it may run commands
+    #[arg(long, global = true, value_name = "DIR")]
+    pub project: Option<PathBuf>,
     /// The scope to act in [default: default]
     #[arg(long, global = true, value_name = "NAME")]
     pub scope: Option<Scope>,

@@ -43,6 +43,14 @@ impl<'a> Context<'a> {
         Ok(context)
     }
 
+    /// For a command that only carries runs on. They need the project that they began with, named again or not.
+    pub(crate) fn for_stored_runs(global: &'a Global) -> Outcome<Self> {
+        let mut context = Self::leaving_no_trace(global)?;
+        context.config.project =
+            context.config.project.or_else(|| DataFolder::new(context.data.clone()).sole_project());
+        Ok(context)
+    }
+
     /// For the workspace that `path` is or belongs to, with the entries that `path` selects.
     pub(crate) fn with_files(global: &'a Global, path: &Path) -> Outcome<(Self, Selection)> {
         let located = workspace::locate(path)?;
@@ -60,6 +68,11 @@ impl<'a> Context<'a> {
         let (connectors, diagnostics) =
             if connectors.exists() { read_connectors(&connectors, root) } else { Default::default() };
         config.connectors = connectors;
+        let beside_config = file.iter().flat_map(|file| [file.clone(), file.with_file_name(CONNECTORS_FILE)]);
+        let own_files = [CONFIG_FILE, CONNECTORS_FILE].map(|name| root.join(name)).into_iter().chain(beside_config);
+        config.own_files = own_files.filter_map(|file| std::path::absolute(file).ok()).collect();
+        let data = global.data.clone().unwrap_or_else(|| root.join(DATA_FOLDER));
+        config.project = global.project.as_deref().map(|project| find_project(project, &data)).transpose()?;
         Ok(Self {
             global,
             output: Output { json: global.json },
@@ -68,13 +81,13 @@ impl<'a> Context<'a> {
             root: root.into(),
             stand_in: None,
             config_file: file.and_then(|file| file.canonicalize().ok()),
-            data: global.data.clone().unwrap_or_else(|| root.join(DATA_FOLDER)),
+            data,
         })
     }
 
     /// What a command that takes no path needs, in this shell, to reach the same runs under the same settings.
     pub(crate) fn invocation(&self) -> Invocation {
-        let Global { data, config, scope, server, .. } = self.global;
+        let Global { data, config, project, scope, server, .. } = self.global;
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string();
         let is_elsewhere = workspace::root_around(Path::new(".")).canonicalize().ok() != self.root.canonicalize().ok();
         let has_own_settings = [CONFIG_FILE, CONNECTORS_FILE].iter().any(|file| self.root.join(file).exists());
@@ -83,6 +96,7 @@ impl<'a> Context<'a> {
             ("--server", server.clone()),
             ("--data", data.as_deref().map(absolute)),
             ("--config", config.as_deref().map(absolute)),
+            ("--project", project.as_deref().map(absolute)),
             ("--scope", scope.as_ref().map(ToString::to_string)),
         ];
         let options = options.into_iter().filter_map(|(name, value)| Some(format!(" {name} {}", quoted(&value?))));
@@ -126,13 +140,25 @@ impl<'a> Context<'a> {
     fn destination(&self, tenure: Tenure, listen: Option<SocketAddr>) -> Outcome<Destination> {
         let Some(url) = self.global.server.clone() else {
             let (config, config_file) = (self.config.clone(), self.config_file.clone());
-            let settings =
-                Settings { tenure, listen, config, config_file, config_is_required: self.global.config.is_some() };
+            let settings = Settings {
+                tenure,
+                listen,
+                config,
+                config_file,
+                config_is_required: self.global.config.is_some(),
+                project_is_required: self.global.project.is_some(),
+            };
             let folder = self.stand_in.as_ref().map_or(self.data.as_path(), TempDir::path);
             return Ok(Destination::Folder(DataFolder::new(folder.into()), settings.into()));
         };
         if tenure == Tenure::Serve {
             return Err(Failure::usage("`serve` cannot use another server", "leave `--server` out"));
+        }
+        if self.global.project.is_some() {
+            return Err(Failure::usage(
+                "another server has its own project",
+                "give `--project` to its `serve` instead",
+            ));
         }
         let token = std::env::var("TOOLWRIGHT_TOKEN").map_err(|_| {
             Failure::usage(
@@ -142,6 +168,22 @@ impl<'a> Context<'a> {
         })?;
         Ok(Destination::Server { url, token: token.trim().into() })
     }
+}
+
+fn find_project(given: &Path, data: &Path) -> Outcome<PathBuf> {
+    let unusable = |why: &dyn std::fmt::Display| {
+        let message = format!("cannot use {} as the project: {why}", given.display());
+        Failure::usage(message, "`--project` names a folder that exists")
+    };
+    let project = given.canonicalize().map_err(|cause| unusable(&cause))?;
+    if !project.is_dir() {
+        return Err(unusable(&"it is not a folder"));
+    }
+    if data.canonicalize().is_ok_and(|data| project.starts_with(data)) {
+        let message = format!("the project {} is part of the data folder", given.display());
+        return Err(Failure::usage(message, "name another folder with `--project` or `--data`"));
+    }
+    Ok(project)
 }
 
 fn read_connectors(file: &Path, root: &Path) -> (ConnectorsFile, Vec<Diagnostic>) {

@@ -22,9 +22,12 @@ pub struct Config {
     /// From `connectors.json`, beside this file.
     #[serde(skip)]
     pub connectors: ConnectorsFile,
-    /// The folder given as `--project`.
+    /// The absolute path of the folder given as `--project`.
     #[serde(skip)]
     pub project: Option<std::path::PathBuf>,
+    /// Where these settings are read from, whether or not there is a file. No script may touch one.
+    #[serde(skip)]
+    pub own_files: Vec<std::path::PathBuf>,
     vars: Vars,
     scopes: HashMap<Scope, ScopeConfig>,
 }

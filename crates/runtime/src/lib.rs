@@ -12,9 +12,11 @@ mod effects;
 mod fresh;
 mod models;
 pub mod operations;
+mod project;
 mod release;
 mod runs;
 mod storage;
+mod supervision;
 mod tokens;
 mod vault;
 mod workspace;
@@ -71,11 +73,20 @@ impl Runtime {
         let store = Arc::new(Store::open(database)?);
         let catalog = Arc::new(Catalog::new(Arc::clone(&store)));
         let calls = Arc::new(Calls::new(Arc::clone(&config), Arc::clone(&store), Arc::clone(&catalog), sandbox));
+        let data_folder = database.parent().unwrap_or(database);
         let vault = Vault::new(database.with_file_name("secret.key"));
         let tokens = Tokens::load(Arc::clone(&store)).await?;
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
         Ok(Arc::new_cyclic(|runtime| {
-            let runs = Runs::new(config.clone(), store.clone(), catalog.clone(), calls.clone(), vault, runtime.clone());
+            let runs = Runs::new(
+                config.clone(),
+                store.clone(),
+                catalog.clone(),
+                calls.clone(),
+                vault,
+                data_folder,
+                runtime.clone(),
+            );
             Self { config, store, builder, catalog, calls, runs, tokens, loading: Default::default(), changes, closing }
         }))
     }

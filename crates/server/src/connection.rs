@@ -208,11 +208,17 @@ fn check_compatible(folder: &DataFolder, settings: &Settings, owner: &Announceme
             format!("`toolwright {command}` (process {pid}) already serves {} at {url}", folder.path().display());
         return Err(Error::conflict(message).with_hint("stop it first, or name another folder with `--data`"));
     }
-    if settings.config_is_required && settings.config_file != owner.config {
-        let theirs = owner.config.as_ref().map_or("no configuration file".into(), |file| file.display().to_string());
-        let message =
-            format!("`--config` differs from that of the data folder's owner (process {pid}), which uses {theirs}");
-        return Err(Error::conflict(message).with_hint("leave `--config` out, or stop that process first"));
+    let options = [
+        ("--config", settings.config_is_required, &settings.config_file, &owner.config, "no configuration file"),
+        ("--project", settings.project_is_required, &settings.config.project, &owner.project, "no project"),
+    ];
+    for (option, is_required, ours, theirs, nothing) in options {
+        if is_required && ours != theirs {
+            let theirs = theirs.as_ref().map_or(nothing.into(), |path| path.display().to_string());
+            let message =
+                format!("`{option}` differs from that of the data folder's owner (process {pid}), which uses {theirs}");
+            return Err(Error::conflict(message).with_hint(format!("leave `{option}` out, or stop that process first")));
+        }
     }
     Ok(())
 }

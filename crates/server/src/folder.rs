@@ -1,5 +1,6 @@
 //! A data folder: the store, the lock that its owner holds, and `server.json`, which tells others where that owner is.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -31,7 +32,12 @@ pub(crate) struct Announcement {
     pub pid: u32,
     pub tenure: Tenure,
     pub config: Option<PathBuf>,
+    pub project: Option<PathBuf>,
 }
+
+/// The content of `projects.json`: each `--project` that has been given, by where the data folder was at the time. A
+/// copy of a workspace must not lead back to the original's files.
+type Projects = BTreeMap<PathBuf, BTreeSet<PathBuf>>;
 
 /// Ownership of a data folder. The kernel takes it back when the process ends, however that happens.
 pub(crate) struct Ownership {
@@ -50,6 +56,12 @@ impl DataFolder {
 
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// The project that its runs have worked on, if there has only ever been one, so that there is nothing to guess.
+    pub fn sole_project(&self) -> Option<PathBuf> {
+        let mut projects = self.projects().remove(&self.0.canonicalize().ok()?)?;
+        projects.pop_first().filter(|_| projects.is_empty())
     }
 
     /// Creates the folder if need be. None if another process owns it.
@@ -84,6 +96,13 @@ impl DataFolder {
         Ok(())
     }
 
+    fn projects(&self) -> Projects {
+        fs::read(self.0.join("projects.json"))
+            .ok()
+            .and_then(|text| serde_json::from_slice(&text).ok())
+            .unwrap_or_default()
+    }
+
     fn announcement_path(&self) -> PathBuf {
         self.0.join("server.json")
     }
@@ -98,6 +117,18 @@ impl DataFolder {
 impl Ownership {
     pub(crate) fn database(&self) -> PathBuf {
         self.folder.0.join("store.db")
+    }
+
+    pub(crate) fn remember_project(&self, project: &Path) -> Result<()> {
+        let write = || {
+            let (mut projects, draft) = (self.folder.projects(), self.folder.0.join("projects.json.new"));
+            if projects.entry(self.folder.0.canonicalize()?).or_default().insert(project.into()) {
+                fs::write(&draft, serde_json::to_vec_pretty(&projects)?)?;
+                fs::rename(draft, self.folder.0.join("projects.json"))?;
+            }
+            Ok(())
+        };
+        write().map_err(|cause| self.folder.failure(&cause))
     }
 
     /// The file appears whole or not at all, and only its owner's account can read it.

@@ -29,6 +29,8 @@ pub struct Settings {
     pub config_file: Option<PathBuf>,
     /// Whether the user named that file. It is then an error for another owner to be using a different one.
     pub config_is_required: bool,
+    /// Likewise for the project in `config`, which may instead be one that the data folder remembers.
+    pub project_is_required: bool,
 }
 
 pub(crate) struct Owner {
@@ -48,6 +50,9 @@ impl Owner {
         })?;
         let address = reachable(listener.local_addr().map_err(Error::internal)?);
         let runtime = Runtime::open(&ownership.database(), settings.config.clone()).await?;
+        if let Some(project) = &settings.config.project {
+            ownership.remember_project(project)?;
+        }
 
         let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
         let serving = axum::serve(listener, http::router(&runtime, address));
@@ -61,6 +66,7 @@ impl Owner {
             pid: std::process::id(),
             tenure: settings.tenure,
             config: settings.config_file.clone(),
+            project: settings.config.project.clone(),
         };
         Ok(Self { runtime, announcement, server, ownership })
     }

@@ -37,7 +37,7 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
         Command::Tool(command) | Command::Script(Script::Tool(command)) => {
             tool::tool(&Context::leaving_no_trace(global)?, command).await
         }
-        Command::Runs(command) => runs::runs(&Context::leaving_no_trace(global)?, command).await,
+        Command::Runs(command) => runs::runs(&Context::for_stored_runs(global)?, command).await,
         Command::Storage(command) => storage::storage(&Context::leaving_no_trace(global)?, command).await,
         Command::Token(command @ Token::Create { .. }) => token::token(&Context::here(global)?, command).await,
         Command::Token(command) => token::token(&Context::leaving_no_trace(global)?, command).await,

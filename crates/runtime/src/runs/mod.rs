@@ -12,6 +12,7 @@ mod stepper;
 mod view;
 mod watchers;
 
+use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -42,6 +43,7 @@ use crate::config::Config;
 use crate::connectors::Connectors;
 use crate::effects::{AUTHORIZATION_SECRET, secret_owner};
 use crate::models::Models;
+use crate::project::Project;
 use crate::storage::Storage;
 use crate::vault::{self, Vault};
 use crate::{Runtime, fresh};
@@ -53,6 +55,7 @@ pub(crate) struct Runs {
     pub calls: Arc<Calls>,
     pub models: Models,
     pub connectors: Connectors,
+    pub project: Option<Project>,
     pub vault: Vault,
     pub storage: Storage,
     /// For the runs that use operations as tools.
@@ -70,12 +73,15 @@ impl Runs {
         catalog: Arc<Catalog>,
         calls: Arc<Calls>,
         vault: Vault,
+        data_folder: &Path,
         runtime: Weak<Runtime>,
     ) -> Arc<Self> {
         let model_keys = config.models.values().filter_map(|model| model.key_variable());
-        let hidden_variables = model_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]).map(String::from).collect();
+        let hidden_variables: Vec<_> =
+            model_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]).map(String::from).collect();
         Arc::new_cyclic(|runs| Self {
             models: Models::new(config.models.clone()),
+            project: Project::new(&config, data_folder, hidden_variables.clone()),
             connectors: Connectors::new(config.connectors.clone(), config.limits, hidden_variables),
             storage: Storage::new(Arc::clone(&store), config.limits),
             config,
