@@ -9,7 +9,7 @@ mod program;
 mod protocol;
 mod worker;
 
-pub use host::{Call, Completion, Mode, Sandbox, SandboxOptions};
+pub use host::{Call, Completion, Execution, Invocation, Mode, Sandbox, SandboxOptions, StageContext};
 pub use program::Linked;
 pub use worker::run_worker;
 

@@ -7,13 +7,13 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_json::value::RawValue;
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::error::{Issue, LogLine, StackFrame};
+use toolwright_model::function::Answer;
 use toolwright_model::package::{Package, Reference};
-use toolwright_model::{ContentHash, Limit, Location, Result};
+use toolwright_model::{ContentHash, Limit, Location, Text};
 
 use crate::Linked;
 
@@ -22,6 +22,9 @@ pub(crate) const OVERRUN_SIGNAL: nix::sys::signal::Signal = nix::sys::signal::Si
 
 /// The CPU time that transpiling may take. A source that is within its size limit needs a small part of it.
 pub(crate) const TRANSPILE_BUDGET: Duration = Duration::from_secs(30);
+
+/// The requests of one slice wait in the worker, outside any heap. Together they may be this many times `value_mb`.
+pub(crate) const VALUES_PER_SLICE: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request<'a> {
@@ -37,7 +40,6 @@ pub(crate) enum Request<'a> {
         files: Cow<'a, SourceFiles>,
         now_ms: i64,
     },
-    #[serde(borrow)]
     Start(Start<'a>),
     Resume(AttemptId, Cow<'a, Answer>),
     /// Forget a blocked call. This alone has no reply.
@@ -54,23 +56,29 @@ pub(crate) struct Start<'a> {
     pub hash: Cow<'a, ContentHash>,
     /// Sent only after [`Reply::ProgramNeeded`].
     pub program: Option<Cow<'a, Program>>,
-    #[serde(borrow)]
-    pub input: &'a RawValue,
-    #[serde(borrow)]
-    pub vars: &'a RawValue,
-    pub idempotency_key: Cow<'a, str>,
+    pub task: Cow<'a, Task>,
+}
+
+/// What to do with a program, and all that it may know from the start.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Task {
+    pub runner: Runner,
+    pub argument: Box<RawValue>,
+    /// The stage's State, as JSON.
+    pub state: Option<Text>,
+    pub vars: Box<RawValue>,
+    pub idempotency_key: String,
     pub now_ms: i64,
-    pub seed: Cow<'a, ContentHash>,
+    pub seed: ContentHash,
     /// Use a context that no other call has used, or ever will.
     pub isolated: bool,
 }
 
-/// The result of one host call, and the time at which it came.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Answer {
-    pub id: HostCallId,
-    pub result: Result<Value>,
-    pub now_ms: i64,
+/// The part of the prelude that is given the program's default export and the task's argument.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Runner {
+    Script,
+    PackageFunction,
 }
 
 /// Counts the host calls of one attempt, from 0.
@@ -102,6 +110,8 @@ pub(crate) enum Reply {
     Evicted,
     Ran {
         outcome: Outcome,
+        /// The last write of the slice, if there was one.
+        state: Option<StateWrite>,
         cpu: Duration,
     },
     /// The worker itself cannot go on, and exits.
@@ -116,13 +126,21 @@ pub(crate) enum Outcome {
     Blocked(Vec<Command>),
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) enum StateWrite {
+    /// As JSON.
+    Stored(Text),
+    Cleared,
+}
+
 /// Something that a script asked of the host during a slice.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Command {
-    /// `call` is `{kind, request}`. Only the host knows the kinds.
+    /// Only the host knows what each kind of request looks like.
     Begin {
         id: HostCallId,
-        call: Value,
+        kind: String,
+        request: Box<RawValue>,
     },
     Cancel {
         id: HostCallId,
@@ -133,6 +151,8 @@ pub(crate) enum Command {
 pub(crate) struct Failure {
     pub cause: Cause,
     pub stack: Vec<StackFrame>,
+    /// Of what was thrown and then of each of its causes, where that is a `LoomError` or came from a capability.
+    pub codes: Vec<Option<String>>,
 }
 
 /// Narrower than an error, so that a worker cannot fill in the fields that are the host's to vouch for.
@@ -158,7 +178,7 @@ pub(crate) enum Cause {
 
 impl From<Cause> for Failure {
     fn from(cause: Cause) -> Self {
-        Self { cause, stack: Vec::new() }
+        Self { cause, stack: Vec::new(), codes: Vec::new() }
     }
 }
 

@@ -7,9 +7,13 @@ declare const host: {
   random(): number;
   randomBytes(count: number): Uint8Array;
   log(level: "debug" | "info" | "warn" | "error", message: string): void;
-  /** Starts a host call, given `{kind, request}` as JSON, and returns its id. */
-  request(call: string): number;
+  /** Starts a host call, given its request as JSON, and returns its id. */
+  request(kind: string, request: string): number;
   cancel(id: number): void;
+  /** Keeps later calls out of this context. */
+  retire(): void;
+  /** Reports the stage's State as JSON, or that it has been cleared. */
+  writeState(json: string | undefined): void;
   /** Ends the call if an output of this length passes the limit. */
   checkOutputLength(length: number): void;
   readonly longestOutput: number;

@@ -1,12 +1,16 @@
 //! The half that runs in the server.
 
 mod call;
+mod driver;
 mod ending;
+mod execution;
 mod link;
 mod pool;
 mod process;
 mod replay;
+mod requests;
 mod timers;
+mod verdict;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,9 +20,11 @@ use serde_json::{Map, Value};
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::error::LogLine;
+use toolwright_model::function::Turn;
 use toolwright_model::package::{Package, Reference};
 use toolwright_model::{ContentHash, Limits, Result, Scope, Timestamp};
 
+pub use self::execution::{Execution, Invocation, StageContext};
 use self::pool::Pool;
 use crate::Linked;
 
@@ -98,5 +104,10 @@ impl Sandbox {
     /// Parses the input, runs the tool and parses its output. Dropping the future stops the script.
     pub async fn call(&self, call: Call<'_>) -> Completion {
         call::run(&self.pool, call).await
+    }
+
+    /// Gets ready to run a function from where `history` ends. Nothing runs before [`Execution::next`].
+    pub fn execution(&self, invocation: Invocation, history: Vec<Turn>) -> Execution {
+        Execution::new(&self.pool, invocation, history)
     }
 }

@@ -46,6 +46,8 @@ pub(super) enum Purpose {
     Begin,
     /// Work that has been accepted already, and the worker that holds its context, if one does.
     Continue(Option<WorkerId>),
+    /// The same, for work that has nobody to be refused to. It waits for as long as it takes.
+    Insist(Option<WorkerId>),
 }
 
 #[derive(Default)]
@@ -92,7 +94,7 @@ impl Pool {
     }
 
     pub(super) async fn acquire(self: &Arc<Self>, scope: &Scope, purpose: Purpose) -> Result<Lease> {
-        let preferred = if let Purpose::Continue(worker) = purpose { worker } else { None };
+        let preferred = if let Purpose::Continue(worker) | Purpose::Insist(worker) = purpose { worker } else { None };
         let since = Instant::now();
         let (sender, mut granted) = oneshot::channel();
         {
@@ -103,7 +105,7 @@ impl Pool {
             state.queue.push_back((Want { scope: scope.clone(), preferred, since }, sender));
         }
         self.dispatch();
-        while since.elapsed() < LONGEST_WAIT {
+        while matches!(purpose, Purpose::Insist(_)) || since.elapsed() < LONGEST_WAIT {
             if let Ok(Ok(lease)) = timeout(PATIENCE, &mut granted).await {
                 return self.start_if_new(lease);
             }

@@ -9,7 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use toolwright_model::{Error, ErrorCode, Limit, Limits};
 
-use crate::protocol::{Event, Message, OVERRUN_SIGNAL, Reply, Request, write_line};
+use crate::protocol::{Event, Message, OVERRUN_SIGNAL, Reply, Request, VALUES_PER_SLICE, write_line};
 use crate::{SandboxOptions, WORKER_ARGUMENT};
 
 /// Dropping it kills the process.
@@ -125,8 +125,10 @@ pub(super) fn unavailable(reason: &str) -> Error {
     Error::new(ErrorCode::Unavailable, format!("a sandbox worker could not start: {reason}"))
 }
 
-/// Room for the largest output, or for the largest program with its source maps, its contract and their escapes.
+/// Room for the State and a slice's requests or output, or for the largest program with its source maps, its
+/// contract and their escapes.
 fn longest_message(limits: &Limits) -> u64 {
     let bytes = |limit| limits.get(limit) as u64;
-    (1 << 20) + 2 * bytes(Limit::ValueMb) + 8 * bytes(Limit::LogKb) + 16 * bytes(Limit::SourceMb)
+    let values = (2 + VALUES_PER_SLICE as u64) * bytes(Limit::ValueMb);
+    (1 << 20) + values + 8 * bytes(Limit::LogKb) + 16 * bytes(Limit::SourceMb)
 }

@@ -21,9 +21,8 @@ pub(super) struct Timer {
 }
 
 impl Timers {
-    pub(super) fn set(&mut self, id: HostCallId, now: Timestamp, delay_ms: u64) {
-        let due = now.plus_millis(delay_ms);
-        self.0.insert((due, id), Timer { id, due, set_at: Instant::now(), delay: Duration::from_millis(delay_ms) });
+    pub(super) fn set(&mut self, id: HostCallId, now: Timestamp, due: Timestamp) {
+        self.0.insert((due, id), Timer { id, due, set_at: Instant::now(), delay: due.since(now) });
     }
 
     pub(super) fn cancel(&mut self, id: HostCallId) {

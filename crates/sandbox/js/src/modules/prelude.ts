@@ -5,6 +5,8 @@ installGlobals();
 
 export { run } from "../prelude/call.ts";
 export { describe, judgeInputs } from "../prelude/definition.ts";
-export { explain } from "../prelude/failure.ts";
+export { codesOf, explain } from "../prelude/failure.ts";
+export { runFunction } from "../prelude/functions/run.ts";
+export { interrupt } from "../prelude/functions/tenure.ts";
 export { deliver } from "../prelude/host-calls.ts";
 export { describePackage } from "../prelude/package.ts";

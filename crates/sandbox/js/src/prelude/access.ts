@@ -36,8 +36,12 @@ export function createAccess(varsJson: string, idempotencyKey: string): Access {
       return (signal ??= new (lazy("abort").AbortController)().signal) as AbortSignal;
     },
     get vars() {
-      return (vars ??= JSON.parse(varsJson, (_key, value: unknown) => Object.freeze(value)) as Access["vars"]);
+      return (vars ??= parseVars(varsJson));
     },
     idempotencyKey,
   });
+}
+
+export function parseVars(json: string): Access["vars"] {
+  return JSON.parse(json, (_key, value: unknown) => Object.freeze(value)) as Access["vars"];
 }

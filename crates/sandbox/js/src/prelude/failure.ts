@@ -1,6 +1,8 @@
+import { LoomError } from "toolwright:loom-error";
 import { ToolError } from "toolwright:sdk";
 import type { ZodError } from "toolwright:zod";
 import { show } from "./console.ts";
+import type { HostError } from "./host-calls.ts";
 import { type Issue, listIssues } from "./issues.ts";
 
 /** Mirrors `Cause` in the worker protocol. */
@@ -12,6 +14,9 @@ type Cause =
 
 const MOST_CAUSES = 8;
 const LONGEST_MESSAGE = 4_000;
+
+/** What capabilities have failed with. Any error may have a `code`, but only these and a `LoomError` mean it. */
+const hostErrors = new WeakMap<object, HostError>();
 
 /** An error of the sandbox's own, which knows how it is to be reported. */
 export class Fault extends Error {
@@ -31,6 +36,32 @@ export function failed(message: string, hint?: string): Fault {
   return new Fault(message, { failed: { message, hint } });
 }
 
+export function asLoomError(source: HostError): Error {
+  const error = new LoomError(source.code, source.message, { retryable: source.retryable });
+  hostErrors.set(error, source);
+  return error;
+}
+
+export function asPlainError(source: HostError): Error {
+  const error = Object.assign(new Error(source.message), { code: source.code });
+  hostErrors.set(error, source);
+  return error;
+}
+
+/** What was thrown, its cause, and so on. */
+export function chainOf(thrown: unknown): unknown[] {
+  const chain = [];
+  for (let link = thrown; link !== undefined && chain.length < MOST_CAUSES; link = (link as Error)?.cause) {
+    chain.push(link);
+  }
+  return chain;
+}
+
+/** The code of each link of the chain that has one. The host decides which of them a failure may keep. */
+export function codesOf(thrown: unknown): (string | undefined)[] {
+  return chainOf(thrown).map(codeOf);
+}
+
 /** Whatever a script threw, as a `Cause` in JSON. */
 export function explain(thrown: unknown): string {
   return stringifyReport(causeOf(thrown));
@@ -47,15 +78,18 @@ function causeOf(thrown: unknown): Cause {
   if (!(thrown instanceof Error)) {
     return { failed: { message: `the script threw ${show("%o", thrown)}`, hint: "throw an Error, which has a stack" } };
   }
-  const chain = [];
-  for (let link: unknown = thrown; link !== undefined && chain.length < MOST_CAUSES; link = (link as Error)?.cause) {
-    chain.push(summarize(link));
-  }
-  return { failed: { message: chain.join("; caused by ") } };
+  const message = chainOf(thrown).map(summarize).join("; caused by ");
+  return { failed: { message, hint: hostErrors.get(thrown)?.hint } };
+}
+
+function codeOf(error: unknown): string | undefined {
+  return LoomError.is(error) ? clip(String(error.code)) : hostErrors.get(error as object)?.code;
 }
 
 function summarize(error: unknown): string {
   if (!(error instanceof Error)) return show(error);
+  const code = codeOf(error);
+  if (code !== undefined) return `${code}: ${error.message}`;
   return error.name === "ZodError" && "issues" in error
     ? `ZodError: ${listIssues(error as ZodError)}`
     : Error.prototype.toString.call(error);

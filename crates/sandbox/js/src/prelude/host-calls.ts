@@ -1,13 +1,20 @@
 import host from "toolwright:host";
 
 /** Rust's `Result`, as JSON. */
-export type HostResult = { Ok: unknown } | { Err: { code: string; message: string } };
+export type HostResult = { Ok: unknown } | { Err: HostError };
+
+export interface HostError {
+  code: string;
+  message: string;
+  retryable?: boolean;
+  hint?: string;
+}
 
 const waiting = new Map<number, (result: HostResult) => void>();
 
 /** Asks the host for something. The request leaves the worker once the script has nothing left to run. */
-export function request(kind: string, body: unknown, onResult: (result: HostResult) => void): number {
-  const id = host.request(JSON.stringify({ kind, request: body }));
+export function request(kind: string, json: string, onResult: (result: HostResult) => void): number {
+  const id = host.request(kind, json);
   waiting.set(id, onResult);
   return id;
 }

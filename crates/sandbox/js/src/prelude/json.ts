@@ -10,6 +10,11 @@ export class NotJson {
     this.problem = problem;
     this.hint = hint;
   }
+
+  /** "`items.0.when` is a Date". */
+  describe(): string {
+    return `${this.path.length > 0 ? `\`${this.path.slice(0, LONGEST_PATH).join(".")}\`` : "it"} ${this.problem}`;
+  }
 }
 
 const HINTS_BY_CLASS = new Map([
@@ -21,13 +26,19 @@ const HINTS_BY_CLASS = new Map([
 ]);
 
 const LARGEST_EXACT_INTEGER = 2 ** 53;
+const LONGEST_PATH = 12;
 
 const quote = JSON.stringify;
 const { longestOutput } = host;
 
 /** Like `JSON.stringify`, but where that would change or drop a value this throws. It drops `undefined` properties. */
 export function encode(value: unknown): string {
-  return encodeValue(value, []);
+  return encodeValue(value, [], false);
+}
+
+/** As `encode`, but an `undefined` property is not JSON either. */
+export function encodeStrictly(value: unknown): string {
+  return encodeValue(value, [], true);
 }
 
 /** "a Date", "an array", "undefined". */
@@ -37,7 +48,7 @@ export function kindOf(value: unknown): string {
   return `${/^[aeio]/i.test(name) ? "an" : "a"} ${name === "Array" ? "array" : name}`;
 }
 
-function encodeValue(value: unknown, ancestors: object[]): string {
+function encodeValue(value: unknown, ancestors: object[], isStrict: boolean): string {
   switch (typeof value) {
     case "string":
       if (value.isWellFormed()) return quote(value);
@@ -49,7 +60,7 @@ function encodeValue(value: unknown, ancestors: object[]): string {
     case "boolean":
       return value ? "true" : "false";
     case "object":
-      return value === null ? "null" : encodeContainer(value, ancestors);
+      return value === null ? "null" : encodeContainer(value, ancestors, isStrict);
     case "bigint":
       throw new NotJson("is a BigInt", "use `String(value)`, or `Number(value)` if it is small");
     default:
@@ -57,7 +68,7 @@ function encodeValue(value: unknown, ancestors: object[]): string {
   }
 }
 
-function encodeContainer(container: object, ancestors: object[]): string {
+function encodeContainer(container: object, ancestors: object[], isStrict: boolean): string {
   const isArray = Array.isArray(container);
   if (!isArray && !isPlain(container)) {
     const hint = HINTS_BY_CLASS.get(className(container)) ?? "copy what you need into a plain object or array";
@@ -74,11 +85,11 @@ function encodeContainer(container: object, ancestors: object[]): string {
   for (let index = 0; index < count; index++) {
     const key = keys ? keys[index]! : index;
     const item = (container as Record<string | number, unknown>)[key];
-    if (keys && item === undefined) continue;
+    if (keys && item === undefined && !isStrict) continue;
     try {
       if (text !== "") text += ",";
-      if (keys) text += `${encodeValue(key, ancestors)}:`;
-      text += encodeValue(item, ancestors);
+      if (keys) text += `${encodeValue(key, ancestors, isStrict)}:`;
+      text += encodeValue(item, ancestors, isStrict);
     } catch (error) {
       if (error instanceof NotJson) error.path.unshift(`${key}`.toWellFormed());
       throw error;

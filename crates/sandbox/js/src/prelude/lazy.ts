@@ -8,6 +8,7 @@ export interface LazyModules {
   encoding: typeof import("toolwright:encoding");
   http: typeof import("toolwright:http");
   inspect: typeof import("toolwright:inspect");
+  "intloom-sdk": typeof import("toolwright:intloom-sdk");
   "json-schema": typeof import("toolwright:json-schema");
   locale: typeof import("toolwright:locale");
   url: typeof import("toolwright:url");

@@ -17,6 +17,7 @@ use rquickjs::{CatchResultExt, Ctx, Filter, FromJs, Function, Object, Persistent
 use serde_json::value::RawValue;
 use toolwright_model::bundle::Program;
 use toolwright_model::error::Issue;
+use toolwright_model::function::Answer;
 use toolwright_model::{ContentHash, Limit, Limits};
 
 use self::heap::MeteredHeap;
@@ -24,7 +25,7 @@ use self::loader::Modules;
 use self::meter::Meter;
 use self::world::World;
 use super::Fallible;
-use crate::protocol::{Answer, Cause, Failure, Outcome, Start};
+use crate::protocol::{Cause, Failure, Outcome, Runner, StateWrite, Task};
 
 /// About as many frames as Node allows.
 pub(super) const STACK_BYTES: usize = 8 << 20;
@@ -112,19 +113,23 @@ impl Context {
         Ok(verdicts.and_then(|verdicts| serde_json::from_str(&verdicts).ok()).unwrap_or_default())
     }
 
-    pub(super) fn call(&mut self, start: &Start) -> Outcome {
+    pub(super) fn call(&mut self, task: &Task) -> Outcome {
+        let runner = match task.runner {
+            Runner::Script => "run",
+            Runner::PackageFunction => "runFunction",
+        };
         self.world.open_for_host_calls();
         self.slice(|this, ctx| {
-            let input = ctx.json_parse(start.input.get())?;
-            this.call_prelude(ctx, "run", (this.tool.clone(), input, start.vars.get(), &*start.idempotency_key))
+            let (argument, key) = (ctx.json_parse(task.argument.get())?, task.idempotency_key.as_str());
+            this.call_prelude(ctx, runner, (this.tool.clone(), argument, task.vars.get(), key, task.state.as_deref()))
         })
     }
 
     pub(super) fn resume(&mut self, answer: &Answer) -> Outcome {
         self.world.receive(answer);
         self.slice(|this, ctx| {
-            let result = ctx.json_parse(serde_json::json!(answer.result).to_string())?;
-            this.call_prelude::<()>(ctx, "deliver", (answer.id, result))?;
+            let result = ctx.json_parse(serde_json::to_vec(&answer.result).map_err(std::io::Error::from)?)?;
+            this.call_prelude(ctx, "deliver", (answer.call, result)).or_else(|error| this.interrupt(ctx, error))?;
             this.running.clone().ok_or(rquickjs::Error::Unknown)?.restore(ctx)
         })
     }
@@ -139,6 +144,7 @@ impl Context {
             && !self.is_tainted
             && self.meter.passed().is_none()
             && !self.world.is_waiting()
+            && !self.world.is_retired()
             && !self.quickjs.runtime().is_job_pending()
     }
 
@@ -152,6 +158,10 @@ impl Context {
 
     pub(super) fn peak_bytes(&self) -> usize {
         self.meter.peak_bytes()
+    }
+
+    pub(super) fn take_state_write(&self) -> Option<StateWrite> {
+        self.world.take_state_write()
     }
 
     pub(super) fn take_unreported_cpu(&self) -> Duration {
@@ -171,7 +181,9 @@ impl Context {
         let mut is_settled = false;
         let state = self.run(|ctx| {
             let promise = step(self, ctx)?;
-            drain_jobs(ctx)?;
+            while let Err(error) = drain_jobs(ctx) {
+                self.interrupt(ctx, error)?;
+            }
             let output = promise.result::<String>();
             is_settled = output.is_some();
             Ok(output.transpose()?.ok_or_else(|| Persistent::save(ctx, promise)))
@@ -191,6 +203,14 @@ impl Context {
         outcome
     }
 
+    /// Offers the prelude an exception that no promise caught. It throws it again unless it has work to finish first.
+    fn interrupt(&self, ctx: &Ctx, error: rquickjs::Error) -> rquickjs::Result<()> {
+        if !error.is_exception() || self.meter.passed().is_some() {
+            return Err(error);
+        }
+        self.call_prelude(ctx, "interrupt", (ctx.catch(),))
+    }
+
     fn returned(&self, output: String) -> Outcome {
         if !self.meter.check(Limit::ValueMb, output.len()) {
             return Outcome::Failed(Cause::Exceeded(Limit::ValueMb).into());
@@ -206,7 +226,7 @@ impl Context {
         match self.meter.passed() {
             Some(limit) => {
                 let stack = result.err().map(|failure| failure.stack).unwrap_or_default();
-                Err(Failure { cause: Cause::Exceeded(limit), stack })
+                Err(Failure { stack, ..Cause::Exceeded(limit).into() })
             }
             None => result,
         }
@@ -234,7 +254,12 @@ impl Context {
         {
             *message = named;
         }
-        Failure { cause: cause.unwrap_or_else(|| failed("the script threw a value that cannot be shown")), stack }
+        let codes = match cause {
+            Some(Cause::Failed { .. }) => self.call_prelude(ctx, "codesOf", (thrown,)).catch(ctx).unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        let cause = cause.unwrap_or_else(|| failed("the script threw a value that cannot be shown"));
+        Failure { cause, stack, codes }
     }
 
     fn call_prelude<'js, R: FromJs<'js>>(

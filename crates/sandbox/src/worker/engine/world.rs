@@ -3,11 +3,15 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 use toolwright_model::ContentHash;
+use toolwright_model::function::Answer;
 
-use crate::protocol::{Answer, Command, HostCallId};
+use crate::protocol::{Command, HostCallId, StateWrite};
+
+/// After any other kind of host call, a module may have cached what it learned, and a replay would ask again.
+const KINDS_THAT_KEEP_A_CONTEXT: [&str; 2] = ["timer", "storage"];
 
 #[derive(Default)]
 pub(super) struct World(RefCell<State>);
@@ -24,6 +28,9 @@ struct State {
     host_calls: HostCallId,
     unanswered: BTreeSet<HostCallId>,
     commands: Vec<Command>,
+    command_bytes: usize,
+    state_write: Option<StateWrite>,
+    is_retired: bool,
 }
 
 impl World {
@@ -68,12 +75,14 @@ impl World {
         self.0.borrow_mut().allows_host_calls = true;
     }
 
-    pub(super) fn begin_host_call(&self, call: Value) -> Option<HostCallId> {
+    pub(super) fn begin_host_call(&self, kind: String, request: Box<RawValue>) -> Option<HostCallId> {
         let mut state = self.0.borrow_mut();
         let id = state.allows_host_calls.then_some(state.host_calls)?;
         state.host_calls += 1;
         state.unanswered.insert(id);
-        state.commands.push(Command::Begin { id, call });
+        state.is_retired |= !KINDS_THAT_KEEP_A_CONTEXT.contains(&kind.as_str());
+        state.command_bytes += request.get().len();
+        state.commands.push(Command::Begin { id, kind, request });
         Some(id)
     }
 
@@ -86,8 +95,8 @@ impl World {
 
     pub(super) fn receive(&self, answer: &Answer) {
         let mut state = self.0.borrow_mut();
-        state.now_ms = answer.now_ms;
-        state.unanswered.remove(&answer.id);
+        state.now_ms = answer.at.as_millis();
+        state.unanswered.remove(&answer.call);
     }
 
     pub(super) fn is_waiting(&self) -> bool {
@@ -95,6 +104,29 @@ impl World {
     }
 
     pub(super) fn take_commands(&self) -> Vec<Command> {
-        std::mem::take(&mut self.0.borrow_mut().commands)
+        let mut state = self.0.borrow_mut();
+        state.command_bytes = 0;
+        std::mem::take(&mut state.commands)
+    }
+
+    /// The size of the requests that have not been taken yet.
+    pub(super) fn command_bytes(&self) -> usize {
+        self.0.borrow().command_bytes
+    }
+
+    pub(super) fn write_state(&self, write: StateWrite) {
+        self.0.borrow_mut().state_write = Some(write);
+    }
+
+    pub(super) fn take_state_write(&self) -> Option<StateWrite> {
+        self.0.borrow_mut().state_write.take()
+    }
+
+    pub(super) fn retire(&self) {
+        self.0.borrow_mut().is_retired = true;
+    }
+
+    pub(super) fn is_retired(&self) -> bool {
+        self.0.borrow().is_retired
     }
 }

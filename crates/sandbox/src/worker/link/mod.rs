@@ -63,7 +63,7 @@ pub(super) fn link(shelf: &mut Shelf, entry: &str, files: &SourceFiles, now_ms: 
     Ok(Diagnosed::new(linked, diagnostics))
 }
 
-fn load_failure(Failure { cause, stack }: Failure, definition: &Location, limits: &Limits) -> Diagnostic {
+fn load_failure(Failure { cause, stack, .. }: Failure, definition: &Location, limits: &Limits) -> Diagnostic {
     const NO_THROWING: &str = "code outside `execute` runs whenever the script is loaded, and must not throw";
     let top =
         stack.into_iter().next().map(|frame| Location { file: frame.file, line: frame.line, column: frame.column });

@@ -8,13 +8,14 @@ use std::rc::Rc;
 
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Exception, Module, Object, Result, TypedArray};
+use serde_json::value::RawValue;
 use toolwright_model::error::{LogLevel, LogLine};
 use toolwright_model::{Limit, json};
 
 use super::loader;
 use super::meter::Meter;
 use super::world::World;
-use crate::protocol::{Event, HostCallId, Message};
+use crate::protocol::{Event, HostCallId, Message, StateWrite, VALUES_PER_SLICE};
 use crate::worker::channel;
 
 pub(super) fn declare<'js>(ctx: &Ctx<'js>, meter: &Rc<Meter>, world: &Rc<World>) -> Result<()> {
@@ -23,6 +24,7 @@ pub(super) fn declare<'js>(ctx: &Ctx<'js>, meter: &Rc<Meter>, world: &Rc<World>)
     host.set("deepestValue", json::DEEPEST_VALUE)?;
     define_time_and_chance(&host, world)?;
     define_host_calls(&host, meter, world)?;
+    define_state(&host, meter, world)?;
     define_outputs(&host, meter)?;
     bytes::define(&host)?;
     collation::define(&host)?;
@@ -43,17 +45,36 @@ fn define_time_and_chance<'js>(host: &Object<'js>, world: &Rc<World>) -> Result<
 }
 
 fn define_host_calls(host: &Object, meter: &Rc<Meter>, world: &Rc<World>) -> Result<()> {
-    let (meter, for_request, for_cancel) = (Rc::clone(meter), Rc::clone(world), Rc::clone(world));
-    let request = move |ctx: Ctx, call: String| {
-        let call = serde_json::from_str(&call).map_err(|error| Exception::throw_type(&ctx, &error.to_string()))?;
-        stop_unless(&ctx, meter.passed().is_none())?;
-        let id = for_request.begin_host_call(call).ok_or_else(|| {
+    let meter = Rc::clone(meter);
+    let [for_request, for_cancel, for_retire] = [(); 3].map(|()| Rc::clone(world));
+    let request = move |ctx: Ctx, kind: String, json: String| {
+        stop_unless(&ctx, meter.passed().is_none() && meter.check(Limit::ValueMb, json.len()))?;
+        let most_bytes = VALUES_PER_SLICE * meter.limit(Limit::ValueMb);
+        if for_request.command_bytes() + json.len() > most_bytes {
+            let message = format!("at most {} MiB of requests can begin at once: `await` some first", most_bytes >> 20);
+            return Err(Exception::throw_range(&ctx, &message));
+        }
+        let request = RawValue::from_string(json).map_err(|error| Exception::throw_type(&ctx, &error.to_string()))?;
+        let id = for_request.begin_host_call(kind, request).ok_or_else(|| {
             Exception::throw_message(&ctx, "a script cannot set a timer while it loads: do it inside `execute`")
         })?;
         stop_unless(&ctx, meter.check(Limit::HostCalls, id as usize + 1)).map(|()| id)
     };
     host.set("request", Func::from(request))?;
-    host.set("cancel", Func::from(move |id: HostCallId| for_cancel.cancel_host_call(id)))
+    host.set("cancel", Func::from(move |id: HostCallId| for_cancel.cancel_host_call(id)))?;
+    host.set("retire", Func::from(move || for_retire.retire()))
+}
+
+/// The write is kept out here, so that it is reported however the slice ends.
+fn define_state(host: &Object, meter: &Rc<Meter>, world: &Rc<World>) -> Result<()> {
+    let (meter, world) = (Rc::clone(meter), Rc::clone(world));
+    let write = move |ctx: Ctx, json: Option<String>| -> Result<()> {
+        let bytes = json.as_ref().map_or(0, String::len);
+        stop_unless(&ctx, meter.passed().is_none() && meter.check(Limit::ValueMb, bytes))?;
+        world.write_state(json.map_or(StateWrite::Cleared, |json| StateWrite::Stored(json.into())));
+        Ok(())
+    };
+    host.set("writeState", Func::from(write))
 }
 
 fn define_outputs(host: &Object, meter: &Rc<Meter>) -> Result<()> {
