@@ -1,4 +1,4 @@
-//! Collects the diagnostics of one file, and bounds how many there are and what their suggestions cost.
+//! Collects the diagnostics of one file or package, and bounds how many there are and what their suggestions cost.
 
 use std::fmt::Display;
 
@@ -8,7 +8,7 @@ use toolwright_model::{Diagnostic, DiagnosticCode, Location};
 /// Errors and warnings are counted apart, so that a flood of warnings cannot hide an error.
 pub(crate) const MOST_OF_EACH_SEVERITY: usize = 100;
 
-/// How many pairs of characters the suggestions for one file may compare.
+/// How many pairs of characters the suggestions of one report may compare.
 const SUGGESTION_BUDGET: usize = 4_000_000;
 
 pub(crate) struct Report {
@@ -63,6 +63,14 @@ impl Report {
     /// Warns of something that is allowed and has no effect.
     pub(crate) fn ignored(&mut self, at: Position, message: impl Into<String>) -> Reported<'_> {
         self.warning(DiagnosticCode::Ignored, at, message)
+    }
+
+    /// Positions are in `file` for as long as `read` runs.
+    pub(crate) fn in_file<T>(&mut self, file: &str, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.file, file.into());
+        let result = read(self);
+        self.file = outer;
+        result
     }
 
     pub(crate) fn locate(&self, at: Position) -> Location {

@@ -5,6 +5,7 @@ use toolwright_model::case::Case;
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{Diagnostic, DiagnosticCode, Limits, Location};
 
+use crate::files::File;
 use crate::{cases, files};
 
 const ENTRY_FILE: &str = "index.ts";
@@ -25,7 +26,7 @@ pub fn script(files: &SourceFiles, limits: &Limits) -> UnlinkedScript {
         return UnlinkedScript { entry: None, cases: Vec::new(), diagnostics };
     }
     let entry = find_entry(files);
-    let cases = cases::compile(files, EntryKind::Script);
+    let cases = cases::compile(files.iter().map(File::from), EntryKind::Script);
     UnlinkedScript {
         entry: entry.output,
         cases: cases.output.unwrap_or_default(),

@@ -58,9 +58,9 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
     mocks
 }
 
-/// A case skips timers, so they can be neither mocked nor expected.
+/// A case skips timers and runs a package's own functions, so those can be neither mocked nor expected.
 pub(super) fn read_kind(Written { text, position }: Written<'_>, report: &mut Report) -> Option<EffectKind> {
-    let kinds = || EffectKind::iter().filter(|kind| *kind != EffectKind::Timer);
+    let kinds = || EffectKind::iter().filter(|kind| !matches!(kind, EffectKind::Timer | EffectKind::Function));
     let kind = kinds().find(|kind| kind.to_string() == text);
     if kind.is_none() {
         let names = || kinds().map(|kind| kind.to_string());
@@ -81,9 +81,20 @@ pub(super) fn lower_name(kind: Option<EffectKind>, request: Option<&mut Value>) 
     }
 }
 
+fn read_mocked_kind(written: Written<'_>, report: &mut Report) -> Option<EffectKind> {
+    let kind = read_kind(written, report)?;
+    if kind == EffectKind::Storage {
+        report
+            .error(DiagnosticCode::Unsupported, written.position, "Storage cannot be mocked: a case has one of its own")
+            .hint("remove this mock; the case's own `effects` may expect `storage`");
+        return None;
+    }
+    Some(kind)
+}
+
 fn read_long_form(node: &Node, replies: &mut Replies, report: &mut Report) -> Option<Mock> {
     let fields = Fields::read(node, "a mock", &["kind", "request", "result", "error"], report)?;
-    let kind = fields.required(&["kind"], "kind: tool", report).and_then(|kind| read_kind(kind, report));
+    let kind = fields.required(&["kind"], "kind: tool", report).and_then(|kind| read_mocked_kind(kind, report));
     let request = fields.get("request").filter(|request| request.expect_map("`request`", report).is_some());
     let mut request = request.map(|request| request.to_json(report));
     lower_name(kind, request.as_mut());

@@ -6,7 +6,7 @@ mod replies;
 use std::collections::HashMap;
 
 use serde_json::Value;
-use toolwright_model::bundle::{CASES_FILE, EntryKind, SourceFiles};
+use toolwright_model::bundle::{CASES_FILE, EntryKind};
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{Diagnostic, DiagnosticCode};
@@ -21,7 +21,7 @@ const EXPECTATIONS: &[&str] = &["output", "contains", "error", "path", "effects"
 const BEHAVIOUR_KEYS: &[&str] = &["command", "given", "events"];
 
 /// An entry without a cases file, or with an empty one, has no cases.
-pub(crate) fn compile(files: &SourceFiles, kind: EntryKind) -> Diagnosed<Vec<Case>> {
+pub(crate) fn compile<'f>(files: impl Iterator<Item = File<'f>>, kind: EntryKind) -> Diagnosed<Vec<Case>> {
     match find(files) {
         Ok(Some(file)) => {
             let mut report = Report::new(file.name, DiagnosticCode::InvalidCase);
@@ -40,8 +40,8 @@ pub(crate) fn is_cases_file(name: &str) -> bool {
 }
 
 /// A second such file is an error, since cases that never run would let a broken revision go live.
-fn find(files: &SourceFiles) -> Result<Option<File<'_>>, Diagnostic> {
-    match files.iter().filter(|(name, _)| is_cases_file(name)).map(File::from).collect::<Vec<_>>().as_slice() {
+fn find<'f>(files: impl Iterator<Item = File<'f>>) -> Result<Option<File<'f>>, Diagnostic> {
+    match files.filter(|file| is_cases_file(file.name)).collect::<Vec<_>>().as_slice() {
         [first, second, ..] => {
             let message = format!("there is both a `{}` and a `{}`", first.name, second.name);
             Err(files::invalid(second.name, message).with_hint(format!("put all the cases in one `{CASES_FILE}`")))

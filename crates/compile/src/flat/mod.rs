@@ -1,20 +1,23 @@
 //! The flat dialect: one list of steps, each of which hands its output to the next.
 
 mod failure;
+mod in_stage;
 mod kinds;
 mod parameters;
 mod roles;
 mod routing;
 mod step;
-mod tool;
+pub(crate) mod tool;
 mod variables;
 
 use toolwright_model::graph::{Graph, Stage, Target};
 use toolwright_model::readers::StepBounds;
 use toolwright_model::{DiagnosticCode, Limits};
 
-use self::roles::Roles;
+pub(crate) use self::in_stage::FlatSteps;
+pub(crate) use self::roles::Roles;
 use self::routing::StepIds;
+pub(crate) use self::routing::{Branches, check_id_length};
 use self::variables::Variables;
 use crate::report::Report;
 use crate::yaml::{Fields, Node};
@@ -26,7 +29,7 @@ const STAGE_NAME: &str = "main";
 /// What each step is checked against.
 struct Declarations<'n> {
     steps: StepIds<'n>,
-    roles: Roles,
+    roles: &'n Roles,
     closed_world: bool,
     bounds: StepBounds,
 }
@@ -38,9 +41,10 @@ pub(crate) fn compile(document: &Node, limits: &Limits, report: &mut Report) -> 
     let description = fields.text("description", report);
     let tool = fields.get("tool").and_then(|node| tool::read(node, report));
     let nodes = read_steps(&fields, report);
+    let roles = Roles::read(fields.list("roles", report).unwrap_or_default(), report);
     let declarations = Declarations {
         steps: StepIds::collect(nodes, report),
-        roles: Roles::read(fields.list("roles", report).unwrap_or_default(), report),
+        roles: &roles,
         closed_world: read_closed_world(&fields, report).unwrap_or(false),
         bounds: limits.steps,
     };
@@ -56,8 +60,8 @@ pub(crate) fn compile(document: &Node, limits: &Limits, report: &mut Report) -> 
     Some(Graph {
         name: name?.text.trim().into(),
         description: description.map_or("", |description| description.text).into(),
-        roles: declarations.roles.into_list(),
         closed_world: declarations.closed_world,
+        roles: roles.into_list(),
         tool,
         stages: vec![Stage { name: STAGE_NAME.into(), state: None, steps: steps.into_iter().collect::<Option<_>>()? }],
         ..Graph::default()
@@ -71,17 +75,21 @@ fn read_document<'n>(document: &'n Node, report: &mut Report) -> Option<Fields<'
         return None;
     }
     if let Some(staged) = document.entry("workflow") {
-        let message = "a top-level `workflow` starts a staged workflow, which this version does not run";
-        let hint = "it runs flat workflows, which have a `name` and `steps`";
+        let message = "a top-level `workflow` starts a staged package, whose other files cannot come with this text";
+        let hint = "write a flat workflow, with a `name` and `steps`, or give all the files to `workflow_compile`";
         report.error(DiagnosticCode::Unsupported, staged.position, message).hint(hint);
         return None;
     }
-    if let Some(triggers) = document.entry("triggers") {
+    refuse_triggers(document, report);
+    Fields::read_tolerating(document, "a workflow", KEYS, &[&["triggers"]], report)
+}
+
+pub(crate) fn refuse_triggers(workflow: &Node, report: &mut Report) {
+    if let Some(triggers) = workflow.entry("triggers") {
         report
             .error(DiagnosticCode::Unsupported, triggers.position, "this version does not support `triggers`")
             .hint("remove it, and start the workflow from outside");
     }
-    Fields::read_tolerating(document, "a workflow", KEYS, &[&["triggers"]], report)
 }
 
 fn read_steps<'n>(fields: &Fields<'n>, report: &mut Report) -> &'n [Node] {

@@ -63,7 +63,8 @@ pub(super) struct Parameters {
 }
 
 impl Parameters {
-    pub(super) fn read(step: &Fields<'_>, kind: Option<&Kind>, report: &mut Report) -> Self {
+    /// `keys` are those of the step itself.
+    pub(super) fn read(step: &Fields<'_>, keys: &[&str], kind: Option<&Kind>, report: &mut Report) -> Self {
         let written = step.map("parameters", report);
         let mut parameters = Self {
             position: step.entry("parameters").map_or(step.position, |entry| entry.position),
@@ -71,8 +72,8 @@ impl Parameters {
             incomplete: written.is_none() && (step.get("parameters").is_some() || step.has_misspelt(&["parameters"])),
         };
         if let Some(kind) = kind {
-            parameters.iter().for_each(|entry| warn_if_meant_to_be_read(entry, kind, report));
-            parameters.adopt_misplaced(step, kind, report);
+            parameters.iter().for_each(|entry| warn_if_meant_to_be_read(entry, keys, kind, report));
+            parameters.adopt_misplaced(step, keys, kind, report);
         }
         for entry in HOISTED.iter().filter_map(|name| step.entry(name)).filter(|entry| !entry.value.is_blank()) {
             parameters.supply(&entry.key, entry.value.clone());
@@ -91,7 +92,7 @@ impl Parameters {
             Some(Entry { key, position: entry.position, value: entry.value.clone() })
         };
         let parameters = Self { position, entries: self.iter().filter_map(strip).collect(), incomplete: false };
-        parameters.iter().for_each(|entry| warn_if_meant_to_be_read(entry, kind, report));
+        parameters.iter().for_each(|entry| warn_if_meant_to_be_read(entry, step::KEYS, kind, report));
         parameters
     }
 
@@ -140,8 +141,8 @@ impl Parameters {
     }
 
     /// Reports the parameters that are on the step and may not be, and takes them in, so that they are not missed too.
-    fn adopt_misplaced(&mut self, step: &Fields<'_>, kind: &Kind, report: &mut Report) {
-        let names = kind.parameters.iter().filter(|name| !HOISTED.contains(name) && !step::KEYS.contains(name));
+    fn adopt_misplaced(&mut self, step: &Fields<'_>, keys: &[&str], kind: &Kind, report: &mut Report) {
+        let names = kind.parameters.iter().filter(|name| !HOISTED.contains(name) && !keys.contains(name));
         for entry in names.filter_map(|name| step.entry(name)) {
             let message = format!("`{}` is a parameter, not a key of the step", entry.key);
             report.error(DiagnosticCode::UnknownKey, entry.position, message).hint("move it under `parameters`");
@@ -151,14 +152,14 @@ impl Parameters {
 }
 
 /// Unknown parameters are allowed, so only those that look like a slip get a warning.
-fn warn_if_meant_to_be_read(Entry { key, position, .. }: &Entry, kind: &Kind, report: &mut Report) {
+fn warn_if_meant_to_be_read(Entry { key, position, .. }: &Entry, keys: &[&str], kind: &Kind, report: &mut Report) {
     let prefix = [SUB_PREFIX, VOTE_PREFIX].into_iter().find(|prefix| key.starts_with(prefix));
     if kind.parameters.contains(&prefix.unwrap_or(key)) {
         return;
     }
     let hint = match prefix {
         Some(_) => Some("only `foreach`, `parallel`, `race` and `while` pass parameters to a sub-step".into()),
-        None if step::KEYS.contains(&key.as_str()) => Some("move it out of `parameters`, to the step itself".into()),
+        None if keys.contains(&key.as_str()) => Some("move it out of `parameters`, to the step itself".into()),
         None => did_you_mean(key, kind.parameters),
     };
     if let Some(hint) = hint {

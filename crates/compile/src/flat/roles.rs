@@ -28,10 +28,10 @@ const PLUG_IN_KEYS: &[&str] = &["event_modules", "event_routes"];
 const DEFAULT_TOOL_ROUNDS: u32 = 40;
 const DEFAULT_HISTORY_MESSAGES: u32 = 100;
 
-pub(super) struct Roles(IndexMap<String, ModelRole>);
+pub(crate) struct Roles(IndexMap<String, ModelRole>);
 
 impl Roles {
-    pub(super) fn read(nodes: &[Node], report: &mut Report) -> Self {
+    pub(crate) fn read(nodes: &[Node], report: &mut Report) -> Self {
         let mut roles = IndexMap::new();
         for node in nodes {
             if let Some(role) = read_role(node, report)
@@ -57,7 +57,7 @@ impl Roles {
         }
     }
 
-    pub(super) fn into_list(self) -> Vec<ModelRole> {
+    pub(crate) fn into_list(self) -> Vec<ModelRole> {
         self.0.into_values().collect()
     }
 }

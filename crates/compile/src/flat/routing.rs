@@ -23,14 +23,16 @@ struct Declaration {
     index: Option<usize>,
 }
 
-/// The `branches` of a step.
-pub(super) struct Branches {
-    /// Of the key `branches`, or of the step if it has none.
+/// The `branches` of a step or, in a stage, its `on`.
+pub(crate) struct Branches {
+    /// Which of the two they are written under.
+    pub key: &'static str,
+    /// Of that key, or of the step if it has none.
     pub position: Position,
     /// A target that is absent has been reported.
-    targets: IndexMap<String, Option<Target>>,
+    pub targets: IndexMap<String, Option<Target>>,
     /// A branch has been reported as unreadable, and may be any that seems to be missing.
-    incomplete: bool,
+    pub incomplete: bool,
 }
 
 impl<'n> StepIds<'n> {
@@ -39,6 +41,14 @@ impl<'n> StepIds<'n> {
         let mut ids = Self::default();
         steps.iter().enumerate().for_each(|(index, step)| ids.declare(step, Some(index), report));
         ids
+    }
+
+    /// The steps of a stage, in the order of the graph.
+    pub(super) fn of_stage(steps: &[&'n Entry]) -> Self {
+        let declare = |(index, step): (usize, &&'n Entry)| {
+            (step.key.as_str(), Declaration { line: step.position.line, index: Some(index) })
+        };
+        Self(steps.iter().enumerate().map(declare).collect())
     }
 
     /// The ids of the steps that can run, in no particular order.
@@ -89,7 +99,7 @@ impl<'n> StepIds<'n> {
 }
 
 /// An id is repeated in the name of every sub-step, and in every event about one.
-pub(super) fn check_id_length(id: &str, position: Position, report: &mut Report) {
+pub(crate) fn check_id_length(id: &str, position: Position, report: &mut Report) {
     const LONGEST: usize = 256;
     if id.len() > LONGEST {
         report.error(DiagnosticCode::LimitExceeded, position, format!("an id passed the limit of {LONGEST} bytes"));
@@ -113,7 +123,7 @@ pub(super) fn read_next(
 impl Branches {
     /// A sub-step has none.
     pub(super) fn none(position: Position) -> Self {
-        Self { position, targets: IndexMap::new(), incomplete: false }
+        Self { key: "branches", position, targets: IndexMap::new(), incomplete: false }
     }
 
     pub(super) fn read(step: &Fields<'_>, ids: &StepIds<'_>, report: &mut Report) -> Self {
@@ -127,7 +137,7 @@ impl Branches {
             None => Vec::new(),
         };
         let incomplete = written.iter().any(Option::is_none) || step.has_misspelt(&["branches"]);
-        let mut branches = Self { position, targets: IndexMap::new(), incomplete };
+        let mut branches = Self { incomplete, ..Self::none(position) };
         for (key, branch) in written.into_iter().flatten() {
             let target = read_target(key, branch, report).and_then(|id| ids.resolve(id, report)).map(Target::Step);
             if key.text.trim().is_empty() {
@@ -149,14 +159,17 @@ impl Branches {
         let missing: Vec<_> = keys.iter().filter(|key| !self.targets.contains_key(**key)).collect();
         if !missing.is_empty() && !self.incomplete {
             let names: Vec<_> = missing.iter().map(|key| format!("a `{key}` branch")).collect();
-            let entries: Vec<_> = missing.iter().map(|key| format!("`{key}: <step id>`")).collect();
-            report
-                .invalid(self.position, format!("a `{kind}` step needs {}", names.join(" and ")))
-                .hint(format_args!("add {} under `branches`", entries.join(" and ")));
+            let target = if self.key == "on" { "{ target: <step> }" } else { "<step id>" };
+            let entries: Vec<_> = missing.iter().map(|key| format!("`{key}: {target}`")).collect();
+            report.invalid(self.position, format!("a `{kind}` step needs {}", names.join(" and "))).hint(format_args!(
+                "add {} under `{}`",
+                entries.join(" and "),
+                self.key
+            ));
         }
     }
 
-    pub(super) fn into_targets(self) -> Option<IndexMap<String, Target>> {
+    pub(crate) fn into_targets(self) -> Option<IndexMap<String, Target>> {
         self.targets.into_iter().map(|(key, target)| Some((key, target?))).collect()
     }
 }

@@ -6,9 +6,9 @@ use super::kinds::{self, Kind, StepSource};
 use super::parameters::{HOISTED, Parameters};
 use super::routing::{self, Branches};
 use super::variables::Variables;
-use super::{Declarations, failure};
+use super::{Declarations, Roles, failure};
 use crate::report::Report;
-use crate::yaml::{Fields, Node};
+use crate::yaml::{Fields, Node, Written};
 
 pub(super) const KEYS: &[&str] =
     &["id", "type", "role", "parameters", "next", "branches", "retry", "on_error", "timeout_ms"];
@@ -29,7 +29,7 @@ pub(super) fn compile(
     let misplaced = kind.map_or(&[][..], |kind| kind.parameters);
     let fields = Fields::read_tolerating(node, "a step", KEYS, &[COMPATIBILITY_KEYS, HOISTED, misplaced], report)?;
     let id = fields.required(&["id"], "id: price", report);
-    let parameters = Parameters::read(&fields, kind, report);
+    let parameters = Parameters::read(&fields, KEYS, kind, report);
     let branches = Branches::read(&fields, &declarations.steps, report);
     let next = routing::read_next(&fields, following, &declarations.steps, report);
     let retry = fields.get("retry").and_then(|retry| failure::read_retry(retry, &declarations.bounds, report));
@@ -37,13 +37,7 @@ pub(super) fn compile(
         fields.get("on_error").and_then(|policy| failure::read_on_error(policy, &declarations.steps, report));
     let timeout_ms = failure::read_timeout(&fields, &declarations.bounds, report);
 
-    // A step with an `agent_type` speaks to a .NET class, and its role is only a label.
-    let role = fields
-        .non_blank(&["target_role", "role"], report)
-        .filter(|role| parameters.get("agent_type").is_none() || declarations.roles.is_declared(role.text));
-    if let Some(role) = role {
-        declarations.roles.check_declared(role, report);
-    }
+    let role = read_role(&fields, &parameters, declarations.roles, report);
     check_children(&fields, declarations, report);
 
     let Some(kind) = kind else {
@@ -76,6 +70,18 @@ pub(super) fn compile(
         timeout_ms,
         save: None,
     })
+}
+
+pub(super) fn read_role<'n>(
+    step: &Fields<'n>,
+    parameters: &Parameters,
+    roles: &Roles,
+    report: &mut Report,
+) -> Option<Written<'n>> {
+    // A step with an `agent_type` speaks to a .NET class, and its role is only a label.
+    step.non_blank(&["target_role", "role"], report)
+        .filter(|role| parameters.get("agent_type").is_none() || roles.is_declared(role.text))
+        .inspect(|role| roles.check_declared(*role, report))
 }
 
 fn check_children(step: &Fields<'_>, declarations: &Declarations<'_>, report: &mut Report) {

@@ -14,15 +14,12 @@ const EXAMPLE_SCHEMA: &str = "inputSchema: { type: object, properties: { total: 
 const DATA_KEYWORDS: &[&str] = &["const", "default", "enum", "examples"];
 const NAMING_KEYWORDS: &[&str] = &["$defs", "definitions", "dependentSchemas", "patternProperties", "properties"];
 
-pub(super) fn read(node: &Node, report: &mut Report) -> Option<WorkflowTool> {
+pub(crate) fn read(node: &Node, report: &mut Report) -> Option<WorkflowTool> {
     let fields = Fields::read(node, "`tool`", &["id", "description", "whenToUse", "inputSchema"], report)?;
     let name = fields.required(&["id"], "id: refund_order", report).and_then(|id| read_name(id, report));
     let description = fields.required(&["description"], "description: Refunds an order", report);
     let when_to_use = fields.non_blank(&["whenToUse"], report).map(|advice| advice.text.trim().into());
-    let Some(schema) = fields.get("inputSchema") else {
-        fields.report_missing(&["inputSchema"], EXAMPLE_SCHEMA, report);
-        return None;
-    };
+    let schema = fields.required_node("inputSchema", EXAMPLE_SCHEMA, report)?;
     Some(WorkflowTool {
         input_schema: read_schema(schema, report)?,
         listing: Listing { name: name?, description: description?.text.trim().into(), when_to_use },

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use toolwright_model::DiagnosticCode::{InvalidExpression, UnsetVariable};
+use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::expression::{Interpolation, parse_number};
 use toolwright_model::graph::Action;
 
@@ -29,9 +30,15 @@ pub(super) struct Variables {
     /// By the id of a step, the words that the ids of its sub-steps add to it.
     sub_step_words: HashMap<String, &'static [&'static str]>,
     any_may_be_set: bool,
+    has_state: bool,
 }
 
 impl Variables {
+    /// Of a stage, where `state` and `state.<path>` are set.
+    pub(super) fn with_state() -> Self {
+        Self { has_state: true, ..Self::default() }
+    }
+
     /// Notes that a step stores something under this name.
     pub(super) fn assign(&mut self, name: &Interpolation) {
         match name.as_literal() {
@@ -85,6 +92,7 @@ impl Variables {
         };
         BUILT_IN.contains(&name)
             || extends(name, BUILT_IN_PREFIXES)
+            || self.has_state && (name == "state" || extends(name, &["state."]))
             || name.strip_prefix("steps.").is_some_and(is_of_step)
     }
 
@@ -106,6 +114,9 @@ impl Variables {
                     .suggest(field, STEP_FIELDS),
                 (id, _) => reported.hint(format_args!("there is no step {}", quoted(id))).suggest(id, steps.runnable()),
             },
+            Some((root, path)) if self.has_state && (root == "input" || did_you_mean(root, ["state"]).is_some()) => {
+                reported.hint(format_args!("a field of the State is {}", quoted(&format!("state.{path}"))));
+            }
             Some(("input", path)) => {
                 reported.hint(format_args!("a field of the run's input is {}", quoted(&format!("run.json.{path}"))));
             }

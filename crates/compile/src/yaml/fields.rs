@@ -70,6 +70,14 @@ impl<'n> Fields<'n> {
         self.non_blank(keys, report)
     }
 
+    /// Like [`Self::get`], but it is an error if there is none.
+    pub(crate) fn required_node(&self, key: &str, example: &str, report: &mut Report) -> Option<&'n Node> {
+        if self.get(key).is_none() {
+            self.report_missing(&[key], example, report);
+        }
+        self.get(key)
+    }
+
     /// Reports that one of `keys` is needed, unless a misspelling of one has been reported already.
     pub(crate) fn report_missing(&self, keys: &[&str], example: &str, report: &mut Report) {
         if self.has_misspelt(keys) {

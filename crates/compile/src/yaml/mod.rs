@@ -11,7 +11,7 @@ mod syntax_error;
 use std::rc::Rc;
 
 pub(crate) use fields::Fields;
-pub(crate) use reader::read;
+pub(crate) use reader::{RESERVED_KEYS, read, read_strictly};
 
 use crate::report::{Position, Report};
 

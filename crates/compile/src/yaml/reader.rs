@@ -17,12 +17,24 @@ const DEEPEST_NESTING: usize = 64;
 const ALIAS_BUDGET: usize = 2 << 20;
 const NODE_SIZE: usize = 8;
 
+/// In JavaScript these would reach an object's prototype.
+pub(crate) const RESERVED_KEYS: &[&str] = &["__proto__", "prototype", "constructor"];
+
 /// Reads the one document of `source`, which is null if there is none.
 ///
 /// The tree is returned if it is whole, even when a mistake such as a duplicate key has been reported.
 pub(crate) fn read(source: &str, report: &mut Report) -> Option<Node> {
-    let mut reader =
-        Reader { source, parser: Parser::new_from_str(source), anchors: HashMap::new(), aliased: 0, report };
+    read_document(source, false, report)
+}
+
+/// As [`read`], for a package: aliases and [`RESERVED_KEYS`] are mistakes.
+pub(crate) fn read_strictly(source: &str, report: &mut Report) -> Option<Node> {
+    read_document(source, true, report)
+}
+
+fn read_document(source: &str, is_strict: bool, report: &mut Report) -> Option<Node> {
+    let parser = Parser::new_from_str(source);
+    let mut reader = Reader { source, parser, is_strict, anchors: HashMap::new(), aliased: 0, report };
     let mut document = None;
     loop {
         match reader.next_event()? {
@@ -55,6 +67,7 @@ pub(super) fn refuse_nesting(at: Position, report: &mut Report) {
 struct Reader<'s, 'r> {
     source: &'s str,
     parser: Parser<'s, StrInput<'s>>,
+    is_strict: bool,
     anchors: HashMap<usize, Measured>,
     /// How much of [`ALIAS_BUDGET`] is spent.
     aliased: usize,
@@ -130,6 +143,11 @@ impl<'s> Reader<'s, '_> {
     }
 
     fn alias(&mut self, anchor: usize, position: Position, depth: usize) -> Option<Measured> {
+        if self.is_strict {
+            self.report
+                .error(SourceParseFailed, position, "a package's YAML has no aliases")
+                .hint("write the value out");
+        }
         // The parser has refused unknown anchors, so one that is missing is still being read.
         let Some(Measured { node, extent }) = self.anchors.get(&anchor).cloned() else {
             let hint = "an alias may only repeat a value that ends before it";
@@ -176,6 +194,10 @@ impl<'s> Reader<'s, '_> {
             if *plain && text == "<<" {
                 merged.extend(self.mappings_to_merge(value));
                 continue;
+            }
+            if self.is_strict && RESERVED_KEYS.contains(&text.as_str()) {
+                let message = format!("the key `{text}` is reserved");
+                self.report.error(SourceParseFailed, key.position, message).hint("choose another name");
             }
             match entries.entry(text) {
                 Slot::Vacant(slot) => {

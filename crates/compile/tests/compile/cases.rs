@@ -58,7 +58,7 @@ fn a_case_must_make_sense() {
     cases.yaml:4:14: error[INVALID_CASE]: `9007199254740993` is an integer beyond 2^53, which would be rounded (put it in quotes, as text)
     cases.yaml:4:32: error[INVALID_CASE]: `.nan` is not a number that JSON can hold (put it in quotes, as text)
     cases.yaml:4:39: error[UNSUPPORTED]: `command` is for cases of behaviours, which this version does not run (give an `input`, and expect an `output`)
-    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `http` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`)
+    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `http` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`)
     cases.yaml:5:33: error[UNKNOWN_KEY]: unknown key `name` in an expected effect (the keys are `kind`, `request`)
     cases.yaml:5:54: error[UNSUPPORTED]: this version has no `http` effects to mock (it mocks `tools`, `ai`, `connectors`, `answers`, `effects`)
     cases.yaml:6:35: error[INVALID_CASE]: a mock needs one of `result`, `error` (write, for example, `result: { discount: 30 }`)
@@ -102,12 +102,14 @@ fn a_shorthand_becomes_what_its_effect_answers() {
   mocks:
     tools: { LookUp: 1 }
     connectors: { CRM: { id: 7 } }
-    ai: [4.50, { tool: lookup, arguments: { id: 7 } }]
-    answers: [blue, { isConfirmed: false, feedback: shorter }, [{ questionId: q, isSkipped: true }], [{ answer: 007 }]]
+    ai: [4.50, { tool: lookup, arguments: { id: 7 } }, { outcome: true, score: 4 }]
+    answers: [blue, { isConfirmed: false, feedback: shorter }, [{ questionId: q, isSkipped: true }], [{ answer: 007 }],
+      [{ questionId: size, answer: 12 }, { questionId: note, isSkipped: true }]]
     effects:
       - { kind: ai, request: { role: R }, result: { tool: lookup } }
       - { kind: connector, request: { connector: CRM }, result: ok }
       - { kind: workflow, result: { n: 1 } }
+      - { kind: project, request: { operation: read }, result: text }
       - { kind: answer, result: { isConfirmed: true, editedContent: new } }",
     )
     .cases;
@@ -115,15 +117,18 @@ fn a_shorthand_becomes_what_its_effect_answers() {
     {"kind":"ai","request":{"role":"R"},"reply":{"Ok":{"text":"","toolCalls":[{"id":"call_1","name":"lookup","arguments":{},"tool":"lookup"}]}},"repeats":false}
     {"kind":"connector","request":{"connector":"crm"},"reply":{"Ok":{"output":"ok","annotations":{}}},"repeats":false}
     {"kind":"workflow","reply":{"Ok":"{\"n\":1}"},"repeats":false}
-    {"kind":"answer","reply":{"Ok":{"approved":true,"editedContent":"new","by":"a mock"}},"repeats":false}
+    {"kind":"project","request":{"operation":"read"},"reply":{"Ok":"text"},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":true,"editedContent":"new","answer":{"isConfirmed":true,"editedContent":"new"},"by":"a mock"}},"repeats":false}
     {"kind":"tool","request":{"name":"lookup"},"reply":{"Ok":1},"repeats":true}
     {"kind":"connector","request":{"connector":"crm"},"reply":{"Ok":{"output":"{\"id\":7}","annotations":{}}},"repeats":true}
     {"kind":"ai","reply":{"Ok":{"text":"4.50"}},"repeats":false}
     {"kind":"ai","reply":{"Ok":{"text":"","toolCalls":[{"id":"call_2","name":"lookup","arguments":{"id":7},"tool":"lookup"}]}},"repeats":false}
+    {"kind":"ai","reply":{"Ok":{"text":"{\"outcome\":\"true\",\"score\":4}"}},"repeats":false}
     {"kind":"answer","reply":{"Ok":{"approved":true,"text":"blue","by":"a mock"}},"repeats":false}
-    {"kind":"answer","reply":{"Ok":{"approved":false,"feedback":"shorter","by":"a mock"}},"repeats":false}
-    {"kind":"answer","reply":{"Ok":{"approved":false,"by":"a mock"}},"repeats":false}
-    {"kind":"answer","reply":{"Ok":{"approved":true,"text":"007","by":"a mock"}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":false,"feedback":"shorter","answer":{"isConfirmed":false,"feedback":"shorter"},"by":"a mock"}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":false,"answer":[{"questionId":"q","isSkipped":true}],"by":"a mock"}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":true,"text":"007","answer":[{"answer":"007","isSkipped":false}],"by":"a mock"}},"repeats":false}
+    {"kind":"answer","reply":{"Ok":{"approved":true,"text":"12","answer":[{"questionId":"size","answer":"12","isSkipped":false},{"questionId":"note","isSkipped":true}],"by":"a mock"}},"repeats":false}
     "#);
 }
 
@@ -132,14 +137,18 @@ fn a_reply_that_could_be_misread_is_refused() {
     assert_snapshot!(render(&script("- output: 1
   mocks:
     ai: [{ score: 4 }]
-    answers: [false, { feedback: x }, [], [{ questionId: q }]]
-    effects: [{ kind: timer, result: 1 }]").diagnostics), @"
-    cases.yaml:3:10: error[INVALID_CASE]: a model's turn is text, or `{ tool, arguments }` (put a reply that is JSON in quotes)
+    answers: [false, { feedback: x }, [], [{ questionId: q }], [{ answer: a }, { questionId: q, answer: b }]]
+    effects: [{ kind: timer, result: 1 }, { kind: storage, result: 1 }]
+  effects: [{ kind: storage }, { kind: project }, { kind: function }]").diagnostics), @"
+    cases.yaml:3:10: error[INVALID_CASE]: a model's turn is text, `{ tool, arguments }` or an Agent's `{ outcome }` (put a reply that is JSON in quotes)
     cases.yaml:4:15: error[INVALID_CASE]: `false` could be a confirmation or the text of an answer (write `{ isConfirmed: false }`, or put it in quotes)
     cases.yaml:4:22: error[INVALID_CASE]: a confirmation needs `isConfirmed` (write, for example, `isConfirmed: true`)
-    cases.yaml:4:39: error[INVALID_CASE]: a step asks one question, so this list must have one answer (write `[{ questionId: user_input, answer: blue }]`, or just the text)
+    cases.yaml:4:39: error[INVALID_CASE]: this list has no answers (write `[{ questionId: user_input, answer: blue }]`, or just the text)
     cases.yaml:4:44: error[INVALID_CASE]: an answer needs `answer` (write, for example, `answer: blue`)
-    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `timer` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`)
+    cases.yaml:4:65: error[INVALID_CASE]: an answer needs `questionId` (write, for example, `questionId: colour`)
+    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `timer` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`)
+    cases.yaml:5:51: error[UNSUPPORTED]: Storage cannot be mocked: a case has one of its own (remove this mock; the case's own `effects` may expect `storage`)
+    cases.yaml:6:59: error[UNSUPPORTED]: a case has no effects of kind `function` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`)
     ");
 }
 

@@ -49,9 +49,9 @@ fn what_this_version_lacks_is_one_error_each() {
     assert_snapshot!(check("name: w
 triggers: []
 steps: [{ id: ask }]
-") + &check("workflow: { name: w }\nstages: {}"), @"
+") + &crate::render(&definition("workflow: { name: w }", &Limits::default()).diagnostics), @"
     2:1: error[UNSUPPORTED]: this version does not support `triggers` (remove it, and start the workflow from outside)
-    1:1: error[UNSUPPORTED]: a top-level `workflow` starts a staged workflow, which this version does not run (it runs flat workflows, which have a `name` and `steps`)
+    1:1: error[UNSUPPORTED]: a top-level `workflow` starts a staged package, whose other files cannot come with this text (write a flat workflow, with a `name` and `steps`, or give all the files to `workflow_compile`)
     ");
 }
 

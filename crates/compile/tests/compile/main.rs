@@ -9,6 +9,7 @@ mod expressions;
 mod files;
 mod kinds;
 mod scale;
+mod staged;
 mod steps;
 mod tool;
 mod yaml;

@@ -31,6 +31,9 @@ pub struct Graph {
     /// As written in the file, which may differ from the entry's id.
     pub name: String,
     pub description: String,
+    /// The `name` in its `package.json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package_name: Option<String>,
     pub roles: Vec<ModelRole>,
     /// The workflow promises to call no tool, model or person.
     pub closed_world: bool,

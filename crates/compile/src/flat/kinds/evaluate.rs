@@ -38,7 +38,7 @@ fn compile(step: &mut StepSource<'_>) -> Option<Action> {
     {
         step.report
             .ignored(written.position, format!("`on_below` is a branch key, and there is no branch {}", quoted(key)))
-            .hint("add it under `branches`, with the step to go to");
+            .hint(format_args!("add it under `{}`, with the step to go to", step.branches.key));
     }
     Some(llm_call::unless_for_dotnet(Action::Evaluate(evaluate), step))
 }

@@ -117,12 +117,23 @@ pub(super) fn of_step(step: &Node, report: &mut Report) -> Option<&'static Kind>
 
 /// Reports a name that is not a type of the dialect.
 pub(super) fn named(name: &str, position: Position, report: &mut Report) -> Option<&'static Kind> {
+    named_besides(&[], name, position, report)
+}
+
+/// As [`named`], where a step may have one of the `others` as its type too.
+pub(super) fn named_besides(
+    others: &[&str],
+    name: &str,
+    position: Position,
+    report: &mut Report,
+) -> Option<&'static Kind> {
     let found = TYPES.iter().find(|(names, _)| names.iter().any(|known| known.eq_ignore_ascii_case(name.trim())));
     if found.is_none() {
+        let types = || others.iter().copied().chain(TYPES.iter().map(|(_, kind)| kind.name));
         report
             .error(DiagnosticCode::UnknownStepType, position, format!("there is no step type {}", quoted(name)))
-            .hint(std::fmt::from_fn(|f| write!(f, "the types are {}", listed(TYPES.iter().map(|(_, kind)| kind.name)))))
-            .suggest(name.trim(), TYPES.iter().flat_map(|(names, _)| *names));
+            .hint(std::fmt::from_fn(|f| write!(f, "the types are {}", listed(types()))))
+            .suggest(name.trim(), TYPES.iter().flat_map(|(names, _)| *names).chain(others));
     }
     found.map(|(_, kind)| *kind)
 }
