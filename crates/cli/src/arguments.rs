@@ -227,6 +227,12 @@ pub(crate) struct Answer {
     /// The answer to a question, or - to read it from standard input, as a secret should be
     #[arg(allow_negative_numbers = true)]
     pub text: Option<String>,
+    /// The answer to one of several questions. Repeat it for each
+    #[arg(long, num_args = 2, value_names = ["QUESTION", "TEXT"], allow_hyphen_values = true, conflicts_with_all = ["text", "verdict"])]
+    pub answer: Vec<String>,
+    /// Leave a question unanswered, if it allows that
+    #[arg(long, value_name = "QUESTION", allow_hyphen_values = true, conflicts_with_all = ["text", "verdict"])]
+    pub skip: Vec<String>,
     /// Which of the run's actions, if it waits for several
     #[arg(long, value_name = "ID")]
     pub action: Option<String>,

@@ -22,6 +22,7 @@ pub mod limits;
 pub mod names;
 pub mod package;
 pub mod pattern;
+mod question;
 pub mod readers;
 pub mod task;
 pub mod template;

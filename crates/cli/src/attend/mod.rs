@@ -124,7 +124,6 @@ impl<'a> Attendant<'a> {
         let action = self.choose(run, chosen);
         let asked = async {
             let Some(action) = action else { return std::future::pending().await };
-            aside(waits::subject(action).trim_end());
             questions::ask(&run.run_id, action).await
         };
         let is_out_of_date = |now: &RunView| match action {

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use toolwright_model::{Error, ErrorCode, RunId, Timestamp};
 use toolwright_runtime::operations::{GetRun, Operation, RetryRun, RunResult, SignalRun};
-use toolwright_runtime::{ActionRequest, PendingAction, RunView};
+use toolwright_runtime::{ActionRequest, PendingAction, Question, RunView};
 use toolwright_server::{Connection, Gateway};
 
 use super::run::{conclude, read_text};
@@ -21,7 +21,8 @@ pub(super) async fn answer(context: &Context<'_>, connection: &Connection, mut g
     if is_at_terminal() {
         given.text.take_if(|text| text == "-");
     }
-    let is_unspoken = given.text.is_none() && !given.approve && !given.reject;
+    let is_by_id = !given.answer.is_empty() || !given.skip.is_empty();
+    let is_unspoken = given.text.is_none() && !is_by_id && !given.approve && !given.reject;
     if is_unspoken && !is_at_terminal() && choose(&run, &given).is_ok_and(questions::is_secret) {
         given.text = Some("-".into());
     } else if is_unspoken {
@@ -41,14 +42,19 @@ pub(super) async fn answer(context: &Context<'_>, connection: &Connection, mut g
     };
     let action = choose(&run, &given).map_err(refuse)?;
     let answer = match (&action.request, &given.text) {
+        (ActionRequest::UserAskQuestions(asked), None) if is_by_id => responses_by_id(context, asked, &given)?,
         (ActionRequest::UserAskQuestions(asked), Some(text)) => {
+            let [asked] = asked.as_slice() else {
+                let message = format!("the run asks {} questions", asked.len());
+                return Err(refuse(Failure::usage(message, "give each its own `--answer`, as above")));
+            };
             let answer = text_or_standard_input(context, text)?;
             if answer.is_empty() && is_unspoken {
                 return Err(refuse(Failure::usage("standard input is empty", "for an empty secret, give '' as TEXT")));
             }
-            questions::text(asked, &answer)
+            json!([asked.respond(&answer)])
         }
-        (ActionRequest::UserAskConfirmation(_), None) => {
+        (ActionRequest::UserAskConfirmation(_), None) if !is_by_id => {
             questions::verdict(given.approve, given.feedback.as_deref(), given.edit.as_deref())
         }
         _ => {
@@ -138,6 +144,20 @@ fn choose<'r>(run: &'r RunView, given: &Answer) -> Outcome<&'r PendingAction> {
             "choose one with `--action`",
         )),
     }
+}
+
+/// Whether they are all there, and once each, is for `answer_ask` to say.
+fn responses_by_id(context: &Context<'_>, questions: &[Question], given: &Answer) -> Outcome<Value> {
+    let answers = given.answer.as_chunks().0;
+    if answers.iter().filter(|[_, text]| text == "-").count() > 1 {
+        return Err(Failure::usage("only one answer can come from standard input", "give the others as text"));
+    }
+    let answered = answers.iter().map(|[id, text]| {
+        let text = text_or_standard_input(context, text)?;
+        let asked = questions.iter().find(|asked| asked.id == *id);
+        Ok(asked.map_or_else(|| json!({"questionId": id}), |asked| asked.respond(&text)))
+    });
+    answered.chain(given.skip.iter().map(|id| Ok(json!({"questionId": id, "isSkipped": true})))).collect()
 }
 
 /// The line ending that `echo` adds is no part of the text.

@@ -1,9 +1,7 @@
 //! What a run waits for, and the commands that give it.
 
-use std::fmt::Write;
-
 use toolwright_model::RunId;
-use toolwright_runtime::{ActionRequest, PendingAction, RunView};
+use toolwright_runtime::{ActionRequest, PendingAction, Question, RunView};
 
 use super::{CAUTION, FAINT, HEADING, indent, plain, quoted};
 
@@ -33,25 +31,39 @@ pub(crate) fn all(run: &RunView, invocation: &Invocation) -> String {
 
 /// Who asks, what about, and the question itself. Content is never cut short: a person approves what they see.
 pub(crate) fn subject(action: &PendingAction) -> String {
-    let (wanted, prompt, content) = match &action.request {
-        ActionRequest::UserAskQuestions(questions) => match questions.first() {
-            Some(asked) if asked.mask.is_some() => ("a secret".into(), &*asked.question, ""),
-            Some(asked) => ("an answer".into(), &*asked.question, asked.description.as_deref().unwrap_or_default()),
-            None => ("an answer".into(), "", ""),
+    let body = match &action.request {
+        ActionRequest::UserAskQuestions(questions) => match questions.as_slice() {
+            [only] => question(only),
+            // The commands that answer them go by id.
+            several => several
+                .iter()
+                .map(|asked| format!("{:12}{FAINT}{}:{FAINT:#}\n{}", "", plain(quoted(&asked.id)), question(asked)))
+                .collect(),
         },
-        ActionRequest::UserAskConfirmation(asked) => ("approval".into(), &*asked.context, &*asked.content),
-        ActionRequest::Signal(signal) => (format!("the signal `{}`", signal.signal_name), &*signal.prompt, ""),
+        ActionRequest::UserAskConfirmation(asked) => quotation(&asked.content) + &prompt(&asked.context),
+        ActionRequest::Signal(signal) => prompt(&signal.prompt),
+    };
+    heading(action) + &body
+}
+
+pub(crate) fn heading(action: &PendingAction) -> String {
+    let wanted = match &action.request {
+        ActionRequest::UserAskQuestions(questions) => match questions.as_slice() {
+            [only] if only.mask.is_some() => "a secret".into(),
+            [_] => "an answer".into(),
+            several => format!("{} answers", several.len()),
+        },
+        ActionRequest::UserAskConfirmation(_) => "approval".into(),
+        ActionRequest::Signal(signal) => format!("the signal `{}`", signal.signal_name),
     };
     let deadline = action.expires_at.map(|deadline| format!(", until {deadline}")).unwrap_or_default();
     let place = format!("for {wanted} at {} in {}{deadline}", action.cursor.step_name, action.flow_name);
-    let mut text = format!("{CAUTION}{:>11}{CAUTION:#} {}\n", "Waiting", plain(place));
-    for line in plain(content).lines() {
-        _ = writeln!(text, "{:12}{FAINT}│{FAINT:#} {line}", "");
-    }
-    for line in plain(prompt).lines() {
-        _ = writeln!(text, "{:12}{HEADING}{line}{HEADING:#}", "");
-    }
-    text
+    format!("{CAUTION}{:>11}{CAUTION:#} {}\n", "Waiting", plain(place))
+}
+
+pub(crate) fn question(asked: &Question) -> String {
+    let options = indent(&plain(asked.option_lines().join("\n")), 14);
+    quotation(asked.description.as_deref().unwrap_or_default()) + &prompt(&asked.question) + &options
 }
 
 pub(crate) fn commands(run: &RunView, action: &PendingAction, invocation: &Invocation) -> String {
@@ -62,7 +74,14 @@ pub(crate) fn commands(run: &RunView, action: &PendingAction, invocation: &Invoc
         ActionRequest::UserAskQuestions(questions) if questions.iter().any(|asked| asked.mask.is_some()) => {
             format!("Answer at a terminal, or on standard input, with:\n  {answer} -")
         }
-        ActionRequest::UserAskQuestions(_) => format!("Answer with:\n  {answer} TEXT"),
+        ActionRequest::UserAskQuestions(questions) => {
+            let each = questions.iter().map(|asked| format!(" --answer {} TEXT", quoted(&asked.id)));
+            let given = if questions.len() == 1 { " TEXT".into() } else { each.collect::<String>() };
+            let skips = questions.iter().filter(|asked| asked.is_skippable);
+            let skips: String = skips.map(|asked| format!(" --skip {}", quoted(&asked.id))).collect();
+            let otherwise = if skips.is_empty() { "" } else { "\nIn place of an answer, you may give:" };
+            format!("Answer with:\n  {answer}{given}{otherwise}{skips}")
+        }
         ActionRequest::UserAskConfirmation(asked) => {
             let who = match asked.approvers.as_slice() {
                 [] => String::new(),
@@ -81,4 +100,12 @@ pub(crate) fn commands(run: &RunView, action: &PendingAction, invocation: &Invoc
         }
     };
     indent(&plain(lines), 12)
+}
+
+fn quotation(text: &str) -> String {
+    plain(text).lines().map(|line| format!("{:12}{FAINT}│{FAINT:#} {line}\n", "")).collect()
+}
+
+fn prompt(text: &str) -> String {
+    plain(text).lines().map(|line| format!("{:12}{HEADING}{line}{HEADING:#}\n", "")).collect()
 }

@@ -2,19 +2,16 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 use toolwright_model::diagnostic::excerpt;
-use toolwright_model::error::Issue;
 use toolwright_model::journal::Message;
 use toolwright_model::wait::{OpenWait, Reply, Subject, signal_name};
-use toolwright_model::{Error, Limit, Result, RunId, Text};
+use toolwright_model::{Error, Limit, Result, RunId, Text, json};
 use toolwright_store::Commit;
 
 use super::driver::Urgency;
 use super::watchers::Watch;
-use super::{RunView, Runs};
+use super::{RunView, Runs, complete};
 use crate::caller::Caller;
 use crate::fresh;
 
@@ -48,7 +45,8 @@ impl Runs {
                 .with_hint("`get_run` gives its `pendingActions`")
         })?;
         self.check_authority(caller, wait)?;
-        self.settle(caller, wait, read(&wait.wait.subject)?, watch, view, patience).await
+        let reply = complete(&wait.wait.subject, read(&wait.wait.subject)?)?;
+        self.settle(caller, wait, reply, watch, view, patience).await
     }
 
     /// With a `step`, a signal that comes early is held for it. Without one, exactly one step must be waiting.
@@ -127,11 +125,9 @@ impl Runs {
         patience: Duration,
     ) -> Result<RunView> {
         let (scope, holder, action) = (&caller.scope, &wait.run_id, wait.id());
-        self.config.limits.check(
-            Limit::ValueMb,
-            reply.text.len() + reply.edited_content.len() + reply.feedback.len(),
-            "the answer",
-        )?;
+        let texts = reply.text.len() + reply.edited_content.len() + reply.feedback.len();
+        let size = texts + reply.answer.as_ref().map_or(0, json::encoded_length);
+        self.config.limits.check(Limit::ValueMb, size, "the answer")?;
         if let Some(deadline) = wait.deadline.filter(|deadline| *deadline <= fresh::now()) {
             self.driver.wake(scope, holder, deadline, Urgency::Mail);
             return Err(Error::conflict(format!("the time to answer ran out at {deadline}")));
@@ -148,57 +144,4 @@ impl Runs {
             |view: &RunView| view.is_at_rest() && view.pending_actions.iter().all(|open| open.id != action);
         Ok(self.until(watch, view, patience, has_gone_on).await)
     }
-}
-
-/// Reads an answer in the shape that `answer_ask` takes.
-pub(crate) fn parse_answer(answer: Value, subject: &Subject) -> Result<Reply> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase", deny_unknown_fields)]
-    struct Verdict {
-        is_confirmed: bool,
-        feedback: Option<Text>,
-        edited_content: Option<Text>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase", deny_unknown_fields)]
-    struct Response {
-        question_id: String,
-        #[serde(default)]
-        is_skipped: bool,
-        answer: Option<Text>,
-    }
-
-    let (Subject::Input { variable, .. } | Subject::Secret { variable, .. }) = subject else {
-        let Verdict { is_confirmed, feedback, edited_content } =
-            read(answer, r#"{"isConfirmed": true, "feedback": "optional"}"#)?;
-        let (feedback, edited_content) = (feedback.unwrap_or_default(), edited_content.unwrap_or_default());
-        return Ok(Reply { approved: is_confirmed, feedback, edited_content, ..Reply::default() });
-    };
-    let shape = json!([{"questionId": variable, "isSkipped": false, "answer": "the text"}]).to_string();
-    let is_secret = matches!(subject, Subject::Secret { .. });
-    // What is wrong with a secret is not quoted back.
-    let responses: Vec<Response> = read(answer, &shape)
-        .map_err(|error| if is_secret { invalid("it has the wrong shape", &shape) } else { error })?;
-    match responses.as_slice() {
-        [Response { question_id, .. }] if question_id != variable => {
-            Err(invalid(&format!("the question's id is `{variable}`"), &shape))
-        }
-        [Response { is_skipped: true, .. }] => Err(invalid("the question cannot be skipped", &shape)),
-        [Response { answer: Some(text), .. }] if is_secret || !text.trim().is_empty() => {
-            Ok(Reply { approved: true, text: text.clone(), ..Reply::default() })
-        }
-        [_] => Err(invalid("it must not be blank", &shape)),
-        _ => Err(invalid("there is one question, and it takes one answer", &shape)),
-    }
-}
-
-/// Clients send structured arguments as strings of JSON often enough that one is accepted.
-fn read<T: DeserializeOwned>(answer: Value, shape: &str) -> Result<T> {
-    let answer = answer.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(answer);
-    serde_json::from_value(answer).map_err(|cause| invalid(&excerpt(&cause.to_string()), shape))
-}
-
-fn invalid(message: &str, shape: &str) -> Error {
-    Error::invalid_arguments(vec![Issue { path: "answer".into(), message: message.into() }])
-        .with_hint(format!("send {shape}"))
 }

@@ -8,6 +8,7 @@ mod events;
 mod follower;
 mod links;
 mod rehearse;
+mod replies;
 mod stepper;
 mod view;
 mod watchers;
@@ -27,11 +28,12 @@ use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Store, StoredJo
 
 pub use self::actions::{ActionRequest, Confirmation, PendingAction, Question, SignalRequest};
 use self::advance::Origin;
-pub(crate) use self::answers::{Addressed, parse_answer};
+pub(crate) use self::answers::Addressed;
 use self::driver::{Driver, Urgency};
 pub use self::events::{RunEvent, RunEventKind};
 pub use self::follower::Follower;
 pub(crate) use self::rehearse::rehearse;
+pub(crate) use self::replies::{complete, parse_answer};
 pub(crate) use self::stepper::Stepper;
 pub use self::view::RunView;
 use self::view::status_of;

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde_json::{Value, json};
 use toolwright_model::{Error, ErrorCode, RunId, Timestamp};
-use toolwright_runtime::{ActionRequest, PendingAction, RunEvent, RunEventKind, RunView};
+use toolwright_runtime::{ActionRequest, PendingAction, Question, RunEvent, RunEventKind, RunView};
 
 use super::actor::{Actor, Completion};
 use super::protobuf::{any, message};
@@ -161,19 +161,7 @@ impl Frames {
             ActionRequest::UserAskConfirmation(confirmation) => {
                 json!({"suspensionType": "human_approval", "prompt": confirmation.context, "content": confirmation.content})
             }
-            ActionRequest::UserAskQuestions(questions) => {
-                let Some(asked) = questions.first() else { return };
-                let secure = asked.mask.as_ref().map(|mask| {
-                    json!({"variable": asked.id, "secure": "true", "input_mode": "password", "redacted_output": mask})
-                });
-                json!({
-                    "suspensionType": if secure.is_some() { "secure_input" } else { "human_input" },
-                    "prompt": asked.question,
-                    "variableName": asked.id,
-                    "content": asked.description.as_deref().unwrap_or_default(),
-                    "metadata": secure,
-                })
-            }
+            ActionRequest::UserAskQuestions(questions) => input_request(&action.id, questions),
         };
         (request["runId"], request["stepId"]) = (json!(run), json!(step));
         request["timeoutSeconds"] = json!(action.timeout_ms.map(|millis| millis.div_ceil(1_000)));
@@ -267,4 +255,30 @@ impl Span {
 
 fn frame(at: Timestamp, key: &str, fields: Value) -> Value {
     json!({"timestamp": at.as_millis().to_string(), key: message(fields)})
+}
+
+/// Aevatar's frame has room for one plain question. All that Code asks beyond that is spelt out in the prompt, for a
+/// person, and is in the metadata, for a client that can call `answer_ask`.
+fn input_request(action_id: &str, questions: &[Question]) -> Value {
+    let spelt_out = |asked: &Question| {
+        let about = asked.description.as_deref().filter(|_| questions.len() > 1).map(String::from);
+        let advice = asked.advice().map(|advice| format!("({advice})"));
+        let lines = [asked.question.clone()].into_iter().chain(about).chain(asked.option_lines()).chain(advice);
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    let only = questions.first().filter(|_| questions.len() == 1);
+    let metadata = match only {
+        Some(Question { id, mask: Some(mask), .. }) => {
+            json!({"variable": id, "secure": "true", "input_mode": "password", "redacted_output": mask})
+        }
+        Some(Question { options: None, is_skippable: false, .. }) => Value::Null,
+        _ => json!({"action_id": action_id, "questions": json!(questions).to_string()}),
+    };
+    json!({
+        "suspensionType": if only.is_some_and(|asked| asked.mask.is_some()) { "secure_input" } else { "human_input" },
+        "prompt": questions.iter().map(spelt_out).collect::<Vec<_>>().join("\n\n"),
+        "variableName": only.map(|asked| &asked.id),
+        "content": only.and_then(|asked| asked.description.as_deref()).unwrap_or_default(),
+        "metadata": metadata,
+    })
 }

@@ -4,7 +4,7 @@ use rmcp::model::{ElicitRequest, ElicitResult, ElicitationAction};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use toolwright_model::{Error, Result};
-use toolwright_runtime::{ActionRequest, Confirmation, PendingAction};
+use toolwright_runtime::{ActionRequest, Confirmation, PendingAction, Question};
 
 /// What came of putting an action to the person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -21,20 +21,14 @@ pub(super) enum Interaction {
 }
 
 pub(super) fn form(action: &PendingAction) -> Result<ElicitRequest> {
-    let (paragraphs, properties, required): (Vec<&str>, Map<String, Value>, Vec<&str>) = match &action.request {
+    let (paragraphs, properties, required): (Vec<String>, Map<String, Value>, Vec<&str>) = match &action.request {
         ActionRequest::UserAskQuestions(questions) => (
-            questions
-                .iter()
-                .flat_map(|asked| [&*asked.question, asked.description.as_deref().unwrap_or_default()])
-                .collect(),
-            questions
-                .iter()
-                .map(|asked| (asked.id.clone(), json!({"type": "string", "title": asked.question, "minLength": 1})))
-                .collect(),
-            questions.iter().map(|asked| &*asked.id).collect(),
+            questions.iter().flat_map(paragraphs_of).collect(),
+            questions.iter().map(|asked| (asked.id.clone(), field_for(asked))).collect(),
+            questions.iter().filter(|asked| !asked.is_skippable).map(|asked| &*asked.id).collect(),
         ),
         ActionRequest::UserAskConfirmation(Confirmation { context, content, .. }) => (
-            vec![context, content],
+            vec![context.clone(), content.to_string()],
             Map::from_iter([
                 ("isConfirmed".into(), json!({"type": "boolean", "title": "Approve"})),
                 ("feedback".into(), json!({"type": "string", "title": "Feedback"})),
@@ -55,14 +49,39 @@ pub(super) fn form(action: &PendingAction) -> Result<ElicitRequest> {
 /// In the shape that `answer_ask` takes, which is what checks it.
 pub(super) fn answer(action: &PendingAction, response: Option<ElicitResult>) -> Result<Value, Interaction> {
     let fields = match response.map(|response| (response.action, response.content)) {
-        Some((ElicitationAction::Accept, Some(fields))) => fields,
+        // A form with nothing filled in may come back with no content.
+        Some((ElicitationAction::Accept, fields)) => fields.unwrap_or_default(),
         Some((ElicitationAction::Decline, _)) => return Err(Interaction::Declined),
         _ => return Err(Interaction::Dismissed),
     };
-    Ok(match &action.request {
-        ActionRequest::UserAskQuestions(questions) => {
-            questions.iter().map(|asked| json!({"questionId": asked.id, "answer": fields[&asked.id]})).collect()
-        }
-        _ => json!({"isConfirmed": fields["isConfirmed"], "feedback": fields["feedback"]}),
+    let text = |name: &str| match &fields[name] {
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(Some(text.as_str())),
+        _ => Err(Interaction::Dismissed),
+    };
+    if let ActionRequest::UserAskQuestions(questions) = &action.request {
+        return questions.iter().map(|asked| Ok(asked.respond(text(&asked.id)?.unwrap_or_default()))).collect();
+    }
+    let mut verdict = json!({"isConfirmed": fields["isConfirmed"]});
+    if let Some(feedback) = text("feedback")? {
+        verdict["feedback"] = feedback.into();
+    }
+    Ok(verdict)
+}
+
+fn paragraphs_of(asked: &Question) -> [String; 3] {
+    [asked.question.clone(), asked.description.as_deref().unwrap_or_default().into(), asked.option_lines().join("\n")]
+}
+
+/// Always text: a field with an `enum` would leave no room for the person's own words.
+fn field_for(asked: &Question) -> Value {
+    // A client may show one field at a time, with the message out of sight.
+    let advice = asked.advice().map(|advice| format!("({advice})"));
+    let description: Vec<String> = asked.option_lines().into_iter().chain(advice).collect();
+    json!({
+        "type": "string",
+        "title": asked.question,
+        "description": (!description.is_empty()).then(|| description.join("\n")),
+        "minLength": (!asked.is_skippable).then_some(1),
     })
 }
