@@ -10,7 +10,7 @@ mod protocol;
 mod worker;
 
 pub use host::{Call, Completion, Execution, Invocation, Mode, Sandbox, SandboxOptions, StageContext};
-pub use program::Linked;
+pub use program::{Linked, definition_of};
 pub use worker::run_worker;
 
 /// The host starts a worker as `executable WORKER_ARGUMENT`, and `main` answers that with [`run_worker`].

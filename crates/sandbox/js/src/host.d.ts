@@ -25,7 +25,8 @@ declare const host: {
   serializeQuery(pairs: [string, string][]): string;
   encodeUtf8(text: string): Uint8Array<ArrayBuffer>;
   createDecoder(label: string, fatal: boolean, ignoreBom: boolean): Decoder | undefined;
-  digest(algorithm: string, data: Uint8Array): ArrayBuffer | undefined;
+  /** The function gives the digest when it is told that it has had the last of the data. */
+  createHasher(algorithm: string): ((data: Uint8Array, last: boolean) => ArrayBuffer | undefined) | undefined;
   /** Takes the locale and the options as JSON. */
   createCollator(settings: string): (left: string, right: string) => number;
 };

@@ -2,16 +2,28 @@
 
 pub(super) const SDK: &str = "toolwright:sdk";
 pub(super) const ZOD: &str = "toolwright:zod";
+const NODE_CRYPTO: &str = "toolwright:node-crypto";
+const NODE_UTIL: &str = "toolwright:node-util";
 
-/// What a script may import besides its own files, and the built-in module behind each.
-pub(super) const PACKAGES: [(&str, &str); 3] = [("toolwright", SDK), ("zod", ZOD), ("zod/v4", ZOD)];
+/// What a program may import besides its own files, and the built-in module behind each.
+pub(super) const PACKAGES: [(&str, &str); 9] = [
+    ("toolwright", SDK),
+    ("zod", ZOD),
+    ("zod/v4", ZOD),
+    ("@intloom/workflow-sdk", "toolwright:intloom-sdk"),
+    ("@intloom/utils", "toolwright:intloom-utils"),
+    ("node:crypto", NODE_CRYPTO),
+    ("crypto", NODE_CRYPTO),
+    ("node:util", NODE_UTIL),
+    ("util", NODE_UTIL),
+];
 
 const EXTENSIONS: [&str; 5] = [".ts", ".mts", ".js", ".mjs", ".json"];
 
 /// The name of the module that `importer` means by `specifier`: a built-in one, or a file that `exists`.
 pub(super) fn resolve(importer: &str, specifier: &str, exists: impl Fn(&str) -> bool) -> Option<String> {
     if !is_relative(specifier) {
-        return PACKAGES.iter().find(|(package, _)| *package == specifier).map(|(_, module)| (*module).into());
+        return builtin(specifier).map(String::from);
     }
     let path = join(importer, specifier)?;
     let typescript_twin = [(".js", ".ts"), (".mjs", ".mts")]
@@ -22,6 +34,19 @@ pub(super) fn resolve(importer: &str, specifier: &str, exists: impl Fn(&str) -> 
 
     let as_file = typescript_twin.into_iter().chain([path.clone()]).chain(with_each_extension(&path));
     as_file.filter(|_| !is_folder).chain(with_each_extension(&index)).find(|file| is_module(file) && exists(file))
+}
+
+pub(super) fn builtin(specifier: &str) -> Option<&'static str> {
+    PACKAGES.iter().find(|(package, _)| *package == specifier).map(|(_, module)| *module)
+}
+
+/// Whether this export of a built-in module holds all of the others.
+pub(super) fn is_namespace(specifier: &str, export: &str) -> bool {
+    matches!((builtin(specifier), export), (Some(ZOD), "z") | (Some(ZOD | NODE_CRYPTO | NODE_UTIL), "default"))
+}
+
+pub(super) fn climbs_out(importer: &str, specifier: &str) -> bool {
+    join(importer, specifier).is_none()
 }
 
 pub(super) fn is_relative(specifier: &str) -> bool {

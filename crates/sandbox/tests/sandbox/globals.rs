@@ -5,24 +5,11 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::fixture::{Fixture, NOW, errors_of, tool};
+use crate::node::assert_as_in_node;
 
 #[tokio::test]
 async fn the_globals_behave_as_in_node() {
-    let lines: Vec<_> =
-        include_str!("as-in-node.txt").lines().filter(|it| !it.is_empty() && !it.starts_with('#')).collect();
-    let fixture = Fixture::new();
-    let body =
-        "try { return JSON.stringify(await (0, eval)(input)); } catch (error) { return `throws ${error.name}`; }";
-    let evaluate = fixture.program(&tool("", body)).await;
-
-    let mut differences = Vec::new();
-    for [expression, expected] in lines.as_chunks().0 {
-        let actual = format!("  => {}", fixture.output(&evaluate, json!(expression)).await.as_str().unwrap());
-        if actual != *expected {
-            differences.push(format!("{expression}\n{expected}\n{actual}"));
-        }
-    }
-    assert!(differences.is_empty(), "Node's result, then ours:\n{}", differences.join("\n\n"));
+    assert_as_in_node("", include_str!("as-in-node.txt")).await;
 }
 
 #[tokio::test]

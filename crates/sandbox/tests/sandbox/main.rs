@@ -6,6 +6,8 @@ mod fixture;
 mod globals;
 mod limits;
 mod modules;
+mod node;
+mod packages;
 mod pool;
 mod replay;
 mod schemas;

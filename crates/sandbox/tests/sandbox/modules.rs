@@ -99,7 +99,7 @@ async fn syntax_errors_point_at_their_place() {
 #[tokio::test]
 async fn every_bad_import_is_reported_at_once() {
     let imports = "import unused from 'node:fs';
-import { createHash } from 'node:crypto';
+import 'node:url';
 import _ from 'lodash';
 import 'toolwrite';
 import 'toolwright:host';
@@ -109,7 +109,7 @@ import './helprs';
 import '../outside';
 import './notes.md';
 import { Quote } from './quote.proto'; Quote;
-import { LoomError } from '@intloom/utils';
+import { Kernel } from '@intloom/kernel';
 await import('node:fs');
 await import(`./${1}`);";
     let source = tool(imports, "") + "\n//- helpers.ts\n\n//- notes.md\n\n//- quote.proto\n";

@@ -33,7 +33,7 @@ function randomUUID(): string {
 
 async function digest(algorithm: string | { name: string }, data: unknown): Promise<ArrayBuffer> {
   const name = wellFormed(typeof algorithm === "object" ? algorithm.name : algorithm);
-  const hash = host.digest(name.toUpperCase(), bytesOf(data));
+  const hash = host.createHasher(name.toUpperCase())?.(bytesOf(data), true);
   if (hash) return hash;
   throw new DOMException(`there is no digest "${name}": use SHA-256, SHA-384, SHA-512 or SHA-1`, "NotSupportedError");
 }

@@ -1,6 +1,6 @@
 // Zod's JSON Schema, in a form that breaks no client and refuses nothing that Zod takes or gives.
 import { globalRegistry, toJSONSchema, type ZodType } from "toolwright:zod";
-import { allowAlso, correct, definitionOf, mayGiveUndefined } from "../schema/corrections.ts";
+import { allowAlso, correct, definitionOf, hasComputedFallback, mayGiveUndefined } from "../schema/corrections.ts";
 import { makePortable } from "../schema/portable.ts";
 import { type Direction, refuseIfEnormous, type Schema } from "../schema/tree.ts";
 
@@ -53,6 +53,24 @@ export function convert(root: ZodType, io: Direction): Conversion {
     .filter(({ path }) => !preprocessed.some((start) => start.every((segment, at) => path[at] === segment)))
     .map(({ path, message, hint }) => ({ path: propertiesAlong(path), message, hint }));
   return { schema: makePortable(JSON.parse(JSON.stringify(schema)), io), unrepresentable };
+}
+
+/** Zod's own draft 7, which is what the author of a package expects an Agent to be shown. */
+export function toDraft7(root: ZodType, io: Direction): Conversion {
+  const unrepresentable: Conversion["unrepresentable"] = [];
+  const schema: Schema = toJSONSchema(root, {
+    target: "draft-7",
+    io,
+    unrepresentable({ path, message }) {
+      if (io === "input") unrepresentable.push({ path: propertiesAlong(path), message, hint: INSTEAD_OF_A_TYPE });
+      return "any";
+    },
+    override({ zodSchema, path, jsonSchema }) {
+      if (hasComputedFallback(zodSchema)) delete jsonSchema.default;
+      if (path.length === 0) refuseIfEnormous(jsonSchema);
+    },
+  });
+  return { schema, unrepresentable };
 }
 
 function takesNull(schema: Schema): boolean {

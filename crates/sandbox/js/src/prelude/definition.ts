@@ -7,10 +7,12 @@ import { encode, kindOf, NotJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
 
 /** Mirrors `Field` in the worker. */
-interface Field {
+export interface Field {
   kind: string;
   content:
     | "function"
+    | "parser"
+    | "other"
     | { json: string }
     | { notJson: NotJson }
     | { schema: { json: string; unrepresentable: Conversion["unrepresentable"] } }
@@ -40,18 +42,21 @@ export async function judgeInputs({ inputSchema }: { inputSchema: ZodType }, inp
   return stringifyReport(verdicts);
 }
 
+export function schemaContent(convert: () => Conversion): Field["content"] {
+  try {
+    const { schema, unrepresentable } = convert();
+    // A schema travels and is stored like any other value, and is held to the same rules.
+    return { schema: { json: encode(schema), unrepresentable } };
+  } catch (error) {
+    if (error instanceof NotJson) return { badSchema: `it ${error.problem}` };
+    return { badSchema: error instanceof Error ? error.message : String(error) };
+  }
+}
+
 function contentOf(key: string, value: unknown): Field["content"] {
   if (typeof value === "function") return "function";
   if (isZod(value) && (key === "inputSchema" || key === "outputSchema")) {
-    try {
-      const io = key === "inputSchema" ? "input" : "output";
-      const { schema, unrepresentable } = lazy("json-schema").convert(value, io);
-      // A schema travels and is stored like any other value, and is held to the same rules.
-      return { schema: { json: encode(schema), unrepresentable } };
-    } catch (error) {
-      if (error instanceof NotJson) return { badSchema: `it ${error.problem}` };
-      return { badSchema: error instanceof Error ? error.message : String(error) };
-    }
+    return schemaContent(() => lazy("json-schema").convert(value, key === "inputSchema" ? "input" : "output"));
   }
   try {
     return { json: encode(value) };

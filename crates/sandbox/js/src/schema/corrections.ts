@@ -68,7 +68,7 @@ export function definitionOf(zod: Zod): core.$ZodTypes["_zod"]["def"] {
 }
 
 /** Zod hides the function behind a getter, so `bundle.mjs` has it say whether there is one. */
-function hasComputedFallback(zod: Zod): boolean {
+export function hasComputedFallback(zod: Zod): boolean {
   const def = definitionOf(zod);
   return def.type === "catch" ? !("~constantCatch" in def.catchValue) : Reflect.get(def, "isComputed") === true;
 }

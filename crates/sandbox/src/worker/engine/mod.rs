@@ -94,7 +94,6 @@ impl Context {
     }
 
     /// The loaded package's exports, as the JSON that `js/src/prelude/package.ts` makes of them and of `wanted`.
-    #[allow(dead_code)]
     pub(super) fn describe_package(&self, wanted: &serde_json::Value) -> Result<String, Failure> {
         self.run(|ctx| {
             self.call_prelude(ctx, "describePackage", (self.tool.clone(), ctx.json_parse(wanted.to_string())?))

@@ -1,49 +1,80 @@
-//! What to tell an author who reaches for something that a script does not have.
+//! What to tell an author who reaches for something that the sandbox does not have.
+
+use std::collections::BTreeSet;
 
 use oxc::diagnostics::OxcDiagnostic;
 use toolwright_model::bundle::SourceFiles;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::{Diagnostic, DiagnosticCode, Location};
 
+use super::manifest;
+use crate::program::Subject;
 use crate::worker::modules;
 
 pub(super) const HOW_TO_DEFINE_A_TOOL: &str =
     "write `export default defineTool({ id, description, inputSchema, execute })`";
 
 const PURE: &str = "scripts are pure: take the data as input, and return the result";
+const PROJECT: &str = "a package is sandboxed: inside a Code or a Tool, use `access.project` for files and commands";
 
 pub(super) fn unsupported(what: &str, location: Location, instead: &str) -> Diagnostic {
     let message = format!("{what} are not supported: scripts are pure functions of their input");
     Diagnostic::error(DiagnosticCode::Unsupported, location, message).with_hint(instead)
 }
 
-pub(super) fn unresolved_import(specifier: &str, location: Location, files: &SourceFiles) -> Diagnostic {
+pub(super) fn unresolved_import(
+    subject: Subject,
+    specifier: &str,
+    location: Location,
+    files: &SourceFiles,
+) -> Diagnostic {
     if specifier.ends_with(".proto") {
         return unsupported("protobuf contracts", location, "describe the message with Zod: `z.object({ ... })`");
     }
-    if specifier.starts_with("@intloom/") {
-        let instead = "import `defineAgentTool` and `ToolError` from \"toolwright\", and types with `import type`";
-        return unsupported("the `@intloom` packages", location, instead);
-    }
     if modules::is_relative(specifier) {
-        return missing_file(specifier, location, files);
+        return missing_file(subject, specifier, location, files);
     }
+    let write_it = format!("write what you need in a file of the {subject}'s own, and import it as \"./name.ts\"");
     let hint = match specifier.trim_start_matches("node:").split('/').next().unwrap_or_default() {
-        "crypto" | "uuid" => "use the global `crypto`: `randomUUID`, `getRandomValues` and `subtle.digest`",
-        "util" | "buffer" => "use the globals `TextEncoder`, `TextDecoder`, `atob`, `btoa` and `structuredClone`",
+        "uuid" => "use `crypto.randomUUID()`",
+        "buffer" => "use the globals `TextEncoder`, `TextDecoder`, `atob` and `btoa`",
         "url" | "querystring" => "use the globals `URL` and `URLSearchParams`",
         "timers" => "use the global `setTimeout`",
         "zod" => "import Zod 4 from \"zod\"",
-        "fs" | "http" | "https" | "net" | "os" | "child_process" | "process" | "axios" => PURE,
-        _ => "write what you need in a file of the script's own, and import it as \"./name\"",
+        "@intloom" => "import from \"@intloom/workflow-sdk\" or \"@intloom/utils\", and types with `import type`",
+        "fs" | "http" | "https" | "net" | "os" | "child_process" | "process" | "axios" => instead_of_io(subject),
+        _ => &write_it,
     };
-    let slip = did_you_mean(specifier, modules::PACKAGES.map(|(package, _)| package));
+    // `node:url` is one letter from `node:util`, and is no slip.
+    let slip = did_you_mean(specifier, modules::PACKAGES.map(|(package, _)| package))
+        .filter(|_| !manifest::is_of_node(specifier));
     let own_file = modules::resolve(&location.file, &format!("./{specifier}"), |file| files.contains_key(file));
-    let message =
-        format!("`{}` cannot be imported: a script has only `toolwright`, `zod` and its own files", excerpt(specifier));
+    let message = format!(
+        "`{}` cannot be imported: a {subject} has only its own files, `toolwright`, `zod`, `node:crypto`, `node:util` \
+         and IntLoom's SDK",
+        excerpt(specifier)
+    );
     Diagnostic::error(DiagnosticCode::ForbiddenImport, location, message)
         .with_hint(hint)
         .with_suggestion(own_file.map(|_| format!("did you mean `./{specifier}`?")).or(slip))
+}
+
+pub(super) fn undeclared_dependency(package: &str, location: Location) -> Diagnostic {
+    let message = format!("`{package}` is imported, but `package.json` does not declare it");
+    Diagnostic::error(DiagnosticCode::InvalidOutput, location, message)
+        .with_hint("add it to `dependencies` or `peerDependencies`")
+}
+
+pub(super) fn instead_of_export(module: &str, name: &str, exports: &BTreeSet<&str>) -> String {
+    if let Some(suggestion) = did_you_mean(name, exports) {
+        suggestion
+    } else if module == modules::ZOD {
+        "this is Zod 4, which has dropped some of Zod 3's names".into()
+    } else if exports.is_empty() {
+        "it exports nothing".into()
+    } else {
+        format!("it exports {}", excerpt(&exports.iter().copied().collect::<Vec<_>>().join(", ")))
+    }
 }
 
 pub(super) fn computed_import(location: Location) -> Diagnostic {
@@ -71,11 +102,12 @@ pub(super) fn untranslatable(warning: &OxcDiagnostic, location: Location) -> Dia
 }
 
 pub(super) fn unknown_global<'a>(
+    subject: Subject,
     name: &str,
     location: Location,
     known: impl Iterator<Item = &'a String>,
 ) -> Diagnostic {
-    let hint = match instead_of_global(name) {
+    let hint = match instead_of_global(subject, name) {
         Some(hint) => hint.into(),
         None => did_you_mean(name, known).unwrap_or_else(|| "declare it, or import it".into()),
     };
@@ -83,9 +115,15 @@ pub(super) fn unknown_global<'a>(
     Diagnostic::error(DiagnosticCode::UnknownGlobal, location, message).with_hint(hint)
 }
 
-fn instead_of_global(name: &str) -> Option<&'static str> {
+fn instead_of_global(subject: Subject, name: &str) -> Option<&'static str> {
+    let is_package = subject == Subject::Package;
     Some(match name {
-        "fetch" | "Request" | "XMLHttpRequest" | "WebSocket" | "localStorage" | "Deno" | "Bun" => PURE,
+        "process" | "__dirname" | "__filename" if is_package => PROJECT,
+        "require" | "module" | "exports" if is_package => "a package has only ES modules: use `import` and `export`",
+        "defineAgentTool" if is_package => "add `import { defineAgentTool } from \"@intloom/workflow-sdk\"`",
+        "fetch" | "Request" | "XMLHttpRequest" | "WebSocket" | "localStorage" | "Deno" | "Bun" => {
+            instead_of_io(subject)
+        }
         "process" => "scripts are pure, and have no process: read settings from `access.vars`",
         "require" | "module" | "exports" => "a script is an ES module: use `import` and `export`",
         "__dirname" | "__filename" => "a script has no file system: import data from a `.json` file of its own",
@@ -101,12 +139,25 @@ fn instead_of_global(name: &str) -> Option<&'static str> {
         "defineTool" => "add `import { defineTool } from \"toolwright\"`",
         "defineAgentTool" => "add `import { defineAgentTool } from \"toolwright\"`",
         "ToolError" => "add `import { ToolError } from \"toolwright\"`",
+        "LoomError" => "add `import { LoomError } from \"@intloom/utils\"`",
         "access" => "it is the second parameter: `execute(input, access)`",
         _ => return None,
     })
 }
 
-fn missing_file(specifier: &str, location: Location, files: &SourceFiles) -> Diagnostic {
+fn instead_of_io(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Script => PURE,
+        Subject::Package => PROJECT,
+    }
+}
+
+fn missing_file(subject: Subject, specifier: &str, location: Location, files: &SourceFiles) -> Diagnostic {
+    if subject == Subject::Package && modules::climbs_out(&location.file, specifier) {
+        let message = format!("`{}` is outside the package", excerpt(specifier));
+        return Diagnostic::error(DiagnosticCode::ForbiddenImport, location, message)
+            .with_hint("move the module into the package; to read a file of the project, use `access.project`");
+    }
     let reachable = files.keys().map(|file| (modules::specifier_for(&location.file, file), modules::is_module(file)));
     let (importable, others): (Vec<_>, Vec<_>) = reachable.partition(|(_, is_module)| *is_module);
     if others.iter().any(|(other, _)| other == specifier) {
@@ -115,8 +166,8 @@ fn missing_file(specifier: &str, location: Location, files: &SourceFiles) -> Dia
             .with_hint("put its content in a `.json` file, or export it from a `.ts` file");
     }
     let spellings = importable.iter().flat_map(|(path, _)| [path, path.trim_end_matches(".ts")]);
-    let message = format!("`{}` is not one of the script's files", excerpt(specifier));
+    let message = format!("`{}` is not one of the {subject}'s files", excerpt(specifier));
     Diagnostic::error(DiagnosticCode::UnresolvedImport, location, message)
-        .with_hint("add the file to the script; a path starts from the folder of the file that imports it")
+        .with_hint(format!("add the file to the {subject}; a path starts from the folder of the file that imports it"))
         .with_suggestion(did_you_mean(specifier, spellings))
 }

@@ -9,6 +9,7 @@ use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::{Diagnostic, DiagnosticCode, ToolName, json};
 
 use super::advice;
+use super::field::{Content, Field, Flaw, check_description, prefixed};
 use super::outline::Outline;
 
 const FIELDS: [&str; 12] = [
@@ -25,10 +26,6 @@ const FIELDS: [&str; 12] = [
     "grants",
     "execute",
 ];
-
-/// Every client gets these with every listing, and a model reads them.
-const MOST_DESCRIPTION_CHARACTERS: usize = 4096;
-const MOST_SCHEMA_KIB: usize = 256;
 
 /// The contract means nothing if this adds an error to `diagnostics`.
 pub(super) fn read(described: &str, outline: &Outline, diagnostics: &mut Vec<Diagnostic>) -> Option<ToolContract> {
@@ -48,30 +45,6 @@ pub(super) fn read(described: &str, outline: &Outline, diagnostics: &mut Vec<Dia
 enum Described {
     Fields(IndexMap<String, Field>),
     NotATool(String),
-}
-
-#[derive(Deserialize)]
-struct Field {
-    /// In words: "a string".
-    kind: String,
-    content: Content,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Content {
-    Function,
-    Json(String),
-    NotJson { path: Vec<String>, problem: String, hint: String },
-    Schema { json: String, unrepresentable: Vec<Unrepresentable> },
-    BadSchema(String),
-}
-
-#[derive(Deserialize)]
-struct Unrepresentable {
-    path: Vec<String>,
-    message: String,
-    hint: String,
 }
 
 struct Reader<'a> {
@@ -139,11 +112,8 @@ impl Reader<'_> {
             self.refuse(&["description"], "`description` is empty", "say what the tool does: a model chooses by it");
         }
         for (key, text) in [("description", &description), ("whenToUse", &when_to_use)] {
-            let length = text.as_ref().map_or(0, |text| text.chars().count());
-            if length > MOST_DESCRIPTION_CHARACTERS {
-                let message = format!("`{key}` has {length} characters, and the most is {MOST_DESCRIPTION_CHARACTERS}");
-                let hint = "shorten it, and say what concerns one field in that field's `.describe()`";
-                self.report(DiagnosticCode::LimitExceeded, &[key], message, hint);
+            if let Some(flaw) = text.as_ref().and_then(|text| check_description(key, text)) {
+                self.report_flaw(key, flaw);
             }
         }
         let name = id?.parse::<ToolName>();
@@ -170,33 +140,8 @@ impl Reader<'_> {
     }
 
     fn schema(&mut self, key: &str) -> Option<Value> {
-        let Field { kind, content } = self.fields.swap_remove(key)?;
-        let (message, hint) = match content {
-            Content::Schema { json, .. } if json.len() > MOST_SCHEMA_KIB << 10 => {
-                let size = json.len().div_ceil(1 << 10);
-                let message = format!("`{key}` is {size} KiB as JSON Schema, and the most is {MOST_SCHEMA_KIB} KiB");
-                let hint = "shorten its descriptions, and check a long list of values with `.refine()`";
-                self.report(DiagnosticCode::LimitExceeded, &[key], message, hint);
-                return None;
-            }
-            Content::Schema { json, unrepresentable } => {
-                for Unrepresentable { path, message, hint } in &unrepresentable {
-                    let path = prefixed(key, path);
-                    self.refuse_schema(&path, format!("`{}`: {message}", path.join(".")), hint);
-                }
-                match serde_json::from_str(&json) {
-                    Ok(schema) => return unrepresentable.is_empty().then_some(schema),
-                    Err(error) => (format!("`{key}` cannot be read: {error}"), "simplify it"),
-                }
-            }
-            Content::BadSchema(reason) => (
-                format!("`{key}` cannot be written as JSON Schema: {reason}"),
-                "simplify it, and check that each part is a schema: `z.string()`, not `z.string`",
-            ),
-            _ => (format!("`{key}` is {kind}, not a Zod schema"), "write it like `z.object({ name: z.string() })`"),
-        };
-        self.refuse_schema(&[key], message, hint);
-        None
+        let schema = self.fields.swap_remove(key)?.into_schema(key, DiagnosticCode::InvalidSchema);
+        schema.map_err(|flaws| flaws.into_iter().for_each(|flaw| self.report_flaw(key, flaw))).ok()
     }
 
     fn examples(&mut self) -> Vec<Example> {
@@ -270,13 +215,13 @@ impl Reader<'_> {
         self.report(DiagnosticCode::InvalidSchema, path, message, hint);
     }
 
+    fn report_flaw(&mut self, key: &str, Flaw { code, path, message, hint }: Flaw) {
+        self.report(code, &prefixed(key, &path), message, &hint);
+    }
+
     fn report(&mut self, code: DiagnosticCode, path: &[&str], message: impl Into<String>, hint: &str) {
         if self.diagnostics.len() < super::transpile::MOST_DIAGNOSTICS {
             self.diagnostics.push(Diagnostic::error(code, self.outline.locate(path), message).with_hint(hint));
         }
     }
-}
-
-fn prefixed<'a>(key: &'a str, path: &'a [String]) -> Vec<&'a str> {
-    [key].into_iter().chain(path.iter().map(String::as_str)).collect()
 }

@@ -11,6 +11,7 @@ use super::transpile::SourceFile;
 /// Deep enough for `examples.0.input.customer.address.city`.
 const DEEPEST_PATH: usize = 6;
 
+#[derive(Clone)]
 pub(super) struct Outline<'a> {
     file: SourceFile<'a>,
     /// By the path to a property or an element. The empty path is the definition itself.

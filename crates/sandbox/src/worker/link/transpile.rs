@@ -106,7 +106,7 @@ fn json(file: SourceFile) -> Result<Transpiled, Vec<Diagnostic>> {
     }
     // As a literal, a key `__proto__` would mean something else.
     let code = format!("export default JSON.parse({});\n", Value::from(file.text));
-    let usage = Usage { exports: ["default".into()].into(), ..Usage::default() };
+    let usage = Usage { exports: [("default".into(), 0)].into(), ..Usage::default() };
     Ok(Transpiled { module: Module { code, source_map: None }, usage, outline: None })
 }
 

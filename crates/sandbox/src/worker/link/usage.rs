@@ -1,12 +1,14 @@
 //! What a module takes from outside itself and what it offers, once its types are gone.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{Scoping, SemanticBuilder, SymbolId};
 use oxc::span::GetSpan;
 use oxc::syntax::module_record::ModuleRecord;
+
+use crate::worker::modules;
 
 #[derive(Default)]
 pub(super) struct Usage {
@@ -18,7 +20,8 @@ pub(super) struct Usage {
     pub computed_requests: Vec<u32>,
     /// A specifier, and a name that it must export.
     pub imports: Vec<(String, Word)>,
-    pub exports: BTreeSet<String>,
+    /// Each with the offset of its definition.
+    pub exports: BTreeMap<String, u32>,
     /// The names exported in the source, types among them.
     pub written_exports: BTreeSet<String>,
     /// The specifiers of `export * from`.
@@ -87,27 +90,33 @@ impl Collector {
                 let from = self.request(&export.source);
                 for specifier in &export.specifiers {
                     self.usage.imports.push((from.clone(), word(&specifier.local.name(), specifier.span)));
-                    self.export(&specifier.exported.name());
+                    self.export(&specifier.exported.name(), specifier.span);
                 }
             }
             ModuleDeclaration::ExportAllDeclaration(export) => {
                 let from = self.request(&export.source);
                 match &export.exported {
-                    Some(name) => self.export(&name.name()),
+                    Some(name) => self.export(&name.name(), export.span),
                     None => self.usage.star_exports.push(from),
                 }
             }
             ModuleDeclaration::ExportNamedDeclaration(export) => {
-                export.specifiers.iter().for_each(|specifier| self.export(&specifier.exported.name()));
+                for specifier in &export.specifiers {
+                    let declared = self.declaration_of(&specifier.local.name());
+                    self.export(&specifier.exported.name(), declared.unwrap_or(specifier.span));
+                }
             }
             ModuleDeclaration::ExportDeclaration(export) => match &export.declaration {
                 Declaration::VariableDeclaration(variables) => {
                     let names = variables.declarations.iter().flat_map(|each| each.id.get_binding_identifiers());
-                    names.for_each(|id| self.export(&id.name));
+                    names.for_each(|id| self.export(&id.name, id.span));
                 }
-                other => other.id().iter().for_each(|id| self.export(&id.name)),
+                other => other.id().iter().for_each(|id| self.export(&id.name, id.span)),
             },
-            ModuleDeclaration::ExportDefaultDeclaration(_) => self.export("default"),
+            ModuleDeclaration::ExportDefaultDeclaration(export) => {
+                let name = export.declaration.as_expression().and_then(Expression::get_identifier_reference);
+                self.export("default", name.and_then(|it| self.declaration_of(&it.name)).unwrap_or(export.span));
+            }
             ModuleDeclaration::TSExportAssignment(_) | ModuleDeclaration::TSNamespaceExportDeclaration(_) => {}
         }
     }
@@ -124,14 +133,17 @@ impl Collector {
             ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => None,
         };
         self.usage.imports.extend(name.map(|name| (from.into(), word(name, specifier.span()))));
-        // Zod exports its own namespace under both of these names.
-        if name.is_none_or(|name| from.starts_with("zod") && matches!(name, "z" | "default")) {
+        if name.is_none_or(|name| modules::is_namespace(from, name)) {
             self.namespaces.insert(specifier.local().symbol_id(), from.into());
         }
     }
 
-    fn export(&mut self, name: &str) {
-        self.usage.exports.insert(name.into());
+    fn export(&mut self, name: &str, definition: Span) {
+        self.usage.exports.insert(name.into(), definition.start);
+    }
+
+    fn declaration_of(&self, name: &str) -> Option<Span> {
+        self.scoping.get_root_binding(name.into()).map(|symbol| self.scoping.symbol_span(symbol))
     }
 
     fn symbol_of(&self, identifier: &IdentifierReference) -> Option<SymbolId> {

@@ -4,13 +4,13 @@
 
 use encoding_rs::{DecoderResult, Encoding};
 use rquickjs::function::{Func, MutFn};
-use rquickjs::{ArrayBuffer, Ctx, Object, Result, TypedArray};
-use sha2::Digest;
+use rquickjs::{ArrayBuffer, Ctx, Function, Object, Result, TypedArray};
+use sha2::digest::DynDigest;
 
 pub(super) fn define<'js>(host: &Object<'js>) -> Result<()> {
     host.set("encodeUtf8", Func::from(|ctx: Ctx<'js>, text: String| TypedArray::<u8>::new_copy(ctx, text)))?;
     host.set("createDecoder", Func::from(create_decoder))?;
-    host.set("digest", Func::from(digest))
+    host.set("createHasher", Func::from(create_hasher))
 }
 
 fn create_decoder<'js>(ctx: Ctx<'js>, label: String, is_fatal: bool, keeps_bom: bool) -> Result<Option<Object<'js>>> {
@@ -42,15 +42,19 @@ fn create_decoder<'js>(ctx: Ctx<'js>, label: String, is_fatal: bool, keeps_bom: 
     Ok(Some(object))
 }
 
-fn digest<'js>(ctx: Ctx<'js>, algorithm: String, data: TypedArray<'js, u8>) -> Result<Option<ArrayBuffer<'js>>> {
-    let hash = with_bytes(&data, |data| match algorithm.as_str() {
-        "SHA-1" => Some(sha1::Sha1::digest(data).to_vec()),
-        "SHA-256" => Some(sha2::Sha256::digest(data).to_vec()),
-        "SHA-384" => Some(sha2::Sha384::digest(data).to_vec()),
-        "SHA-512" => Some(sha2::Sha512::digest(data).to_vec()),
-        _ => None,
-    });
-    hash.map(|hash| ArrayBuffer::new_copy(ctx, hash)).transpose()
+fn create_hasher<'js>(ctx: Ctx<'js>, algorithm: String) -> Result<Option<Function<'js>>> {
+    let mut hasher: Box<dyn DynDigest> = match algorithm.as_str() {
+        "SHA-1" => Box::new(sha1::Sha1::default()),
+        "SHA-256" => Box::new(sha2::Sha256::default()),
+        "SHA-384" => Box::new(sha2::Sha384::default()),
+        "SHA-512" => Box::new(sha2::Sha512::default()),
+        _ => return Ok(None),
+    };
+    let feed = move |ctx: Ctx<'js>, data: TypedArray<'js, u8>, is_last: bool| {
+        with_bytes(&data, |data| hasher.update(data));
+        is_last.then(|| ArrayBuffer::new_copy(ctx, hasher.finalize_reset())).transpose()
+    };
+    Function::new(ctx, MutFn::from(feed)).map(Some)
 }
 
 fn with_bytes<T>(array: &TypedArray<u8>, read: impl FnOnce(&[u8]) -> T) -> T {
