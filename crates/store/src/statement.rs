@@ -8,7 +8,7 @@ use serde_json::Value;
 use toolwright_model::{Error, ErrorCode, Result};
 
 pub(crate) struct Statement {
-    /// Parameters are written `$1`, `$2` and so on.
+    /// Parameters are written `$1`, `$2` and so on. What follows `--sqlite` on a line is a comment to other databases.
     pub sql: &'static str,
     /// Each is null, an integer or text.
     pub parameters: Vec<Value>,

@@ -1,6 +1,6 @@
 //! Storage: the Artifacts and Records that staged workflows keep.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -202,8 +202,9 @@ impl Commit {
     }
 }
 
-/// Each set of filters has a statement of its own, since one with optional conditions could use no index.
-fn select(scope: &Scope, selection: &Selection, count: usize, data_bytes: usize) -> Statement {
+/// Each set of filters has a statement of its own, since one with optional conditions could use no index. Each names
+/// its index, since SQLite takes every range for a short one, and would scan the index with the fewest columns.
+pub(crate) fn select(scope: &Scope, selection: &Selection, count: usize, data_bytes: usize) -> Statement {
     macro_rules! page {
         ($source:literal) => {
             if selection.is_oldest_first { page!($source, "ASC") } else { page!($source, "DESC") }
@@ -222,10 +223,12 @@ fn select(scope: &Scope, selection: &Selection, count: usize, data_bytes: usize)
         };
     }
     let sql = match (&selection.ids, &selection.flow_name, &selection.stage_name) {
-        (None, None, None) => page!("storage s WHERE"),
-        (None, Some(_), None) => page!("storage s WHERE flow_name = $3 AND"),
-        (None, None, Some(_)) => page!("storage s WHERE stage_name = $4 AND"),
-        (None, Some(_), Some(_)) => page!("storage s WHERE flow_name = $3 AND stage_name = $4 AND"),
+        (None, None, None) => page!("storage s --sqlite INDEXED BY storage_by_time\n WHERE"),
+        (None, Some(_), None) => page!("storage s --sqlite INDEXED BY storage_by_flow\n WHERE flow_name = $3 AND"),
+        (None, None, Some(_)) => page!("storage s --sqlite INDEXED BY storage_by_stage\n WHERE stage_name = $4 AND"),
+        (None, Some(_), Some(_)) => {
+            page!("storage s --sqlite INDEXED BY storage_by_location\n WHERE flow_name = $3 AND stage_name = $4 AND")
+        }
         (Some(_), ..) => page!(
             "json_each($5) wanted CROSS JOIN storage s WHERE s.id = wanted.value ->> 0
              AND flow_name = COALESCE($3, flow_name) AND stage_name = COALESCE($4, stage_name) AND"
@@ -253,7 +256,7 @@ fn select(scope: &Scope, selection: &Selection, count: usize, data_bytes: usize)
     Statement { sql, ..parameters }
 }
 
-fn select_heads(scope: &Scope, ids: &[(Category, &str)], locations: &[(Category, &Location)]) -> Statement {
+pub(crate) fn select_heads(scope: &Scope, ids: &[(Category, &str)], locations: &[(Category, &Location)]) -> Statement {
     sql!(
         "SELECT s.id, flow_name, stage_name, created_at, updated_at, revision
          FROM json_each($2) wanted CROSS JOIN storage s
@@ -262,7 +265,8 @@ fn select_heads(scope: &Scope, ids: &[(Category, &str)], locations: &[(Category,
          SELECT s.id, flow_name, stage_name, created_at, updated_at, revision
          FROM json_each($3) wanted CROSS JOIN storage s
          WHERE scope = $1 AND category = wanted.value ->> 0 AND s.id = (
-             SELECT id FROM storage WHERE scope = $1 AND category = wanted.value ->> 0
+             SELECT id FROM storage --sqlite INDEXED BY storage_by_location
+             WHERE scope = $1 AND category = wanted.value ->> 0
              AND flow_name = wanted.value ->> 1 AND stage_name = wanted.value ->> 2
              ORDER BY created_at DESC, id DESC LIMIT 1)",
         scope,
@@ -273,5 +277,5 @@ fn select_heads(scope: &Scope, ids: &[(Category, &str)], locations: &[(Category,
 
 /// Any number of rows as one parameter, for `json_each`. It is an object, since PostgreSQL's takes no array.
 fn as_table(rows: impl IntoIterator<Item: Serialize>) -> String {
-    to_json(&rows.into_iter().enumerate().collect::<std::collections::BTreeMap<_, _>>())
+    to_json(&rows.into_iter().enumerate().collect::<BTreeMap<_, _>>())
 }

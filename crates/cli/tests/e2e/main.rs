@@ -14,6 +14,7 @@ mod loading;
 mod models;
 mod owners;
 mod releases;
+mod storage;
 mod terminal;
 mod upgrades;
 mod waits;

@@ -10,6 +10,8 @@ mod locks;
 mod read;
 mod request;
 mod scratch;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

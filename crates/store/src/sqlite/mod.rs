@@ -1,5 +1,7 @@
 //! Runs statements on an embedded SQLite database: one writer, and a few readers beside it.
 
+#[cfg(test)]
+mod costs;
 mod upgrade;
 mod writer;
 
@@ -86,7 +88,7 @@ fn rows(connection: &Connection, query: &Statement) -> rusqlite::Result<Vec<Valu
 
 fn prepare<'c>(connection: &'c Connection, statement: &Statement) -> rusqlite::Result<CachedStatement<'c>> {
     // SQLite reads `$2` as a name, numbered by where it first appears. Its spelling of a position is `?2`.
-    let mut prepared = connection.prepare_cached(&statement.sql.replace('$', "?"))?;
+    let mut prepared = connection.prepare_cached(&statement.sql.replace('$', "?").replace("--sqlite", ""))?;
     for (parameter, position) in statement.parameters.iter().zip(1_usize..) {
         match (parameter, parameter.as_i64()) {
             (_, Some(number)) => prepared.raw_bind_parameter(position, number),

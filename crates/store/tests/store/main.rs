@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod runs;
+
 use serde_json::{Value, json};
 use toolwright_model::journal::{Event, Record, RunStart};
 use toolwright_model::{ContentHash, ErrorCode, Result, RunId, Scope, Timestamp};

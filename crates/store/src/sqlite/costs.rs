@@ -1,0 +1,71 @@
+//! Statements whose cost must not grow with their table. The cost is SQLite's own count of its steps.
+
+use rusqlite::{Connection, OpenFlags, StatementStatus};
+use toolwright_model::{Scope, Timestamp};
+
+use super::{connect, prepare};
+use crate::statement::Statement;
+use crate::storage::{Category, Location, Selection, select, select_heads};
+use crate::{Commit, migrations};
+
+/// `fill` inserts a row for each `n` of `numbers`.
+fn assert_constant_cost(fill: &str, statements: &[Statement]) {
+    let [few, many] = [1_000, 10_000].map(|rows| {
+        let connection = connect(":memory:".as_ref(), OpenFlags::default()).unwrap();
+        connection.execute_batch(&migrations::ALL.concat()).unwrap();
+        let numbers = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?1)";
+        connection.execute(&format!("{numbers} {fill}"), [rows]).unwrap();
+        statements.iter().map(|statement| steps(&connection, statement)).collect::<Vec<_>>()
+    });
+    for ((few, many), statement) in few.into_iter().zip(many).zip(statements) {
+        assert_eq!(few, many, "{}\n{:?}", statement.sql, statement.parameters);
+    }
+}
+
+fn steps(connection: &Connection, statement: &Statement) -> i32 {
+    let mut prepared = prepare(connection, statement).unwrap();
+    prepared.raw_query().mapped(|_| Ok(())).for_each(Result::unwrap);
+    prepared.reset_status(StatementStatus::VmStep)
+}
+
+#[test]
+fn a_page_costs_the_same_however_many_items_there_are() {
+    // All in one millisecond, and none at the location ("a", "b"), though half match each of its names. None has "c".
+    let fill = "INSERT INTO storage SELECT 'default', 'record', format('%07d', n), char(97 + n % 2), char(97 + n % 2),
+                '1970-01-01T00:00:00.000Z', NULL, NULL, 4, 'null' FROM numbers";
+    let (scope, middle) = (Scope::default(), Some((Timestamp::default(), "0000500".to_owned())));
+    let mut statements = Vec::new();
+    for choices in 0..64 {
+        let [has_flow, has_stage, has_ids, has_cursor, is_oldest_first, is_rare] =
+            [1, 2, 4, 8, 16, 32].map(|bit| choices & bit != 0);
+        let selection = Selection {
+            category: Category::Record,
+            flow_name: has_flow.then(|| if is_rare { "c" } else { "a" }.into()),
+            stage_name: has_stage.then(|| if is_rare { "c" } else { "b" }.into()),
+            ids: has_ids.then(|| ["0000007".into(), "0000900".into()].into()),
+            after: middle.clone().filter(|_| has_cursor && is_oldest_first),
+            before: middle.clone().filter(|_| has_cursor && !is_oldest_first),
+            is_oldest_first,
+        };
+        statements.push(select(&scope, &selection, 10, 1_000));
+    }
+    let [empty, full] = ["b", "a"].map(|stage| Location { flow_name: "a".into(), stage_name: stage.into() });
+    let locations = [(Category::Record, &empty), (Category::Record, &full)];
+    statements.push(select_heads(&scope, &[(Category::Record, "0000007"), (Category::Artifact, "x")], &locations));
+    assert_constant_cost(fill, &statements);
+}
+
+#[test]
+fn admitting_a_run_costs_the_same_however_many_wait_or_have_ended() {
+    for status in ["waiting", "completed"] {
+        let fill = format!(
+            "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at)
+             SELECT 'RUN-' || n, 'default', 'f', 1, '{status}', 1, '' FROM numbers"
+        );
+        let mut commit = Commit::default();
+        for is_exclusive in [false, true] {
+            commit.admit_run(&Scope::default(), &"RUN-1".parse().unwrap(), is_exclusive);
+        }
+        assert_constant_cost(&fill, &commit.statements);
+    }
+}
