@@ -3,57 +3,75 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use toolwright_compile::assets;
 use toolwright_model::bundle::{EntryKind, WORKFLOW_FILE};
 use toolwright_model::{Diagnostic, DiagnosticCode, EntryId, Limit, Limits, Location};
 use toolwright_runtime::EntryFiles;
 use walkdir::WalkDir;
 
 use super::layout::{self, Place};
-use super::{start_of, tidy};
+use super::withheld::Withheld;
+use super::{package, start_of, tidy};
 
-type Read<T> = Result<T, Box<Diagnostic>>;
+pub(super) type Read<T> = Result<T, Box<Diagnostic>>;
+pub(super) type Paths = BTreeMap<String, PathBuf>;
 
 pub(crate) struct DiskEntry {
     pub kind: EntryKind,
     pub name: String,
     pub path: PathBuf,
+    pub is_package: bool,
     pub files: Read<EntryFiles>,
     /// Where each file is, by the name that it has inside the entry.
-    paths: BTreeMap<String, PathBuf>,
+    paths: Paths,
+    withheld: Withheld,
 }
 
 impl DiskEntry {
-    /// Its place is recorded relative to `home`, if it is inside that.
-    pub(super) fn read(place: &Place, limits: &Limits, home: &Path) -> Self {
-        let paths = list_files(place, limits);
+    /// Its place is recorded relative to the folder that `data` is in, if it is inside that.
+    pub(super) fn read(place: &Place, limits: &Limits, data: &Path) -> Self {
+        let mut withheld = Withheld::default();
+        let paths = list_files(place, limits, data, &mut withheld);
         let files = paths.as_ref().map_err(Clone::clone).and_then(|paths| {
+            // A workspace that is moved together with its data folder is still the same place.
+            let home = layout::parent(data).canonicalize().unwrap_or_default();
             let absolute = place.path.canonicalize().unwrap_or_else(|_| place.path.clone());
             Ok(EntryFiles {
                 kind: place.kind,
                 id: id_of(place)?,
-                place: absolute.strip_prefix(home).unwrap_or(&absolute).display().to_string(),
-                source_files: paths
-                    .iter()
-                    .map(|(name, path)| Ok((name.clone(), read_text(path)?)))
-                    .collect::<Read<_>>()?,
+                place: tidy(absolute.strip_prefix(home).unwrap_or(&absolute)).display().to_string(),
+                source_files: paths.iter().map(|(name, path)| read_source(place, name, path)).collect::<Read<_>>()?,
             })
         });
+        if let Ok(files) = &files {
+            withheld.find_references(&files.source_files, limits);
+        }
         Self {
             kind: place.kind,
             name: place.name.clone(),
             path: place.path.clone(),
+            is_package: place.is_package,
             files,
             paths: paths.unwrap_or_default(),
+            withheld,
         }
     }
 
-    /// Points diagnostics at the files on disk.
-    pub(crate) fn relocate(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    /// Points diagnostics at the files on disk, and says why a file that seems to be missing was not sent.
+    pub(crate) fn relocate(&self, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let mut diagnostics: Vec<_> = diagnostics.into_iter().flat_map(|found| self.withheld.explain(found)).collect();
         for Diagnostic { location, .. } in &mut diagnostics {
             location.file = self.paths.get(&location.file).unwrap_or(&self.path).display().to_string();
         }
         diagnostics
     }
+}
+
+fn read_source(place: &Place, name: &str, path: &Path) -> Read<(String, String)> {
+    if place.is_package && package::may_be_binary(name) {
+        return Ok(assets::to_source(name, std::fs::read(path).map_err(|cause| unreadable(path, &cause))?));
+    }
+    Ok((name.into(), read_text(path)?))
 }
 
 pub(crate) fn read_text(path: &Path) -> Read<String> {
@@ -79,9 +97,12 @@ fn id_of(place: &Place) -> Read<EntryId> {
 }
 
 /// Refuses an entry that is past a limit before reading any of it.
-fn list_files(place: &Place, limits: &Limits) -> Read<BTreeMap<String, PathBuf>> {
-    let paths: BTreeMap<String, PathBuf> = if place.path.is_dir() {
-        walk(place).take(limits.get(Limit::SourceFiles) + 1).collect::<Read<_>>()?
+fn list_files(place: &Place, limits: &Limits, data: &Path, withheld: &mut Withheld) -> Read<Paths> {
+    let one_too_many = limits.get(Limit::SourceFiles) + 1;
+    let paths: Paths = if place.is_package {
+        package::list(&place.path, data, one_too_many, withheld)?
+    } else if place.path.is_dir() {
+        walk(place).take(one_too_many).collect::<Read<_>>()?
     } else {
         let name = if place.kind == EntryKind::Script { format!("{}.ts", place.name) } else { WORKFLOW_FILE.into() };
         layout::cases_beside(place).chain([(name, place.path.clone())]).collect()
@@ -108,6 +129,6 @@ fn walk(place: &Place) -> impl Iterator<Item = Read<(String, PathBuf)>> {
     })
 }
 
-fn unreadable(path: &Path, cause: &dyn std::error::Error) -> Box<Diagnostic> {
+pub(super) fn unreadable(path: &Path, cause: &dyn std::error::Error) -> Box<Diagnostic> {
     Diagnostic::error(DiagnosticCode::SourceReadFailed, start_of(path), format!("cannot read the file: {cause}")).into()
 }

@@ -4,7 +4,7 @@
 //! scripts/<id>.ts            with <id>.cases.yaml beside it, or
 //! scripts/<id>/index.ts      with other files and cases.yaml
 //! workflows/<name>.yaml      with <name>.cases.yaml beside it, or
-//! workflows/<name>/workflow.yaml  with cases.yaml
+//! workflows/<name>/workflow.yaml  with cases.yaml and, if it is a package, its resources
 //! ```
 
 use std::io::ErrorKind;
@@ -14,21 +14,25 @@ use toolwright_model::bundle::EntryKind;
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::{Diagnostic, DiagnosticCode};
 
-use super::{CONFIG_FILE, start_of, tidy};
+use super::{CONFIG_FILE, package, start_of, tidy};
 
-const YAML: [&str; 2] = ["yaml", "yml"];
+pub(super) const YAML: [&str; 2] = ["yaml", "yml"];
 
 /// An entry's file or folder.
 #[derive(Clone)]
 pub(super) struct Place {
     pub kind: EntryKind,
     pub path: PathBuf,
-    /// The file's stem, or the folder's name.
+    /// The file's stem, the folder's name, or a package's `workflow.name`.
     pub name: String,
+    pub is_package: bool,
 }
 
 /// The entry that a path on the command line stands for, if it stands for one.
 pub(super) fn entry_at(path: &Path) -> Option<Place> {
+    if let Some(package) = package_around(path) {
+        return Some(package);
+    }
     if path.is_dir() {
         let is_workspace = [CONFIG_FILE, "scripts", "workflows"].iter().any(|mark| path.join(mark).exists());
         return if is_workspace || is_entries_folder(path) { None } else { folder_entry(path) };
@@ -46,6 +50,18 @@ pub(super) fn entry_at(path: &Path) -> Option<Place> {
     };
     let mut beside = ["ts", "yaml", "yml"].into_iter().map(|extension| folder.join(format!("{stem}.{extension}")));
     file_entry(&beside.find(|file| file.is_file())?)
+}
+
+/// A package is named by its folder, by a file that defines it, or by anything among its resources.
+fn package_around(path: &Path) -> Option<Place> {
+    // A folder with `workflows` in it is a workspace, but a package may well have `scripts` of its own.
+    let package_at = |folder: &Path| {
+        folder_entry(folder).filter(|place| place.is_package && !(folder == path && folder.join("workflows").is_dir()))
+    };
+    let depth = path.canonicalize().ok()?.components().count();
+    let upwards = std::iter::successors(Some(path.to_owned()), |inner| Some(parent(inner))).take(depth);
+    let mut parts = upwards.filter(|part| name_of(part).is_some_and(|name| package::is_landmark(&name)));
+    package_at(path).or_else(|| parts.find_map(|part| package_at(&parent(&part))))
 }
 
 /// In the order of their names.
@@ -69,7 +85,7 @@ pub(super) fn entries_in(root: &Path, kind: EntryKind, diagnostics: &mut Vec<Dia
         diagnostics.push(warning.with_hint(format!("{kind}s go in `{kind}s/`, and cases in `<name>.cases.yaml`")));
     }
     // Cases with a misspelt name would otherwise just never run.
-    let files = || places.iter().filter(|place| place.path.extension().is_some()).map(|place| &place.name);
+    let files = || places.iter().filter(|place| place.path.is_file()).map(|place| &place.name);
     for (path, stem) in paths.iter().filter_map(|path| Some((path, subject_of_cases(path)?))) {
         if files().all(|name| name != stem) {
             let message = format!("these cases are not run, since no {kind} `{stem}` is beside them");
@@ -99,9 +115,13 @@ pub(super) fn cases_beside(place: &Place) -> impl Iterator<Item = (String, PathB
 /// Whether a file inside an entry's folder is a part of it.
 pub(super) fn is_source(kind: EntryKind, path: &Path) -> bool {
     match kind {
-        EntryKind::Script => is_module(path) || has_extension(path, &["js", "mjs", "json", "proto", "yaml", "yml"]),
+        EntryKind::Script => is_importable(path) || has_extension(path, &["proto", "yaml", "yml"]),
         EntryKind::Workflow => has_extension(path, &YAML),
     }
+}
+
+pub(super) fn is_importable(path: &Path) -> bool {
+    is_module(path) || has_extension(path, &["js", "mjs", "json"])
 }
 
 /// Editors and file managers leave files with such names behind.
@@ -124,18 +144,22 @@ pub(super) fn parent(path: &Path) -> PathBuf {
 fn file_entry(path: &Path) -> Option<Place> {
     let is_workflow = has_extension(path, &YAML) && subject_of_cases(path).is_none();
     let kind = if is_module(path) { EntryKind::Script } else { is_workflow.then_some(EntryKind::Workflow)? };
-    Some(Place { kind, path: tidy(path), name: path.file_stem()?.to_string_lossy().into() })
+    Some(Place { kind, path: tidy(path), name: path.file_stem()?.to_string_lossy().into(), is_package: false })
 }
 
 fn folder_entry(path: &Path) -> Option<Place> {
-    let kind = if YAML.iter().any(|yaml| path.join(format!("workflow.{yaml}")).is_file()) {
+    let definition = YAML.iter().map(|yaml| path.join(format!("workflow.{yaml}"))).find(|file| file.is_file());
+    let kind = if definition.is_some() {
         EntryKind::Workflow
     } else {
         let is_among_scripts = name_of(&parent(path)).is_some_and(|name| name == "scripts");
         let has_module = || visible_children(path).is_ok_and(|files| files.iter().any(|file| is_module(file)));
         (path.join("index.ts").is_file() || is_among_scripts && has_module()).then_some(EntryKind::Script)?
     };
-    Some(Place { kind, path: tidy(path), name: name_of(path)? })
+    let declared = definition.and_then(|file| package::declared_name(&file));
+    let is_package = declared.is_some();
+    let name = declared.flatten().map(|name| name.to_string()).or_else(|| name_of(path))?;
+    Some(Place { kind, path: tidy(path), name, is_package })
 }
 
 fn name_of(folder: &Path) -> Option<String> {
@@ -156,14 +180,14 @@ fn visible_children(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
 
 /// Declarations and the tests of other tools are not.
 fn is_module(path: &Path) -> bool {
-    has_extension(path, &["ts"]) && !has_extension(&path.with_extension(""), &["d", "test", "spec"])
+    has_extension(path, &["ts"]) && !has_extension(&path.with_extension(""), &["d", "test", "spec", "intg"])
 }
 
 /// `discount`, for `discount.cases.yaml`.
-fn subject_of_cases(path: &Path) -> Option<&str> {
+pub(super) fn subject_of_cases(path: &Path) -> Option<&str> {
     path.file_stem()?.to_str()?.strip_suffix(".cases").filter(|_| has_extension(path, &YAML))
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }

@@ -2,6 +2,8 @@
 
 mod entry;
 mod layout;
+mod package;
+mod withheld;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -33,11 +35,11 @@ pub(crate) struct Selection {
 }
 
 pub(crate) fn locate(path: &Path) -> Outcome<Located> {
-    let hint = "name a workspace folder, a script (.ts) or a workflow (.yaml)";
+    let hint = "name a workspace folder, a package, a script (.ts) or a workflow (.yaml)";
     let metadata =
         path.metadata().map_err(|cause| Failure::usage(format!("cannot read {}: {cause}", path.display()), hint))?;
     if let Some(place) = layout::entry_at(path) {
-        return Ok(Located { root: root_above(&place.path), lone: Some(place) });
+        return Ok(Located { root: root_above(&place), lone: Some(place) });
     }
     if !metadata.is_dir() {
         return Err(Failure::usage(format!("{} is neither a script nor a workflow", path.display()), hint));
@@ -56,9 +58,13 @@ pub(crate) fn root_around(folder: &Path) -> PathBuf {
     absolute.ancestors().find(is_marked).filter(|found| *found != absolute).unwrap_or(folder).into()
 }
 
-fn root_above(entry: &Path) -> PathBuf {
-    let folder = layout::parent(entry);
-    if layout::is_entries_folder(&folder) { layout::parent(&folder) } else { root_around(&folder) }
+/// A package that is in no workspace is its own.
+fn root_above(entry: &Place) -> PathBuf {
+    let folder = layout::parent(&entry.path);
+    if layout::is_entries_folder(&folder) {
+        return layout::parent(&folder);
+    }
+    root_around(if entry.is_package { &entry.path } else { &folder })
 }
 
 impl Located {
@@ -69,15 +75,17 @@ impl Located {
                 .map(|kind| layout::entries_in(&self.root, kind, &mut diagnostics))
                 .concat(),
             Some(script) if script.kind == EntryKind::Script => vec![script.clone()],
+            // Its `scripts` are then more likely npm's than ours.
+            Some(package) if package.path == self.root && !self.root.join(CONFIG_FILE).exists() => {
+                vec![package.clone()]
+            }
             Some(workflow) => {
                 [vec![workflow.clone()], layout::entries_in(&self.root, EntryKind::Script, &mut Vec::new())].concat()
             }
         };
-        // A workspace that is moved together with its data folder is still the same place.
-        let home = layout::parent(data).canonicalize().unwrap_or_default();
-        let mut entries: Vec<DiskEntry> = places.iter().map(|place| DiskEntry::read(place, limits, &home)).collect();
+        let mut entries: Vec<DiskEntry> = places.iter().map(|place| DiskEntry::read(place, limits, data)).collect();
         if let Some(workflow) = self.lone.as_ref().filter(|lone| lone.kind == EntryKind::Workflow) {
-            let beside = layout::workflows_beside(workflow).map(|place| DiskEntry::read(&place, limits, &home));
+            let beside = layout::workflows_beside(workflow).map(|place| DiskEntry::read(&place, limits, data));
             entries.extend(called_by(&entries[0], beside, limits));
         }
         refuse_duplicates(&mut entries);
@@ -134,7 +142,8 @@ fn refuse_duplicates(entries: &mut [DiskEntry]) {
         if *first != entry.path {
             let message = format!("the id `{}` is already that of {}", entry.name, first.display());
             let diagnostic = Diagnostic::error(DiagnosticCode::InvalidSourceFiles, start_of(&entry.path), message);
-            entry.files = Err(diagnostic.with_hint("ids are unique ignoring case, so rename one of them").into());
+            let remedy = if entry.is_package { "change this `workflow.name`" } else { "rename one of them" };
+            entry.files = Err(diagnostic.with_hint(format!("ids are unique ignoring case, so {remedy}")).into());
         }
     }
 }

@@ -13,6 +13,7 @@ mod harness;
 mod loading;
 mod models;
 mod owners;
+mod packages;
 mod releases;
 mod storage;
 mod terminal;

@@ -288,7 +288,11 @@ fn a_flat_step_routes_by_its_branch_key_or_by_success_and_error() {
 b: { type: switch, parameters: { on: '${steps.a.json.tier}${state}' }, on: { gold: { target: c }, _default: { target: a }, error: { target: a } } },
 c: { type: conditional, parameters: { condition: '${b}' }, on: { true: { end: true }, false: { target: a } } }";
     let graph = graph(steps, &[("workflow.yaml", &WORKFLOW.replace("done", "true"))]);
-    assert_snapshot!(routes(&graph), @"");
+    assert_snapshot!(routes(&graph), @r#"
+    draft.a: {"branches":{"success":{"step":1}},"next":null} Route(Step(2))
+    draft.b: {"branches":{"gold":{"step":2},"_default":{"step":0}},"next":null} Route(Step(0))
+    draft.c: {"branches":{"true":"end","false":{"step":0}},"next":null} Fail
+    "#);
     let [fetch, switch, _] = graph.stages[0].steps.as_slice() else { panic!("three steps") };
     assert_eq!(json!([fetch.save, fetch.timeout_ms, fetch.retry.unwrap().max_attempts]), json!(["customer", 500, 2]));
     assert!(matches!(&switch.action, Action::Switch(switch) if switch.keys == ["gold", "_default"]));

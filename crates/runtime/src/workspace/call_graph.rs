@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use toolwright_model::Limits;
-use toolwright_model::bundle::{EntryKind, WORKFLOW_FILE};
+use toolwright_model::bundle::{CASES_FILE, EntryKind};
 use toolwright_model::graph::{Action, Graph};
 
 use super::EntryFiles;
@@ -74,10 +74,14 @@ impl<'a> CallGraph<'a> {
     fn outline(&self, position: usize) -> &Outline {
         self.outlines[position].get_or_init(|| {
             let entry = &self.entries[position];
-            let yaml = [WORKFLOW_FILE, "workflow.yml"].into_iter().find_map(|file| entry.source_files.get(file));
-            let yaml = yaml.filter(|_| entry.kind == EntryKind::Workflow);
-            let graph = yaml.and_then(|yaml| toolwright_compile::definition(yaml, self.limits).output);
-            graph.as_ref().map(Outline::of).unwrap_or_default()
+            if entry.kind != EntryKind::Workflow {
+                return Outline::default();
+            }
+            // A mistake in its cases does not change what it calls.
+            let mut files = toolwright_compile::normalize(&entry.source_files);
+            files.retain(|name, _| name != CASES_FILE && name != "cases.yml");
+            let workflow = toolwright_compile::workflow(&files, self.limits).output;
+            workflow.map(|workflow| Outline::of(&workflow.graph)).unwrap_or_default()
         })
     }
 }
