@@ -145,7 +145,7 @@ impl Execution {
             Halt::Aborted(error) => error,
         };
         match &self.export {
-            Some(export) => point_at(error, || toolwright_model::Location::start_of(export.module())),
+            Some(export) => point_at(error, || program::definition_of(self.driver.program(), export)),
             None => error,
         }
     }
