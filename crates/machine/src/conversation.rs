@@ -7,15 +7,15 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolwright_model::conversation::{ChatMessage, ModelReply};
+use toolwright_model::conversation::{ChatMessage, ModelReply, ModelToolCall, ToolOffer};
 use toolwright_model::effect::{EffectId, EffectRequest};
-use toolwright_model::graph::{DEFAULT_ROLE, Graph, ModelRole};
+use toolwright_model::graph::{Action, DEFAULT_ROLE, Graph, ModelRole};
 use toolwright_model::readers::Integer;
 use toolwright_model::{Error, ErrorCode, Limit, Result, Text, json};
 
 use crate::Machine;
 use crate::state::{Effect, RunState};
-use crate::steps::{Progress, StepContext, step_failure};
+use crate::steps::{Progress, StepContext, agent, step_failure};
 
 /// What to put before the model for an `Ai` effect.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +23,16 @@ pub struct Prompt {
     pub role: ModelRole,
     /// The role's history, and then the current exchange.
     pub messages: Vec<ChatMessage>,
+    /// Present for an Agent step: what it offers besides the role's tools.
+    pub agents_tools: Option<Vec<ToolOffer>>,
+}
+
+/// How a model's call of a tool gets its result.
+pub(crate) enum Served {
+    ByEffect,
+    AtOnce(Result<Text>),
+    /// The model was offered no such tool.
+    Never,
 }
 
 pub(crate) enum Exchange {
@@ -34,10 +44,17 @@ impl Machine<'_> {
     /// None unless the effect is an outstanding `Ai` one.
     pub fn prompt(&self, state: &RunState, id: EffectId) -> Option<Prompt> {
         let EffectRequest::Ai { role, .. } = &state.outstanding(id)?.request else { return None };
-        let role = find_role(self.graph_of(state), Some(role)).ok()?.into_owned();
-        let exchange = exchanges(&state.visit(id.visit)?.work()?.effects).last()?;
+        let (graph, effects) = (self.graph_of(state), &state.work(id.visit)?.effects);
+        if let Action::Agent(agent) = self.action_of(state, state.visit(id.visit)?) {
+            return Some(agent::service::prompt(agent, graph, state, effects));
+        }
+        let (role, exchange) = (find_role(graph, Some(role)).ok()?.into_owned(), exchanges(effects).last()?);
         let history = state.histories.get(&role.id).into_iter().flat_map(|history| history.messages.iter().cloned());
-        Some(Prompt { role, messages: history.chain(transcript(state, exchange)).collect() })
+        Some(Prompt {
+            role,
+            messages: history.chain(transcript(state, exchange, as_offered)).collect(),
+            agents_tools: None,
+        })
     }
 }
 
@@ -70,7 +87,7 @@ pub(crate) fn exchange<'a>(
         if context.work.remembered > number {
             return Ok(Exchange::Replied(reply.text));
         }
-        let (messages, keep) = (transcript(context.state, effects), role.max_history_messages);
+        let (messages, keep) = (transcript(context.state, effects, as_offered), role.max_history_messages);
         return Ok(Exchange::InProgress(Box::new(Progress::Remember { role: role.id.clone(), messages, keep })));
     }
     if rounds > role.max_tool_rounds as usize {
@@ -106,11 +123,11 @@ fn exchanges(effects: &[Effect]) -> impl Iterator<Item = &[Effect]> {
     effects.chunk_by(|_, next| !matches!(next.request, EffectRequest::Ai { prompt: Some(_), .. }))
 }
 
-fn is_turn(effect: &Effect) -> bool {
+pub(crate) fn is_turn(effect: &Effect) -> bool {
     matches!(effect.request, EffectRequest::Ai { .. })
 }
 
-fn reply_to(turn: &Effect) -> Option<ModelReply> {
+pub(crate) fn reply_to(turn: &Effect) -> Option<ModelReply> {
     ModelReply::deserialize(turn.result.as_ref()?.as_ref().ok()?).ok()
 }
 
@@ -122,7 +139,15 @@ fn fatal_error(effect: &Effect) -> Option<&Error> {
         .then_some(error)
 }
 
-fn transcript(state: &RunState, exchange: &[Effect]) -> Vec<ChatMessage> {
+fn as_offered(call: &ModelToolCall) -> Served {
+    if call.tool.is_some() { Served::ByEffect } else { Served::Never }
+}
+
+pub(crate) fn transcript(
+    state: &RunState,
+    exchange: &[Effect],
+    serve: impl Fn(&ModelToolCall) -> Served,
+) -> Vec<ChatMessage> {
     let mut messages = Vec::new();
     for round in exchange.chunk_by(|_, next| !is_turn(next)) {
         if let EffectRequest::Ai { prompt: Some(prompt), .. } = &round[0].request {
@@ -132,11 +157,14 @@ fn transcript(state: &RunState, exchange: &[Effect]) -> Vec<ChatMessage> {
         let mut results = round[1..].iter().filter_map(|effect| effect.result.as_ref());
         messages.push(ChatMessage::Assistant(reply.clone()));
         for call in reply.tool_calls {
-            let content = match call.tool.and_then(|_| results.next()) {
-                Some(Ok(output)) => json::to_text(output).into(),
-                Some(Err(error)) => describe(state, error.clone()),
-                None => describe(state, Error::not_found(format!("you were offered no tool `{}`", call.name))),
+            let content = match serve(&call) {
+                Served::ByEffect => results.next().cloned().map(|result| Ok(json::to_text(&result?).into())),
+                Served::AtOnce(result) => Some(result),
+                Served::Never => None,
             };
+            let content =
+                content.unwrap_or_else(|| Err(Error::not_found(format!("you were offered no tool `{}`", call.name))));
+            let content = content.unwrap_or_else(|error| describe(state, error));
             messages.push(ChatMessage::ToolResult { call_id: call.id, name: call.name, content });
         }
     }

@@ -2,12 +2,14 @@
 
 use serde_json::{Map, Value, json};
 use toolwright_model::effect::{EffectId, EffectRequest};
-use toolwright_model::error::FailedStep;
+use toolwright_model::error::{FailedStep, LogLine};
+use toolwright_model::function::Slice;
 use toolwright_model::graph::{Action, Graph, Step, Target};
-use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Message, Outcome, VisitId};
+use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Message, Outcome, Part, VisitId};
 use toolwright_model::wait::{Subject, Wait};
 use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, RunId, Text, Timestamp, json};
 
+use crate::authority;
 use crate::environment::Environment;
 use crate::expression::Evaluator;
 use crate::routing::{self, Route};
@@ -33,6 +35,8 @@ pub enum Input {
     Proceed,
     Dispatched(EffectId, Dispatch),
     Settled(EffectId, Result<Value>),
+    /// The function that serves the effect has run a slice. With its last, come all of its logs.
+    Ran(EffectId, Slice, Vec<LogLine>),
     Message(Message),
     /// Take up a failed run at its failed step, under a new id.
     Retry(RunId),
@@ -43,7 +47,7 @@ impl<'a> Machine<'a> {
     pub fn decide(&self, state: &RunState, input: Input, now: Timestamp) -> Option<Event> {
         match (input, &state.ending) {
             (Input::Retry(run_id), Some(Err(_))) => {
-                let deadline = state.top().and_then(|top| deadline(self.step_of(state, top), now));
+                let deadline = state.top().and_then(|top| deadline(self.step_of(state, top), top.step.part, now));
                 Some(Event::RunRetried { run_id, deadline })
             }
             (Input::Retry(_), _) | (_, Some(_)) => None,
@@ -54,6 +58,7 @@ impl<'a> Machine<'a> {
             (Input::Settled(effect, result) | Input::Message(Message::Settle { effect, result }), None) => {
                 state.outstanding(effect).map(|_| Event::EffectSettled { effect, result })
             }
+            (Input::Ran(effect, slice, logs), None) => authority::judge(state, effect, slice, logs, self.limits),
             (Input::Message(Message::Report { effect, report }), None) => {
                 (state.outstanding(effect)?.report != report).then_some(Event::ChildReported { effect, report })
             }
@@ -100,7 +105,7 @@ impl<'a> Machine<'a> {
 
     fn proceed(&self, state: &RunState, now: Timestamp) -> Option<Event> {
         let Some(top) = state.top() else {
-            return Some(self.go_to(state, 0, Target::Step(0), None, now));
+            return Some(self.go_to(state, 0, Target::Stage(0), None, now));
         };
         if let Err(error) = self.limits.check(Limit::VariablesMb, state.size(), "the run") {
             return Some(Event::RunFailed { error: located(state, top, error) });
@@ -116,7 +121,8 @@ impl<'a> Machine<'a> {
             }
             Phase::Finished(outcome) => {
                 let steps = &self.graph_of(state).stages[top.step.stage].steps;
-                Some(match routing::route(steps, step, top.attempt, outcome, state.has_unknown_effect) {
+                Some(match routing::route(steps, state, top, outcome) {
+                    Route::Part(part) => self.start(state, (top.step.stage, top.step.index), part, None, now),
                     Route::Go { target, input } => self.go_to(state, top.step.stage, target, input, now),
                     Route::Retry { after_ms } => {
                         Event::RetryScheduled { visit: top.id, due: now.plus_millis(after_ms) }
@@ -125,7 +131,7 @@ impl<'a> Machine<'a> {
                 })
             }
             Phase::BackingOff { due } => {
-                (*due <= now).then(|| Event::StepRetried { visit: top.id, deadline: deadline(step, now) })
+                (*due <= now).then(|| Event::StepRetried { visit: top.id, deadline: deadline(step, Part::Main, now) })
             }
         }
     }
@@ -147,6 +153,7 @@ impl<'a> Machine<'a> {
             input: &visit.input,
             evaluator: Evaluator::new(environment, self.limits),
             graph: self.graph_of(state),
+            step: self.step_of(state, visit),
             role: self.role_of(state, visit),
             state,
             visit,
@@ -191,18 +198,29 @@ impl<'a> Machine<'a> {
     }
 
     fn go_to(&self, state: &RunState, stage: usize, target: Target, input: Option<Text>, now: Timestamp) -> Event {
-        let Target::Step(index) = target else {
-            return Event::RunCompleted { output: input };
-        };
+        match target {
+            Target::Step(index) => self.start(state, (stage, index), Part::Main, input, now),
+            Target::Stage(stage) => {
+                let has_state = self.graph_of(state).stages[stage].state.is_some();
+                self.start(state, (stage, 0), if has_state { Part::Initialize } else { Part::Main }, input, now)
+            }
+            Target::End => Event::RunCompleted { output: input },
+        }
+    }
+
+    fn start(
+        &self,
+        state: &RunState,
+        (stage, index): (usize, usize),
+        part: Part,
+        input: Option<Text>,
+        now: Timestamp,
+    ) -> Event {
         let stage_name = self.graph_of(state).stages[stage].name.clone();
         let step = &self.graph_of(state).stages[stage].steps[index];
-        let cursor = Cursor { stage, index, stage_name, step_name: step.id.clone() };
-        self.count_visit(state, |visit| Event::StepStarted {
-            visit,
-            step: cursor,
-            input,
-            deadline: deadline(step, now),
-        })
+        let cursor = Cursor { stage, index, stage_name, step_name: step.id.clone(), part };
+        let deadline = deadline(step, part, now);
+        self.count_visit(state, |visit| Event::StepStarted { visit, step: cursor, input, deadline })
     }
 
     fn count_visit(&self, state: &RunState, start: impl FnOnce(VisitId) -> Event) -> Event {
@@ -235,7 +253,8 @@ fn deliver(state: &RunState, signal: &HeldSignal) -> Option<Event> {
 
 /// An effect that reaches its deadline fails with `STEP_TIMED_OUT`. Its step decides what that means.
 fn expire(state: &RunState, now: Timestamp) -> Option<Event> {
-    let effect = state.outstanding_effects().find(|effect| effect.deadline.is_some_and(|deadline| deadline <= now))?;
+    let overdue = state.outstanding_effects().filter(|effect| effect.deadline.is_some_and(|deadline| deadline <= now));
+    let effect = overdue.min_by_key(|effect| effect.deadline)?;
     let result = if effect.request == EffectRequest::Timer {
         Ok(Value::Null)
     } else {
@@ -247,8 +266,8 @@ fn expire(state: &RunState, now: Timestamp) -> Option<Event> {
     Some(Event::EffectSettled { effect: effect.id, result })
 }
 
-fn deadline(step: &Step, now: Timestamp) -> Option<Timestamp> {
-    step.timeout_ms.map(|timeout| now.plus_millis(timeout))
+fn deadline(step: &Step, part: Part, now: Timestamp) -> Option<Timestamp> {
+    step.timeout_ms.filter(|_| part == Part::Main).map(|timeout| now.plus_millis(timeout))
 }
 
 fn timed_out(state: &RunState, step: &Step) -> Error {
@@ -278,7 +297,12 @@ fn located(state: &RunState, visit: &Visit, mut error: Error) -> Error {
     if error.report.entry.is_none() {
         error.report.entry = Some(state.start.flow_name.clone());
         error.report.revision = Some(state.start.revision);
-        error.report.input = Some(json::clipped(Value::from(&*visit.input)));
+        let input = if state.stage.is_some() { &state.start.input } else { &visit.input };
+        error.report.input = Some(json::clipped(Value::from(&**input)));
+    }
+    if error.report.state.is_none() {
+        let text = state.stage.as_ref().and_then(|stage| stage.value.as_deref());
+        error.report.state = text.and_then(|text| serde_json::from_str(text).ok()).map(json::clipped);
     }
     error
 }

@@ -39,6 +39,7 @@ impl<'a> Environment<'a> {
             ("run", "id") => Some(Reading::Text(start.run_id.as_str().into())),
             ("run", "input") => Some(Reading::Text((*start.input).into())),
             ("run", field) => member(field, "json").map(|path| Reading::Json { document: &start.input, path }),
+            ("state", path) => Some(Reading::Json { document: self.stage_state()?, path }),
             ("vars", name) => self.vars.get(name).map(|value| Reading::Text(json::to_text(value))),
             ("steps", rest) => rest
                 .match_indices('.')
@@ -54,7 +55,15 @@ impl<'a> Environment<'a> {
             return Some(self.input);
         }
         let stored = || self.state.variables.get(name).or(self.state.start.variables.get(name)).map(|text| &**text);
-        self.locals.get(name).map(String::as_str).or_else(stored)
+        self.locals
+            .get(name)
+            .map(String::as_str)
+            .or_else(stored)
+            .or_else(|| self.stage_state().filter(|_| name == "state"))
+    }
+
+    fn stage_state(&self) -> Option<&'a str> {
+        self.state.stage.as_ref()?.value.as_deref()
     }
 }
 

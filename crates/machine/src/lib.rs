@@ -8,6 +8,7 @@
 //! A driver feeds [`Input::Proceed`] and folds the events until there are none, performs the outstanding effects,
 //! feeds their results, and so on until the run ends.
 
+mod authority;
 mod bounded_text;
 mod conversation;
 mod decide;
@@ -22,4 +23,4 @@ mod text;
 
 pub use conversation::Prompt;
 pub use decide::{Input, Machine};
-pub use state::{Effect, RunState, Visit};
+pub use state::{Effect, Receipt, RunState, Task, Visit};

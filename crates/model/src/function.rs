@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::effect::EffectRequest;
+use crate::error::LogLine;
 use crate::package::Export;
 use crate::{Text, Timestamp};
 
@@ -69,4 +70,38 @@ pub struct Answer {
 pub struct Turn {
     pub asked: Asked,
     pub answer: Answer,
+}
+
+/// A slice as the journal has it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SliceRecord {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<StateWrite>,
+    #[serde(flatten)]
+    pub asked: Asked,
+    /// The calls that the function had no right to make, each by its place in `calls`. They are settled at once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<(usize, crate::Error)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<crate::Result<Value>>,
+    /// All of the function's, with its last slice. A failure has them in its report instead.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub logs: Vec<LogLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StateWrite {
+    Cleared,
+    /// Its JSON, in terms of what it was, so that a State which grows a little at a time is not stored over and over.
+    Pieces(Vec<Piece>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Piece {
+    New(Text),
+    /// The bytes of the old text, from one offset up to the other.
+    Kept(usize, usize),
 }

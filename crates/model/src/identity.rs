@@ -44,3 +44,12 @@ pub enum Source {
     /// MCP.
     AgentIde,
 }
+
+/// Who plays a run's Agent steps: the configured model, or the MCP client that started it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentExecutor {
+    #[default]
+    Service,
+    McpClient,
+}

@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use crate::conversation::ChatMessage;
 use crate::effect::{EffectId, EffectRequest, Pin};
+use crate::function::SliceRecord;
 use crate::grants::Grants;
 use crate::graph::Graph;
-use crate::identity::Source;
+use crate::identity::{AgentExecutor, Source};
 use crate::wait::{OpenWait, Reply};
 use crate::{ContentHash, EntryId, Error, Revision, RunId, Text, Timestamp, is_default};
 
@@ -42,7 +43,7 @@ pub enum Event {
     StepStarted {
         visit: VisitId,
         step: Cursor,
-        /// Absent when it is the output of the step before, as it nearly always is.
+        /// Absent when it is the State or else the output of the step before, as it nearly always is.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         input: Option<Text>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -88,6 +89,12 @@ pub enum Event {
         effect: EffectId,
         result: Result<Value, Error>,
     },
+    /// One slice of the function that serves this effect. It is one event, so that a journal never holds half of one.
+    FunctionRan {
+        effect: EffectId,
+        #[serde(flatten)]
+        slice: SliceRecord,
+    },
     /// A signal came before its step was waiting for it.
     SignalHeld(HeldSignal),
     /// A held signal is for a step of a run that this one has called. It is posted in the same commit as this event.
@@ -111,7 +118,7 @@ pub enum Event {
         deadline: Option<Timestamp>,
     },
     RunCompleted {
-        /// Absent when it is the output of the last step.
+        /// Absent when it is the State, or else the output of the last step.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         output: Option<Text>,
     },
@@ -158,6 +165,11 @@ pub struct Heritage {
     /// The top-level run was given a secret for HTTP connectors to send as `Authorization`.
     #[serde(skip_serializing_if = "is_default")]
     pub has_authorization: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent_executor: AgentExecutor,
+    /// There was a `--project` folder at the start. Code can tell, so a replay must be told the same.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_project: bool,
 }
 
 impl Heritage {
@@ -190,6 +202,20 @@ pub struct Cursor {
     pub index: usize,
     pub stage_name: String,
     pub step_name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub part: Part,
+}
+
+/// What goes before and after a step in a stage is visited on its own, so that retrying it repeats nothing else.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    /// Enters the stage that the step is the entry of. All that the stage before had is dropped.
+    Initialize,
+    #[default]
+    Main,
+    /// Stores the step's output in the State.
+    Save,
 }
 
 /// Sub-steps to run. Their parent goes on once they are done.

@@ -138,6 +138,28 @@ pub fn depth(value: &Value) -> usize {
     }
 }
 
+/// The schema of an object whose one field, `key`, has the given schema.
+pub fn wrap_schema(mut schema: Value, key: &str) -> Value {
+    /// A recursive schema refers to places under its root, and the root is about to move.
+    fn move_references(schema: &mut Value, key: &str) {
+        match schema {
+            Value::Object(keywords) => {
+                if let Some(Value::String(target)) = keywords.get_mut("$ref")
+                    && target.starts_with('#')
+                {
+                    target.insert_str(1, &format!("/properties/{key}"));
+                }
+                keywords.values_mut().for_each(|inner| move_references(inner, key));
+            }
+            Value::Array(schemas) => schemas.iter_mut().for_each(|inner| move_references(inner, key)),
+            _ => {}
+        }
+    }
+
+    move_references(&mut schema, key);
+    serde_json::json!({"type": "object", "properties": {key: schema}, "required": [key]})
+}
+
 /// For `deserialize_with` on an `Option<Value>` whose `null` differs from its absence.
 pub fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(deserializer).map(Some)

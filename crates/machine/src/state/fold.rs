@@ -5,11 +5,14 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::{EffectId, EffectRequest};
-use toolwright_model::journal::{ChildReport, Cursor, Event, HeldSignal, Outcome, Record, SubStepInput, VisitId};
+use toolwright_model::function::SliceRecord;
+use toolwright_model::journal::{Cursor, Event, HeldSignal, Outcome, Part, Record, SubStepInput, VisitId};
+use toolwright_model::task::{Move, MoveKind};
 use toolwright_model::wait::Subject;
 use toolwright_model::{ErrorCode, Result, Text, Timestamp, json};
 
-use super::{Effect, History, Locals, Phase, RunState, Variables, Visit, Work};
+use super::frame::Frame;
+use super::{Effect, History, Locals, Phase, RunState, StageState, Variables, Visit, Work};
 
 /// How many of the latest steps a state remembers. The journal has them all.
 const PATH_LENGTH: usize = 1_000;
@@ -37,13 +40,13 @@ impl RunState {
                 // A run can be stopped between two steps, and the one that succeeded must not be done again.
                 if !matches!(top.phase, Phase::Finished(Outcome { error: None, .. })) {
                     (top.attempt, top.phase) = (1, Phase::working(*deadline));
+                    self.stage.iter_mut().for_each(StageState::undo_step);
                 }
             }
             Event::DefinitionReplaced { graph, input } => {
                 self.replacement = Some((graph.clone(), input.clone()));
-                self.variables = Variables::default();
+                self.start_afresh(None);
                 self.visits.clear();
-                self.histories.clear();
             }
             Event::StepStarted { visit, step, input, deadline } => {
                 self.start_step(*visit, step, input.as_ref(), *deadline);
@@ -59,15 +62,9 @@ impl RunState {
                 self.work_mut(*visit)?.remembered += 1;
                 self.histories.entry(role.clone()).or_default().add(messages, *keep as usize);
             }
-            Event::EffectRequested { effect, request, deadline } => self.work_mut(effect.visit)?.effects.push(Effect {
-                id: *effect,
-                request: request.clone(),
-                requested_at: at,
-                deadline: *deadline,
-                dispatch: None,
-                report: ChildReport::default(),
-                result: None,
-            }),
+            Event::EffectRequested { effect, request, deadline } => {
+                self.request(Effect::requested(*effect, request.clone(), at, *deadline))?;
+            }
             Event::EffectDispatched { effect, dispatch } => self.effect_mut(*effect)?.dispatch = Some(dispatch.clone()),
             Event::ChildReported { effect, report } => {
                 self.effect_mut(*effect)?.report = report.clone();
@@ -79,7 +76,8 @@ impl RunState {
                 report.waits.retain(|wait| (&wait.run_id, &wait.step_name) != (to, &signal.step));
                 report.is_idle = false;
             }
-            Event::EffectSettled { effect, result } => self.settle(*effect, result)?,
+            Event::EffectSettled { effect, result } => self.settle(*effect, result, at)?,
+            Event::FunctionRan { effect, slice } => self.note_slice(*effect, slice, at)?,
             Event::SignalHeld(signal) => self.hold(signal, at),
             Event::StepFinished { visit, outcome } => self.finish(*visit, outcome)?,
             Event::RetryScheduled { visit, due } => self.visits.get_mut(visit)?.phase = Phase::BackingOff { due: *due },
@@ -88,7 +86,7 @@ impl RunState {
                 (visit.attempt, visit.phase) = (visit.attempt + 1, Phase::working(*deadline));
             }
             Event::RunCompleted { output } => {
-                self.ending = Some(Ok(output.as_ref().unwrap_or(self.latest_output()).clone()));
+                self.ending = Some(Ok(output.clone().unwrap_or_else(|| self.next_input())));
             }
             Event::RunFailed { error } => {
                 let is_unknown = self.outstanding_effects().any(Effect::is_unsafe_to_abandon);
@@ -99,16 +97,26 @@ impl RunState {
         Some(())
     }
 
+    fn start_afresh(&mut self, stage: Option<StageState>) {
+        (self.stage, self.variables) = (stage, Variables::default());
+        self.histories.clear();
+    }
+
     fn start_step(&mut self, id: VisitId, step: &Cursor, input: Option<&Text>, deadline: Option<Timestamp>) {
-        if self.path.len() == PATH_LENGTH {
+        match step.part {
+            Part::Initialize => self.start_afresh(Some(StageState::default())),
+            Part::Main => self.path.push_back(step.step_name.clone()),
+            Part::Save => {}
+        }
+        if self.path.len() > PATH_LENGTH {
             self.path.pop_front();
         }
-        self.path.push_back(step.step_name.clone());
+        self.stage.iter_mut().for_each(StageState::begin_step);
         let visit = Visit {
             id,
             parent: None,
             name: step.step_name.clone(),
-            input: input.unwrap_or(self.latest_output()).clone(),
+            input: input.cloned().unwrap_or_else(|| self.next_input()),
             attempt: 1,
             step: step.clone(),
             slots: Vec::new(),
@@ -146,7 +154,23 @@ impl RunState {
         Some(())
     }
 
-    fn settle(&mut self, id: EffectId, result: &Result<Value>) -> Option<()> {
+    fn request(&mut self, mut effect: Effect) -> Option<()> {
+        if matches!(effect.request, EffectRequest::Function(_)) {
+            effect.frame = Some(Box::new(Frame::new(self.stage.as_ref()?.value.clone())));
+        }
+        self.closed_task.take_if(|_| effect.awaited_task().is_some());
+        self.work_mut(effect.id.visit).map(|work| work.effects.push(effect))
+    }
+
+    fn note_slice(&mut self, function: EffectId, slice: &SliceRecord, at: Timestamp) -> Option<()> {
+        if let Some(write) = &slice.state {
+            self.stage.as_mut()?.write(write);
+        }
+        self.has_unknown_effect |= self.work_mut(function.visit)?.note_slice(function, slice, at)?;
+        self.settle(function, slice.result.as_ref()?, at)
+    }
+
+    fn settle(&mut self, id: EffectId, result: &Result<Value>, at: Timestamp) -> Option<()> {
         let effect = self.effect_mut(id)?;
         let is_unknown = result.as_ref().is_err_and(|error| match error.code {
             _ if error.report.deliberate => false,
@@ -154,15 +178,21 @@ impl RunState {
             ErrorCode::StepTimedOut => effect.is_unsafe_to_abandon(),
             _ => false,
         });
-        effect.result = Some(result.clone());
-        effect.report = ChildReport::default();
-        if let EffectRequest::Answer(wait) = &effect.request
-            && let Subject::Signal { name } = wait.subject.clone()
-        {
-            let step = &self.visits.get(&id.visit)?.name;
-            self.held_signals.retain(|held| (&held.step, &held.name) != (step, &name));
+        self.has_unknown_effect |= self.work_mut(id.visit)?.settle(id, result.clone(), at)? || is_unknown;
+
+        let visit = self.visits.get(&id.visit)?;
+        let effect = visit.work()?.effect(id)?;
+        let EffectRequest::Answer(wait) = &effect.request else { return Some(()) };
+        match &wait.subject {
+            Subject::Signal { name } => {
+                self.held_signals.retain(|held| (&held.step, &held.name) != (&visit.name, name))
+            }
+            Subject::AgentTask(task) => {
+                let ends = |made: &Move| matches!(made.kind, MoveKind::Complete { .. } | MoveKind::Fail { .. });
+                self.closed_task = effect.clients_move().filter(ends).map(|made| (task.clone(), made));
+            }
+            _ => {}
         }
-        self.has_unknown_effect |= is_unknown;
         Some(())
     }
 
@@ -178,8 +208,10 @@ impl RunState {
         self.abandon_below(id);
         let visit = self.visits.get_mut(&id)?;
         let work = visit.work()?;
-        self.has_unknown_effect |= work.outstanding().is_some_and(Effect::is_unsafe_to_abandon);
-        self.variables.record(&visit.name, &visit.input, outcome, work.cache_claim.as_ref());
+        self.has_unknown_effect |= work.outstanding().any(Effect::is_unsafe_to_abandon);
+        if visit.is_main() {
+            self.variables.record(&visit.name, &visit.input, outcome, work.cache_claim.as_ref());
+        }
         let Some(parent) = visit.parent else {
             visit.phase = Phase::Finished(outcome.clone());
             return Some(());
@@ -204,7 +236,7 @@ impl RunState {
             if is_below {
                 above.insert(*id);
                 self.has_unknown_effect |=
-                    visit.work().and_then(Work::outstanding).is_some_and(Effect::is_unsafe_to_abandon);
+                    visit.work().is_some_and(|work| work.outstanding().any(Effect::is_unsafe_to_abandon));
             }
             !is_below
         });
@@ -215,7 +247,7 @@ impl RunState {
     }
 
     fn effect_mut(&mut self, id: EffectId) -> Option<&mut Effect> {
-        self.work_mut(id.visit)?.effects.get_mut(id.sequence as usize)
+        self.work_mut(id.visit)?.effect_mut(id)
     }
 }
 

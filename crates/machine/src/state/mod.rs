@@ -1,6 +1,9 @@
 //! What a run's events add up to, and what can be read off that.
 
 mod fold;
+mod frame;
+mod stage;
+mod task;
 mod variables;
 mod visit;
 
@@ -10,11 +13,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::{EffectId, EffectRequest};
+use toolwright_model::function::{Answer, Turn};
 use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Outcome, Record, RunStart, VisitId};
+use toolwright_model::task::{Move, OpenTask};
 use toolwright_model::wait::OpenWait;
 use toolwright_model::{Error, Result, Text, Timestamp};
 
+pub(crate) use self::stage::StageState;
+pub use self::task::{Receipt, Task};
 pub(crate) use self::variables::{StepResult, Variables};
 pub use self::visit::{Effect, Visit};
 pub(crate) use self::visit::{Locals, Phase, Work};
@@ -33,6 +40,10 @@ pub struct RunState {
     pub has_unknown_effect: bool,
     /// The same, of any step so far.
     pub had_unknown_effect: bool,
+    /// How a client ended the last Agent task, until the next begins. It may ask again, if it missed the reply.
+    pub closed_task: Option<(OpenTask, Move)>,
+    /// Present from the moment that a stage with a State is entered.
+    pub(crate) stage: Option<StageState>,
     /// The graph that has replaced the one that the run started on, and its input.
     pub(crate) replacement: Option<(Arc<Graph>, Text)>,
     /// The current or last top-level step, which is the first, and its sub-steps that are in progress.
@@ -52,7 +63,7 @@ pub(crate) struct History {
 
 impl RunState {
     /// Changes whenever the serialized form does, so that an older snapshot is ignored rather than misread.
-    pub const SNAPSHOT_FORMAT: u32 = 1;
+    pub const SNAPSHOT_FORMAT: u32 = 2;
 
     /// The state after a `RunStarted` event.
     pub fn started(start: RunStart, at: Timestamp) -> Self {
@@ -64,6 +75,8 @@ impl RunState {
             ending: None,
             has_unknown_effect: false,
             had_unknown_effect: false,
+            closed_task: None,
+            stage: None,
             replacement: None,
             visits: BTreeMap::new(),
             last_visit: VisitId::default(),
@@ -104,8 +117,7 @@ impl RunState {
 
     /// An effect of an attempt that is still in progress, settled or not.
     pub fn effect(&self, id: EffectId) -> Option<&Effect> {
-        let effect = self.visits.get(&id.visit)?.work()?.effects.get(id.sequence as usize);
-        effect.filter(|effect| effect.id == id && self.ending.is_none())
+        self.work(id.visit)?.effect(id).filter(|_| self.ending.is_none())
     }
 
     pub fn outstanding(&self, id: EffectId) -> Option<&Effect> {
@@ -114,7 +126,20 @@ impl RunState {
 
     /// The effects that the run is waiting for. One that drops out of this list unsettled is to be abandoned.
     pub fn outstanding_effects(&self) -> impl Iterator<Item = &Effect> {
-        self.open_visits().filter_map(|visit| visit.work()?.outstanding())
+        self.open_visits().filter_map(Visit::work).flat_map(Work::outstanding)
+    }
+
+    /// All that it takes to bring the function that serves an effect to its next slice: the State that it began on,
+    /// and its turns so far.
+    pub fn history(&self, function: EffectId) -> Option<(Option<Text>, Vec<Turn>)> {
+        let (work, frame) = (self.work(function.visit)?, self.outstanding(function)?.frame.as_ref()?);
+        Some((frame.state.clone(), (0..frame.turns()).map(|index| work.turn(frame, index)).collect::<Option<_>>()?))
+    }
+
+    /// The answer of the last of those turns.
+    pub fn next_answer(&self, function: EffectId) -> Option<Answer> {
+        let frame = self.outstanding(function)?.frame.as_ref()?;
+        self.work(function.visit)?.answer(frame, frame.turns().checked_sub(1)?)
     }
 
     /// When the run next has something to do, even if no effect settles.
@@ -130,7 +155,9 @@ impl RunState {
     /// What the run and those that it has called wait to be told, oldest first.
     pub fn open_waits(&self) -> Vec<OpenWait> {
         let mut waits = Vec::new();
-        for (visit, effect) in self.open_visits().filter_map(|visit| Some((visit, visit.work()?.outstanding()?))) {
+        for (visit, effect) in
+            self.outstanding_effects().filter_map(|effect| Some((self.visit(effect.id.visit)?, effect)))
+        {
             waits.extend_from_slice(&effect.report.waits);
             if let EffectRequest::Answer(wait) = &effect.request {
                 waits.push(OpenWait {
@@ -181,7 +208,8 @@ impl RunState {
         let step = self.visit(effect.id.visit).map_or("", |visit| &visit.name);
         // A connector step's further effects are further tries of the same request.
         let number = if matches!(effect.request, EffectRequest::Connector(_)) { 0 } else { effect.id.sequence };
-        format!("{} {top} {number} {step}", self.start.seed.as_str())
+        let host_call = effect.id.host_call.map(|index| format!(".{index}")).unwrap_or_default();
+        format!("{} {top} {number}{host_call} {step}", self.start.seed.as_str())
     }
 
     /// The runs that are serving the outstanding effects.
@@ -196,6 +224,10 @@ impl RunState {
         self.visits.values().next()
     }
 
+    pub(crate) fn work(&self, visit: VisitId) -> Option<&Work> {
+        self.visits.get(&visit)?.work()
+    }
+
     pub(crate) fn open_visits(&self) -> impl Iterator<Item = &Visit> {
         self.visits.values().filter(|_| self.ending.is_none())
     }
@@ -203,7 +235,7 @@ impl RunState {
     /// Whether its step kind has a move to make: all that it asked for is done.
     pub(crate) fn is_ready(&self, visit: &Visit) -> bool {
         visit.work().is_some_and(|work| {
-            !work.has_sub_steps() && work.outstanding().is_none() && !self.awaits_cache(visit, work)
+            !work.has_sub_steps() && work.outstanding().next().is_none() && !self.awaits_cache(visit, work)
         })
     }
 
@@ -215,7 +247,11 @@ impl RunState {
     }
 
     /// What the next top-level step gets unless its `StepStarted` says otherwise.
-    pub(crate) fn latest_output(&self) -> &Text {
+    pub(crate) fn next_input(&self) -> Text {
+        self.stage.as_ref().map_or_else(|| self.latest_output().clone(), StageState::text)
+    }
+
+    fn latest_output(&self) -> &Text {
         match self.top() {
             None => self.replacement.as_ref().map_or(&self.start.input, |(_, input)| input),
             Some(Visit { phase: Phase::Finished(Outcome { output: Some(output), .. }), .. }) => output,
@@ -223,9 +259,10 @@ impl RunState {
         }
     }
 
-    /// How many bytes the variables and the conversations hold.
+    /// How many bytes the variables, the conversations and the host calls hold.
     pub(crate) fn size(&self) -> usize {
-        self.variables.size() + self.histories.values().map(|history| history.bytes).sum::<usize>()
+        let host_calls = self.visits.values().filter_map(Visit::work).map(|work| work.host_call_bytes);
+        self.variables.size() + self.histories.values().map(|history| history.bytes).chain(host_calls).sum::<usize>()
     }
 
     /// Whether another step is already working out the value for the key that this one claimed.

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_model::effect::{EffectId, EffectRequest};
-use toolwright_model::journal::{ChildReport, Cursor, Dispatch, Outcome, SubStepPlan, VisitId};
+use toolwright_model::journal::{ChildReport, Cursor, Dispatch, Outcome, Part, SubStepPlan, VisitId};
 use toolwright_model::{ContentHash, Result, Text, Timestamp};
+
+use super::frame::{Frame, Origin};
 
 pub(crate) type Locals = BTreeMap<String, String>;
 
@@ -48,8 +50,11 @@ pub(crate) enum Phase {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Work {
     pub deadline: Option<Timestamp>,
-    /// An attempt asks for one effect at a time. What runs side by side is sub-steps.
+    /// An attempt asks for one effect at a time. What runs side by side is sub-steps, and host calls.
     pub effects: Vec<Effect>,
+    /// Those of the functions that serve the last effect. They are forgotten once it is settled.
+    pub host_calls: Vec<Effect>,
+    pub host_call_bytes: usize,
     pub queue: VecDeque<SubStepPlan>,
     pub concurrency: u64,
     pub is_race: bool,
@@ -72,9 +77,19 @@ pub struct Effect {
     /// From the run that serves it, if one does.
     pub(crate) report: ChildReport,
     pub(crate) result: Option<Result<Value>>,
+    pub(crate) settled_at: Option<Timestamp>,
+    /// Present while a function serves it.
+    pub(crate) frame: Option<Box<Frame>>,
+    /// Present if it is a host call.
+    pub(crate) origin: Option<Origin>,
 }
 
 impl Visit {
+    /// Whether it is a step or a sub-step itself, and not what goes before or after one in a stage.
+    pub fn is_main(&self) -> bool {
+        self.step.part == Part::Main
+    }
+
     pub(crate) fn work(&self) -> Option<&Work> {
         match &self.phase {
             Phase::Working(work) => Some(work),
@@ -97,8 +112,23 @@ impl Phase {
 }
 
 impl Work {
-    pub(crate) fn outstanding(&self) -> Option<&Effect> {
-        self.effects.last().filter(|effect| effect.result.is_none())
+    pub(crate) fn outstanding(&self) -> impl Iterator<Item = &Effect> {
+        self.effects.last().into_iter().chain(&self.host_calls).filter(|effect| effect.result.is_none())
+    }
+
+    pub(super) fn effect(&self, id: EffectId) -> Option<&Effect> {
+        let found = match id.host_call {
+            None => self.effects.get(id.sequence as usize),
+            Some(index) => self.host_calls.get(index as usize),
+        };
+        found.filter(|effect| effect.id == id)
+    }
+
+    pub(super) fn effect_mut(&mut self, id: EffectId) -> Option<&mut Effect> {
+        match id.host_call {
+            None => self.effects.get_mut(id.sequence as usize),
+            Some(index) => self.host_calls.get_mut(index as usize),
+        }
     }
 
     pub(super) fn has_sub_steps(&self) -> bool {
@@ -107,6 +137,31 @@ impl Work {
 }
 
 impl Effect {
+    pub(super) fn requested(id: EffectId, request: EffectRequest, at: Timestamp, deadline: Option<Timestamp>) -> Self {
+        Self {
+            id,
+            request,
+            requested_at: at,
+            deadline,
+            dispatch: None,
+            report: ChildReport::default(),
+            result: None,
+            settled_at: None,
+            frame: None,
+            origin: None,
+        }
+    }
+
+    /// Whether a function serves it, which is run slice by slice and not performed.
+    pub fn is_function(&self) -> bool {
+        self.frame.is_some()
+    }
+
+    /// Whether a function serves it, and waits for its host calls.
+    pub fn is_blocked(&self) -> bool {
+        self.frame.as_ref().is_some_and(|frame| !frame.can_go_on())
+    }
+
     /// Whether giving up on it leaves us unable to say if it happened.
     pub fn is_unsafe_to_abandon(&self) -> bool {
         self.result.is_none()
@@ -119,6 +174,8 @@ impl Effect {
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        matches!(self.request, EffectRequest::Answer(_) | EffectRequest::Timer) || self.report.is_idle
+        matches!(self.request, EffectRequest::Answer(_) | EffectRequest::Timer)
+            || self.report.is_idle
+            || self.is_blocked()
     }
 }

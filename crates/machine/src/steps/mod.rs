@@ -2,9 +2,11 @@
 //!
 //! A kind is asked only when all that it requested is done, so none of them waits, counts or keeps anything.
 
+pub(crate) mod agent;
 mod ask;
 mod assign;
 mod cache;
+mod code;
 mod conditional;
 mod connector_call;
 mod delay;
@@ -23,6 +25,7 @@ mod race;
 mod reflect;
 mod retrieve_facts;
 mod secure_input;
+mod stage;
 mod switch;
 mod tool_call;
 mod transform;
@@ -39,8 +42,9 @@ use serde_json::Value;
 use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::expression::Interpolation;
-use toolwright_model::graph::{Action, Graph};
-use toolwright_model::journal::{Batch, Outcome};
+use toolwright_model::function::Function;
+use toolwright_model::graph::{Action, Graph, Step};
+use toolwright_model::journal::{Batch, Outcome, Part};
 use toolwright_model::{ContentHash, Error, ErrorCode, Result, Text, Timestamp};
 
 use crate::expression::Evaluator;
@@ -50,6 +54,8 @@ pub(crate) struct StepContext<'a> {
     pub input: &'a str,
     pub evaluator: Evaluator<'a>,
     pub graph: &'a Graph,
+    /// The top-level step that it is, or is a part of.
+    pub step: &'a Step,
     pub role: Option<&'a str>,
     pub state: &'a RunState,
     pub visit: &'a Visit,
@@ -87,10 +93,13 @@ pub(crate) fn advance<'a>(action: &'a Action, context: &StepContext<'a>) -> Resu
         )));
     }
     match action {
-        Action::Agent(_) | Action::Code(_) => Err(step_failure("this step cannot run")),
+        _ if context.visit.step.part == Part::Initialize => stage::initialize(context),
+        _ if context.visit.step.part == Part::Save => stage::save(context),
+        Action::Agent(step) => agent::advance(step, context),
         Action::Assign(step) => assign::advance(step, context),
         Action::Cache(step) => cache::advance(step, context),
         Action::Checkpoint => Ok(Progress::Done(Outcome::default())),
+        Action::Code(step) => code::advance(step, context),
         Action::Conditional(step) => conditional::advance(step, context),
         Action::ConnectorCall(step) => connector_call::advance(step, context),
         Action::Delay(step) => delay::advance(step, context),
@@ -153,6 +162,10 @@ impl<'a> StepContext<'a> {
 impl Progress {
     fn request(request: EffectRequest) -> Self {
         Self::Request { request, deadline: None }
+    }
+
+    fn function(function: Function) -> Self {
+        Self::request(EffectRequest::Function(function))
     }
 
     /// Passes the input on, down the branch with this key.

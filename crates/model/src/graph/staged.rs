@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Graph;
 use crate::package::Export;
-use crate::{Text, is_default};
+use crate::{Error, Result, Text, is_default};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StateDefinition {
@@ -67,5 +68,26 @@ impl Agent {
             AgentTool::Package(export) => Some(export),
             AgentTool::Catalog(_) => None,
         })
+    }
+}
+
+impl Asset {
+    /// Fails if it is too large to hand to an Agent.
+    pub fn read(&self) -> Result<Text> {
+        const LARGEST: usize = 1 << 20;
+        let size = if self.is_base64 { self.content.trim_end_matches('=').len() * 3 / 4 } else { self.content.len() };
+        if size > LARGEST {
+            return Err(Error::invalid_request(format!(
+                "`{}` has {size} bytes, and an Agent reads at most 1 MiB",
+                self.name
+            )));
+        }
+        Ok(self.content.clone())
+    }
+}
+
+impl Graph {
+    pub fn skills_of(&self, agent: &Agent) -> impl Iterator<Item = &Skill> {
+        agent.skills.iter().filter_map(|index| self.skills.get(*index))
     }
 }

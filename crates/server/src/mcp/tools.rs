@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::identity::Role;
-use toolwright_model::{Error, ErrorCode, Result, RunId};
+use toolwright_model::{Error, ErrorCode, Result, RunId, json};
 use toolwright_runtime::operations::{
     self, AnswerAsk, Flow, GetRun, Nature, Operation, OutputShape, RetryRun, Row, SignalRun, ToolCall, ToolList,
     ToolResult, WorkflowExecute,
@@ -178,28 +178,9 @@ fn script_tool(tool: &ListedTool) -> Tool {
     match OutputShape::of(&tool.output_schema) {
         OutputShape::Unconstrained => listed,
         OutputShape::Object => listed.with_raw_output_schema(object(tool.output_schema.clone())),
-        OutputShape::Other => listed.with_raw_output_schema(object(wrap(tool.output_schema.clone()))),
-    }
-}
-
-fn wrap(mut schema: Value) -> Value {
-    move_references(&mut schema);
-    json!({"type": "object", "properties": {WRAPPER: schema}, "required": [WRAPPER]})
-}
-
-/// A recursive schema refers to places under its root, and the root is about to move.
-fn move_references(schema: &mut Value) {
-    match schema {
-        Value::Object(keywords) => {
-            if let Some(Value::String(target)) = keywords.get_mut("$ref")
-                && target.starts_with('#')
-            {
-                target.insert_str(1, &format!("/properties/{WRAPPER}"));
-            }
-            keywords.values_mut().for_each(move_references);
+        OutputShape::Other => {
+            listed.with_raw_output_schema(object(json::wrap_schema(tool.output_schema.clone(), WRAPPER)))
         }
-        Value::Array(schemas) => schemas.iter_mut().for_each(move_references),
-        _ => {}
     }
 }
 
