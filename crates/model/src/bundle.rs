@@ -44,7 +44,20 @@ pub enum Summary {
         grants: Grants,
         /// Present if it is a tool as well.
         contract: Option<Arc<ToolContract>>,
+        /// Present if it is a staged package.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        package: Option<PackageSummary>,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PackageSummary {
+    /// From its `package.json`.
+    pub name: Option<String>,
+    pub has_agents: bool,
+    /// An operator's own files hold the project without declaring it.
+    pub is_operators: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,7 +106,25 @@ impl Summary {
         }
     }
 
+    pub fn package(&self) -> Option<&PackageSummary> {
+        match self {
+            Self::Script(_) => None,
+            Self::Workflow { package, .. } => package.as_ref(),
+        }
+    }
+
+    pub fn is_operators_package(&self) -> bool {
+        self.package().is_some_and(|package| package.is_operators)
+    }
+
+    /// What its runs and calls hold.
     pub fn grants(&self) -> Grants {
+        let declared = self.declared_grants();
+        if self.is_operators_package() { Grants { project: true, commands: true, ..declared } } else { declared }
+    }
+
+    /// What an author's next revision of it may keep.
+    pub fn declared_grants(&self) -> Grants {
         match self {
             Self::Script(_) => Grants::default(),
             Self::Workflow { grants, .. } => grants.clone(),

@@ -42,3 +42,9 @@ pub enum MoveKind {
     Complete { result: Value },
     Fail { message: String },
 }
+
+impl MoveKind {
+    pub fn ends_the_task(&self) -> bool {
+        matches!(self, Self::Complete { .. } | Self::Fail { .. })
+    }
+}

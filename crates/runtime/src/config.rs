@@ -1,6 +1,7 @@
 //! `toolwright.toml`.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -39,11 +40,21 @@ pub struct ServerConfig {
     pub public_url: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct McpConfig {
     /// Trusts an agent to pass on a person's yes or no.
     pub relay_confirmations: bool,
+    /// The client that starts a run plays its Agent steps.
+    pub client_agents: bool,
+    /// After this long without a move, another client may take a claimed task over.
+    pub claim_idle_ms: u64,
+}
+
+impl Default for McpConfig {
+    fn default() -> Self {
+        Self { relay_confirmations: false, client_agents: true, claim_idle_ms: 30 * 60 * 1_000 }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -61,7 +72,7 @@ struct ScopeConfig {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "toml::Table")]
-struct Vars(Map<String, Value>);
+struct Vars(Arc<Map<String, Value>>);
 
 impl Config {
     /// `file` is only for the diagnostic.
@@ -75,13 +86,15 @@ impl Config {
             return Err(diagnostic.with_hint("a limit cannot be turned off; give it a large value instead").into());
         }
         for scope in config.scopes.values_mut() {
-            scope.vars.0 = config.vars.0.clone().into_iter().chain(std::mem::take(&mut scope.vars.0)).collect();
+            let overlaid =
+                config.vars.0.iter().chain(&*scope.vars.0).map(|(name, value)| (name.clone(), value.clone()));
+            scope.vars.0 = Arc::new(overlaid.collect());
         }
         Ok(config)
     }
 
     /// `[vars]`, overlaid with `[scopes.NAME.vars]`.
-    pub(crate) fn vars(&self, scope: &Scope) -> &Map<String, Value> {
+    pub(crate) fn vars(&self, scope: &Scope) -> &Arc<Map<String, Value>> {
         &self.scopes.get(scope).map_or(&self.vars, |scope| &scope.vars).0
     }
 }
@@ -101,8 +114,12 @@ fn explain(message: &str, location: Location) -> Diagnostic {
 
 impl From<toml::Table> for Vars {
     fn from(table: toml::Table) -> Self {
-        Self(table.into_iter().map(|(name, value)| (name, to_json(value))).collect())
+        Self(Arc::new(to_object(table)))
     }
+}
+
+fn to_object(table: toml::Table) -> Map<String, Value> {
+    table.into_iter().map(|(name, value)| (name, to_json(value))).collect()
 }
 
 /// A date becomes its text. Serde alone would make it an object with a private key.
@@ -110,7 +127,7 @@ fn to_json(value: toml::Value) -> Value {
     match value {
         toml::Value::Datetime(time) => time.to_string().into(),
         toml::Value::Array(items) => items.into_iter().map(to_json).collect(),
-        toml::Value::Table(table) => Vars::from(table).0.into(),
+        toml::Value::Table(table) => to_object(table).into(),
         scalar => serde_json::to_value(scalar).unwrap_or_default(),
     }
 }

@@ -21,12 +21,13 @@ mod tokens;
 mod vault;
 mod workspace;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use toolwright_model::{Result, RunId, Scope};
+use toolwright_model::{Diagnostic, EntryId, Result, RunId, Scope};
 use toolwright_sandbox::Sandbox;
 pub use toolwright_sandbox::{THIRD_PARTY_NOTICES, WORKER_ARGUMENT, run_worker};
 use toolwright_store::Store;
@@ -59,6 +60,8 @@ pub struct Runtime {
     tokens: Tokens,
     /// Workspaces load one at a time, so that two commands with the same files do not race to promote them.
     loading: tokio::sync::Mutex<()>,
+    /// Of the workflows whose files did not compile when they were last loaded.
+    load_errors: parking_lot::Mutex<HashMap<(Scope, EntryId), Vec<Diagnostic>>>,
     /// Operations that change something. They finish even if their caller goes away.
     changes: TaskTracker,
     closing: CancellationToken,
@@ -87,7 +90,19 @@ impl Runtime {
                 data_folder,
                 runtime.clone(),
             );
-            Self { config, store, builder, catalog, calls, runs, tokens, loading: Default::default(), changes, closing }
+            Self {
+                config,
+                store,
+                builder,
+                catalog,
+                calls,
+                runs,
+                tokens,
+                loading: Default::default(),
+                load_errors: Default::default(),
+                changes,
+                closing,
+            }
         }))
     }
 

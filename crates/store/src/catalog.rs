@@ -99,6 +99,17 @@ impl Store {
         .await
     }
 
+    /// The revision of each workflow that was compiled last, unless it is the live one.
+    pub async fn drafted_workflows(&self, scope: &Scope) -> Result<Vec<LiveRow>> {
+        self.all(sql!(
+            "SELECT e.id, b.revision, b.summary FROM entries e
+             JOIN bundles b ON b.scope = e.scope AND b.entry = e.key AND b.revision = e.latest_revision
+             WHERE e.scope = $1 AND e.kind = 'workflow' AND e.latest_revision <> COALESCE(e.live_revision, 0)",
+            scope
+        ))
+        .await
+    }
+
     pub async fn revisions(&self, scope: &Scope, id: &EntryId) -> Result<Vec<RevisionRow>> {
         self.all(sql!("SELECT * FROM revisions WHERE scope = $1 AND entry = $2 ORDER BY revision", scope, id.key()))
             .await

@@ -37,13 +37,15 @@ pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
     });
     let tools = connection.send(ToolList::default()).await?.tools;
     let tools: HashMap<String, &ToolName> = tools.iter().map(|tool| (tool.entry.key(), &tool.name)).collect();
-    let workflows = connection.send(ListWorkflows {}).await?.workflows.into_iter().map(|workflow| Entry {
-        connection,
-        tool: tools.get(&workflow.flow_name.key()).copied().cloned(),
-        id: workflow.flow_name,
-        kind: EntryKind::Workflow,
-        live_revision: workflow.live_revision,
-        latest_revision: workflow.latest_revision,
+    let workflows = connection.send(ListWorkflows {}).await?.workflows.into_iter().filter_map(|workflow| {
+        Some(Entry {
+            connection,
+            tool: tools.get(&workflow.flow_name.key()).copied().cloned(),
+            id: workflow.flow_name,
+            kind: EntryKind::Workflow,
+            live_revision: workflow.live_revision,
+            latest_revision: workflow.latest_revision?,
+        })
     });
     Ok(scripts.chain(workflows).collect())
 }

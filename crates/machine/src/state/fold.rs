@@ -7,7 +7,6 @@ use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::SliceRecord;
 use toolwright_model::journal::{Cursor, Event, HeldSignal, Outcome, Part, Record, SubStepInput, VisitId};
-use toolwright_model::task::{Move, MoveKind};
 use toolwright_model::wait::Subject;
 use toolwright_model::{ErrorCode, Result, Text, Timestamp, json};
 
@@ -188,8 +187,8 @@ impl RunState {
                 self.held_signals.retain(|held| (&held.step, &held.name) != (&visit.name, name))
             }
             Subject::AgentTask(task) => {
-                let ends = |made: &Move| matches!(made.kind, MoveKind::Complete { .. } | MoveKind::Fail { .. });
-                self.closed_task = effect.clients_move().filter(ends).map(|made| (task.clone(), made));
+                let closing = effect.clients_move().filter(|made| made.kind.ends_the_task());
+                self.closed_task = closing.map(|made| (task.clone(), made));
             }
             _ => {}
         }

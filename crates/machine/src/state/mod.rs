@@ -129,6 +129,11 @@ impl RunState {
         self.open_visits().filter_map(Visit::work).flat_map(Work::outstanding)
     }
 
+    /// Every host call so far under the same effect as this one, in order.
+    pub fn host_calls_of(&self, id: EffectId) -> &[Effect] {
+        self.work(id.visit).map_or(&[], |work| &work.host_calls)
+    }
+
     /// All that it takes to bring the function that serves an effect to its next slice: the State that it began on,
     /// and its turns so far.
     pub fn history(&self, function: EffectId) -> Option<(Option<Text>, Vec<Turn>)> {

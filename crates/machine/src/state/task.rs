@@ -42,6 +42,11 @@ impl<'a> Task<'a> {
         self.effects.iter().rev().find_map(Effect::clients_move)
     }
 
+    /// It stays open while a Tool runs, but not while a result is being checked.
+    pub fn is_open(&self) -> bool {
+        self.idle_since().is_some() || self.last_move().is_some_and(|made| !made.kind.ends_the_task())
+    }
+
     /// Since when it has been the client's turn, if it is.
     pub fn idle_since(&self) -> Option<Timestamp> {
         let last = self.effects.last()?;

@@ -1,8 +1,10 @@
 //! What only a package has: State, Code, Agents and their Skills.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::Graph;
+use super::{Action, Graph, ModelRole, OnError, Step, Target};
 use crate::package::Export;
 use crate::{Error, Result, Text, is_default};
 
@@ -56,6 +58,12 @@ pub struct Asset {
 }
 
 impl Agent {
+    /// What picks its model and its catalog tools.
+    pub fn role(&self) -> ModelRole {
+        let tools = Some(self.catalog_tools().map(String::from).collect());
+        ModelRole { provider: Some(self.llm.clone()), tools, ..ModelRole::plain(&self.llm) }
+    }
+
     pub fn catalog_tools(&self) -> impl Iterator<Item = &str> {
         self.tools.iter().filter_map(|tool| match tool {
             AgentTool::Catalog(name) => Some(name.as_str()),
@@ -87,6 +95,29 @@ impl Asset {
 }
 
 impl Graph {
+    /// Whether some way along the routes of its stages leads to the end, and through no step that is `avoided`.
+    pub fn can_end_without(&self, avoided: impl Fn(&Step) -> bool) -> bool {
+        let (mut pending, mut seen) = (vec![(0, Target::Stage(0))], HashSet::new());
+        while let Some((from, target)) = pending.pop() {
+            let (stage, index) = match target {
+                Target::End => return true,
+                Target::Stage(stage) => (stage, 0),
+                Target::Step(index) => (from, index),
+            };
+            let step = &self.stages[stage].steps[index];
+            if seen.insert((stage, index)) && !avoided(step) {
+                let on_error = if let OnError::Route(target) = &step.on_error { Some(target) } else { None };
+                pending.extend(step.routes.branches.values().chain(on_error).map(|target| (stage, *target)));
+            }
+        }
+        false
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = (&Agent, &Step)> {
+        self.steps()
+            .filter_map(|step| if let Action::Agent(agent) = &step.action { Some((&**agent, step)) } else { None })
+    }
+
     pub fn skills_of(&self, agent: &Agent) -> impl Iterator<Item = &Skill> {
         agent.skills.iter().filter_map(|index| self.skills.get(*index))
     }

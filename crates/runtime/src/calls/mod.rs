@@ -67,6 +67,10 @@ impl Calls {
         Self { config, catalog, sandbox, recorder: Recorder::new(store) }
     }
 
+    pub(crate) fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
     /// Picks the revision that answers for a tool's name.
     pub(crate) async fn pick(&self, scope: &Scope, name: &str) -> Result<Arc<Compiled>> {
         let pin = self.catalog.live(scope).await?.tool(name)?;

@@ -121,7 +121,7 @@ impl<'a> Rehearsal<'a> {
             variables: [].into(),
             grants: target.summary.grants(),
             parent: None,
-            heritage: Heritage::default(),
+            heritage: Heritage { has_project: true, ..Heritage::default() },
         };
         let script = Arc::new(Mutex::new(Script { unused_mocks: mocks, ..Script::default() }));
         let port = MockedPort {
@@ -132,7 +132,7 @@ impl<'a> Rehearsal<'a> {
             run: start.clone(),
         };
         let state = RunState::started(start, now.unwrap_or(FIXED_TIME));
-        let stepper = runs::Stepper::new(&self.runtime.config, self.scope, target.graph()?, state, Arc::new(port));
+        let stepper = runs::Stepper::new(&self.runtime.runs, self.scope, target.graph()?, state, Arc::new(port));
         let (state, path) = runs::rehearse(stepper, &self.runtime.config.limits).await?;
         Ok(Rehearsed { state, path, effects: std::mem::take(&mut script.lock().requests) })
     }

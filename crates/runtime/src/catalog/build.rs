@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use toolwright_compile::UnlinkedWorkflow;
 use toolwright_model::bundle::{Body, Bundle, EntryKind, SourceFiles, Summary};
 use toolwright_model::case::Case;
 use toolwright_model::contract::ToolContract;
@@ -24,9 +25,23 @@ pub(crate) struct Built {
     pub bundle: Bundle,
 }
 
+/// Whose files they are. It matters only for a package: an operator's holds the project without declaring it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Provenance {
+    Author,
+    Operator,
+}
+
+impl Provenance {
+    pub(crate) fn of(summary: &Summary) -> Self {
+        if summary.is_operators_package() { Self::Operator } else { Self::Author }
+    }
+}
+
 /// What makes two sets of files the same revision. A byte-order mark or CRLF makes no difference.
-pub(crate) fn source_hash(files: &SourceFiles) -> ContentHash {
-    ContentHash::of(serde_json::json!(toolwright_compile::normalize(files)).to_string())
+pub(crate) fn source_hash(files: &SourceFiles, provenance: Provenance) -> ContentHash {
+    let mark = if provenance == Provenance::Operator { "operator " } else { "" };
+    ContentHash::of(format!("{mark}{}", serde_json::json!(toolwright_compile::normalize(files))))
 }
 
 impl Builder {
@@ -57,29 +72,44 @@ impl Builder {
         scope: &Scope,
         kind: EntryKind,
         files: &SourceFiles,
+        provenance: Provenance,
         known_tools: impl FnOnce() -> Vec<ToolName>,
     ) -> Result<Diagnosed<Built>> {
-        let (files, limits) = (toolwright_compile::normalize(files), self.limits);
+        let files = toolwright_compile::normalize(files);
         match kind {
             EntryKind::Script => self.build_script(scope, files).await,
-            EntryKind::Workflow => {
-                let compile = move || toolwright_compile::workflow(&files, &limits);
-                let Diagnosed { output, mut diagnostics } = off_thread(compile).await?;
-                let built = output.map(|toolwright_compile::Workflow { graph, cases, .. }| {
-                    diagnostics.extend(unknown_tools(&graph, &known_tools()));
-                    diagnostics.extend(workflow::invalid_schema(&graph));
-                    diagnostics.extend(
-                        graph
-                            .tool
-                            .iter()
-                            .filter_map(|tool| reserved_name(Some(&tool.listing.name), tool.location.clone())),
-                    );
-                    let summary = workflow::summarize(&graph);
-                    Built { summary, bundle: Bundle { body: Body::Workflow(Arc::new(graph)), cases } }
-                });
-                Ok(Diagnosed::new(built, diagnostics))
-            }
+            EntryKind::Workflow => self.build_workflow(scope, files, provenance, known_tools).await,
         }
+    }
+
+    async fn build_workflow(
+        &self,
+        scope: &Scope,
+        files: SourceFiles,
+        provenance: Provenance,
+        known_tools: impl FnOnce() -> Vec<ToolName>,
+    ) -> Result<Diagnosed<Built>> {
+        let limits = self.limits;
+        let (unlinked, files) =
+            off_thread(move || (toolwright_compile::unlinked_workflow(&files, &limits), files)).await?;
+        let UnlinkedWorkflow { graph, cases, references, mut diagnostics, .. } = unlinked;
+        let mut package = None;
+        if !references.is_empty() {
+            let linked = self.sandbox.link_package(scope, &references, &files).await?;
+            diagnostics.extend(linked.diagnostics);
+            package = linked.output.map(Arc::new);
+        }
+        let built = graph.map(|graph| {
+            let graph = Graph { package, ..graph };
+            diagnostics.extend(workflow::clashing_tools(&graph));
+            diagnostics.extend(unknown_tools(&graph, &known_tools()));
+            diagnostics.extend(workflow::invalid_schema(&graph));
+            let tool = graph.tool.as_ref();
+            diagnostics.extend(tool.and_then(|tool| reserved_name(Some(&tool.listing.name), tool.location.clone())));
+            let summary = workflow::summarize(&graph, provenance);
+            Built { summary, bundle: Bundle { body: Body::Workflow(Arc::new(graph)), cases } }
+        });
+        Ok(Diagnosed::new(built, diagnostics))
     }
 
     async fn build_script(&self, scope: &Scope, files: SourceFiles) -> Result<Diagnosed<Built>> {

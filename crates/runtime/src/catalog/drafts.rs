@@ -8,7 +8,7 @@ use toolwright_model::effect::Pin;
 use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision};
 use toolwright_store::{AuditAction, Commit, NewRevision};
 
-use super::{Builder, Built, Catalog, Compiled, source_hash};
+use super::{Builder, Built, Catalog, Compiled, Provenance, source_hash};
 use crate::caller::Caller;
 use crate::fresh;
 
@@ -23,12 +23,14 @@ impl Catalog {
         kind: EntryKind,
         id: &EntryId,
         files: &SourceFiles,
+        provenance: Provenance,
     ) -> Result<Drafted> {
         if kind == EntryKind::Script {
             id.check_for_script()?;
         }
         let live = self.live(&caller.scope).await?;
-        let Diagnosed { output, diagnostics } = builder.build(&caller.scope, kind, files, || live.tool_names()).await?;
+        let Diagnosed { output, diagnostics } =
+            builder.build(&caller.scope, kind, files, provenance, || live.tool_names()).await?;
         let Some(built) = output else {
             return Ok(Diagnosed { output: None, diagnostics });
         };
@@ -40,6 +42,7 @@ impl Catalog {
                 result => break result.map(|()| pin)?,
             }
         };
+        live.note_concerns(&built.summary);
         Ok(Diagnosed { output: Some(self.load(&caller.scope, &pin).await?), diagnostics })
     }
 
@@ -50,7 +53,8 @@ impl Catalog {
         files: &SourceFiles,
         built: &Built,
     ) -> Result<(Pin, Commit)> {
-        let (scope, kind, hash) = (&caller.scope, built.summary.kind(), source_hash(files));
+        let (scope, kind, hash) =
+            (&caller.scope, built.summary.kind(), source_hash(files, Provenance::of(&built.summary)));
         let entry = self.store.entry(scope, id).await?;
         if let Some(other) = entry.as_ref().filter(|entry| entry.kind != kind) {
             return Err(Error::conflict(format!("`{}` is already the id of a {}", other.id, other.kind))

@@ -1,6 +1,6 @@
 //! What is live in one scope. Every call starts here, so it never waits for the store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -13,6 +13,7 @@ use toolwright_store::LiveRow;
 
 use super::ListedTool;
 use super::search::{self, Document};
+use crate::operations::Concern;
 
 pub(crate) struct LiveIndex {
     entries: RwLock<Entries>,
@@ -24,6 +25,8 @@ pub(crate) struct LiveIndex {
 struct Entries {
     by_key: BTreeMap<String, LiveEntry>,
     tools: BTreeMap<ToolName, LiveTool>,
+    /// It only grows, since a run may outlast the revision that it is of.
+    concerns: BTreeSet<Concern>,
 }
 
 struct LiveEntry {
@@ -66,9 +69,22 @@ impl LiveIndex {
                 entries.by_key.remove(&displaced.pin.entry.key());
             }
         }
+        entries.concerns.extend(Concern::of(&summary));
         entries.by_key.insert(key, LiveEntry { pin, summary, release_count });
         drop(entries);
         self.version.send_modify(|version| *version = version.wrapping_add(1));
+    }
+
+    /// For a draft, which an author may run, and so needs the operations for.
+    pub(crate) fn note_concerns(&self, draft: &Summary) {
+        let mut entries = self.entries.write();
+        if Concern::of(draft).filter(|concern| entries.concerns.insert(*concern)).count() > 0 {
+            self.version.send_modify(|version| *version = version.wrapping_add(1));
+        }
+    }
+
+    pub(crate) fn concerns(&self) -> BTreeSet<Concern> {
+        self.entries.read().concerns.clone()
     }
 
     pub(crate) fn versions(&self) -> watch::Receiver<u32> {

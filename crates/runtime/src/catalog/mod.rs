@@ -23,7 +23,7 @@ use toolwright_model::{EntryId, Error, Result, Revision, Scope};
 use toolwright_store::{EntryRow, Store};
 
 pub use self::build::Builder;
-pub(crate) use self::build::{Built, source_hash};
+pub(crate) use self::build::{Built, Provenance, source_hash};
 pub(crate) use self::drafts::Drafted;
 pub(crate) use self::index::LiveIndex;
 pub use self::listing::{Annotations, ListedTool};
@@ -54,7 +54,11 @@ impl Catalog {
     pub(crate) async fn live(&self, scope: &Scope) -> Result<Arc<LiveIndex>> {
         let known = self.indexes.read().get(scope).cloned();
         let cell = known.unwrap_or_else(|| Arc::clone(self.indexes.write().entry(scope.clone()).or_default()));
-        let load = async || Ok(Arc::new(LiveIndex::new(self.store.live_entries(scope).await?)));
+        let load = async || {
+            let index = LiveIndex::new(self.store.live_entries(scope).await?);
+            self.store.drafted_workflows(scope).await?.iter().for_each(|draft| index.note_concerns(&draft.summary));
+            Ok(Arc::new(index))
+        };
         cell.get_or_try_init(load).await.cloned()
     }
 

@@ -9,6 +9,7 @@ use toolwright_model::connector::ConnectorRequest;
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::journal::{Dispatch, RunStart};
 use toolwright_model::{Error, ErrorCode, Limit, Result, Scope, Text};
+use toolwright_sandbox::Mode;
 
 use super::children::{Callee, ChildCall};
 use super::tools::{Target, denied};
@@ -16,7 +17,9 @@ use super::{Admission, EffectPort, Job};
 use crate::caller::Caller;
 use crate::calls::{Call, Footing};
 use crate::catalog::{LiveIndex, tool_input};
+use crate::fresh;
 use crate::operations::Nature;
+use crate::project::{Project, ProjectRequest};
 use crate::runs::Runs;
 
 pub(crate) struct LivePort {
@@ -27,6 +30,8 @@ pub(crate) struct LivePort {
 }
 
 impl EffectPort for LivePort {
+    const MODE: Mode = Mode::Live;
+
     fn is_stored(&self, effect: &Effect) -> bool {
         matches!(effect.request, EffectRequest::Answer(_)) || matches!(effect.dispatch, Some(Dispatch::Child(_)))
     }
@@ -48,12 +53,25 @@ impl EffectPort for LivePort {
                 };
                 self.admit_child(job, &callee, input.clone(), variables.clone()).await
             }
-            _ => Err(Error::internal("a wait is not performed")),
+            EffectRequest::Storage(request) => {
+                self.runs.storage.serve(&self.scope, request, fresh::now()).await.map(Admission::Served)
+            }
+            EffectRequest::Project(request) => {
+                self.project().and(ProjectRequest::parse(request)).map(|request| match request {
+                    // Nobody could tell that these had happened, so they need not wait for the disk.
+                    ProjectRequest::Snapshot | ProjectRequest::Read { .. } => Admission::Perform(None),
+                    ProjectRequest::Write { .. } | ProjectRequest::Remove { .. } => outside(true),
+                    ProjectRequest::Run { .. } => outside(false),
+                })
+            }
+            EffectRequest::Answer(_) | EffectRequest::Timer | EffectRequest::Function(_) => {
+                Err(Error::internal("a wait or a function is not performed"))
+            }
         }
     }
 
     async fn perform(self: Arc<Self>, job: Job) -> Result<Value> {
-        let Job { effect, prompt, determinants, is_from_model, .. } = job;
+        let Job { effect, prompt, determinants, is_from_model, is_repeat, .. } = job;
         let key = determinants.idempotency_key.clone();
         match (effect.request, effect.dispatch, prompt) {
             (EffectRequest::Tool { name, input }, dispatch, _) => {
@@ -84,12 +102,22 @@ impl EffectPort for LivePort {
                 Ok(json!(self.model_turn(effect.id, &prompt, key.as_str()).await?))
             }
             (EffectRequest::Connector(request), ..) => Ok(json!(self.call_connector(*request, key.as_str()).await?)),
+            (EffectRequest::Project(request), ..) => {
+                self.project()?.perform(ProjectRequest::parse(&request)?, is_repeat).await
+            }
             _ => Err(Error::internal("a stored effect is not performed")),
         }
     }
 }
 
 impl LivePort {
+    fn project(&self) -> Result<&Project> {
+        self.runs.project.as_ref().ok_or_else(|| {
+            Error::not_found("the run was started with a project folder, and has been taken up without one")
+                .with_hint("start Toolwright with the same `--project`, and `retry_run`")
+        })
+    }
+
     async fn admit_tool(&self, job: &Job, name: &str, input: Value) -> Result<Admission> {
         let target = self.runs.calls.pick(&self.scope, name).await?;
         match target.workflow_tool() {

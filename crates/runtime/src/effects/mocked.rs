@@ -14,6 +14,7 @@ use toolwright_model::effect::{EffectKind, EffectRequest};
 use toolwright_model::journal::RunStart;
 use toolwright_model::wait::Subject;
 use toolwright_model::{EntryId, Error, ErrorCode, Limit, Result, Scope, Text, ToolName, json};
+use toolwright_sandbox::Mode;
 
 use super::children::{Callee, ChildCall};
 use super::tools::Target;
@@ -21,7 +22,9 @@ use super::{Admission, EffectPort, Job};
 use crate::calls::{Call, Footing, repair};
 use crate::cases::compare::is_subset;
 use crate::catalog::{Compiled, tool_input};
+use crate::project::ProjectRequest;
 use crate::runs::{self, Runs, Stepper};
+use crate::storage::{Scratch, Served};
 
 /// Revisions that are not in the catalog, but stand in for the live ones.
 #[derive(Default)]
@@ -37,6 +40,7 @@ pub(crate) struct Script {
     /// Each request so far, as `{kind, request}`.
     pub requests: Vec<Value>,
     pub request_bytes: usize,
+    pub storage: Scratch,
 }
 
 #[derive(Clone)]
@@ -49,12 +53,25 @@ pub(crate) struct MockedPort {
 }
 
 impl EffectPort for MockedPort {
+    const MODE: Mode = Mode::Rehearsal;
+
     fn is_stored(&self, _: &Effect) -> bool {
         false
     }
 
-    async fn admit(&self, _: &Job) -> Result<Admission> {
-        Ok(Admission::Perform(None))
+    async fn admit(&self, job: &Job) -> Result<Admission> {
+        match &job.effect.request {
+            storage @ EffectRequest::Storage(request) => {
+                if request["operation"] == "commit" {
+                    self.intercept(storage).transpose()?;
+                }
+                let result =
+                    self.script.lock().storage.serve(request, job.determinants.now, &self.runs.config.limits)?;
+                Ok(Admission::Served(Served { result, writes: None }))
+            }
+            EffectRequest::Project(request) => ProjectRequest::parse(request).map(|_| Admission::Perform(None)),
+            _ => Ok(Admission::Perform(None)),
+        }
     }
 
     /// Boxed, since a workflow's call is a rehearsal within this one.
@@ -73,6 +90,11 @@ impl EffectPort for MockedPort {
                 request @ EffectRequest::Answer(wait) if matches!(wait.subject, Subject::Secret { .. }) => {
                     let reply = self.intercept(request).unwrap_or_else(|| Err(unmocked(request)))?;
                     Ok(json!({"approved": reply["approved"] == true, "isWithheld": reply.get("text").is_some()}))
+                }
+                request @ EffectRequest::Answer(wait) => {
+                    let reply = self.intercept(request).unwrap_or_else(|| Err(unmocked(request)))?;
+                    let reply = serde_json::from_value(reply).map_err(Error::internal)?;
+                    runs::complete(&wait.subject, reply).map(|reply| json!(reply)).map_err(unfit)
                 }
                 request => self.intercept(request).unwrap_or_else(|| Err(unmocked(request))),
             }
@@ -132,8 +154,13 @@ impl MockedPort {
         let start = ChildCall { parent: &self.run, job, callee, input, variables }.start(&config.limits)?;
         let start = RunStart { run_id: self.run.run_id.clone(), ..start };
         let port = Arc::new(Self { run: start.clone(), ..self.clone() });
-        let stepper =
-            Stepper::new(config, &self.scope, callee.graph()?, RunState::started(start, job.determinants.now), port);
+        let stepper = Stepper::new(
+            &self.runs,
+            &self.scope,
+            callee.graph()?,
+            RunState::started(start, job.determinants.now),
+            port,
+        );
         let (state, _) = runs::rehearse(stepper, &config.limits).await?;
         state
             .ending
@@ -147,7 +174,7 @@ impl MockedPort {
         if let EffectRequest::Connector(request) = request {
             described["request"]["connector"] = request.connector.to_lowercase().into();
         }
-        let Script { unused_mocks: mocks, requests, request_bytes } = &mut *self.script.lock();
+        let Script { unused_mocks: mocks, requests, request_bytes, .. } = &mut *self.script.lock();
         *request_bytes += json::encoded_length(&described);
         if let Err(error) = self.runs.config.limits.check(Limit::VariablesMb, *request_bytes, "the list of effects") {
             return Some(Err(error));
@@ -171,6 +198,11 @@ impl FromIterator<Arc<Compiled>> for Candidates {
     }
 }
 
+fn unfit(error: Error) -> Error {
+    Error::new(ErrorCode::UnmockedEffect, format!("the next mock in `answers` does not fit what was asked: {error}"))
+        .with_suggestion(error.hint)
+}
+
 fn unmocked(request: &EffectRequest) -> Error {
     let (what, mock) = match request {
         EffectRequest::Ai { role, .. } => {
@@ -181,17 +213,42 @@ fn unmocked(request: &EffectRequest) -> Error {
             format!(r#"connectors: {{ {}: "its reply" }}"#, json!(call.connector)),
         ),
         EffectRequest::Answer(wait) => {
-            let answer = if matches!(wait.subject, Subject::Approval { .. }) {
-                "{ isConfirmed: true }"
-            } else {
-                r#""the answer""#
+            let (prompt, answer) = match &wait.subject {
+                Subject::Approval { .. } | Subject::Confirmation => (&wait.prompt, "{ isConfirmed: true }".into()),
+                Subject::Questions { questions } => {
+                    let answers = questions.iter().map(|asked| json!({"questionId": asked.id, "answer": "the answer"}));
+                    (
+                        questions.first().map_or(&wait.prompt, |first| &first.question),
+                        Value::from_iter(answers).to_string(),
+                    )
+                }
+                _ => (&wait.prompt, r#""the answer""#.into()),
             };
-            (format!("the wait {:?}", excerpt(&wait.prompt)), format!("answers: [{answer}]"))
+            (format!("the wait {:?}", excerpt(prompt)), format!("answers: [{answer}]"))
         }
         EffectRequest::Tool { name, .. } => {
             (format!("a call of `{name}`"), format!("tools: {{ {}: its result }}", json!(name)))
         }
-        _ => return Error::internal("that needs no mock"),
+        EffectRequest::Project(request) => {
+            let (operation, result) = (
+                json::to_text(&request["operation"]),
+                match request["operation"].as_str() {
+                    Some("snapshot") => "{}",
+                    Some("read") => "its text",
+                    Some("run") => r#"{ exitCode: 0, stdout: "", stderr: "", timedOut: false, truncated: false }"#,
+                    _ => "null",
+                },
+            );
+            let mock =
+                format!("effects: [{{ kind: project, request: {{ operation: {operation} }}, result: {result} }}]");
+            (format!("`project.{operation}`"), mock)
+        }
+        EffectRequest::Workflow { .. }
+        | EffectRequest::Timer
+        | EffectRequest::Function(_)
+        | EffectRequest::Storage(_) => {
+            return Error::internal("that needs no mock");
+        }
     };
     Error::new(ErrorCode::UnmockedEffect, format!("no mock is left for {what}"))
         .with_hint(format!("add `mocks: {{ {mock} }}`"))

@@ -14,13 +14,19 @@ use serde_json::Value;
 use toolwright_machine::{Effect, Prompt};
 use toolwright_model::journal::{Dispatch, RunStart};
 use toolwright_model::{ContentHash, Result};
+use toolwright_sandbox::Mode;
 
 pub(crate) use self::live::LivePort;
 pub(crate) use self::mocked::{Candidates, MockedPort, Script};
 pub(crate) use self::secrets::{AUTHORIZATION_SECRET, secret_owner};
+pub(crate) use self::tools::Offers;
 use crate::calls::Determinants;
+use crate::storage::Served;
 
 pub(crate) trait EffectPort: Send + Sync + 'static {
+    /// How its runs' functions are run.
+    const MODE: Mode;
+
     /// Whether an effect is settled through the inbox, so that there is nothing to do for it and nothing to hold.
     fn is_stored(&self, effect: &Effect) -> bool;
 
@@ -36,6 +42,8 @@ pub(crate) enum Admission {
     Perform(Option<Dispatch>),
     /// A run of its own serves it.
     Child(Box<RunStart>),
+    /// Our own store has answered it, in the order of the calls.
+    Served(Served),
 }
 
 /// An effect, with what the machine knows about it.
@@ -45,6 +53,8 @@ pub(crate) struct Job {
     pub prompt: Option<Prompt>,
     /// Whether a model asked for it, and not a step.
     pub is_from_model: bool,
+    /// Whether an earlier process had it in flight.
+    pub is_repeat: bool,
     /// Whether this run, or one above it, is in `closed_world_mode`.
     pub in_closed_world: bool,
     /// Derived from the journal alone, so that an effect which is repeated after a crash sees what it saw before.

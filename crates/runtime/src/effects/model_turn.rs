@@ -18,13 +18,16 @@ impl LivePort {
         prompt: &Prompt,
         idempotency_key: &str,
     ) -> Result<ModelReply> {
-        let offers = Offers::for_role(&prompt.role, &self.run, &self.live, &self.runs.connectors).await?;
+        let mut offers = Offers::default();
+        prompt.agents_tools.iter().flatten().for_each(|tool| offers.add(tool.name.clone(), tool.clone()));
+        offers.add_role(&prompt.role, &self.run, &self.live, &self.runs.connectors).await?;
         let turn = Turn {
             role: &prompt.role,
             model_override: self.run.heritage.model_override.as_deref(),
             messages: &prompt.messages,
             tools: &offers.tools,
             idempotency_key,
+            must_be_whole: prompt.agents_tools.is_some(),
         };
         let written = AtomicUsize::new(0);
         let on_delta = |delta: Delta| {

@@ -60,7 +60,7 @@ pub(super) fn denied(what: &str) -> Error {
 
 /// The tools for one turn.
 #[derive(Default)]
-pub(super) struct Offers {
+pub(crate) struct Offers {
     pub tools: Vec<ToolOffer>,
     /// What each name that the model sees stands for.
     pub targets: HashMap<String, String>,
@@ -68,25 +68,25 @@ pub(super) struct Offers {
 
 impl Offers {
     /// Read afresh for each turn, so that a tool which has just been promoted is there.
-    pub(super) async fn for_role(
+    pub(crate) async fn add_role(
+        &mut self,
         role: &ModelRole,
         run: &RunStart,
         live: &LiveIndex,
         connectors: &Connectors,
-    ) -> Result<Self> {
-        let mut offers = Self::default();
+    ) -> Result<()> {
         let Some(names) = &role.tools else {
             let listed = live.search(None, MOST_OFFERED + 1);
             if listed.len() > MOST_OFFERED {
                 [ToolSearch::NAME, ToolCall::NAME]
                     .into_iter()
                     .filter_map(operations::find)
-                    .for_each(|row| offers.add_operation(row));
+                    .for_each(|row| self.add_operation(row));
             } else {
                 // A workflow that is offered its own tool tends to hand the work to itself.
-                listed.iter().filter(|tool| tool.entry != run.flow_name).for_each(|tool| offers.add_listed(tool));
+                listed.iter().filter(|tool| tool.entry != run.flow_name).for_each(|tool| self.add_listed(tool));
             }
-            return Ok(offers);
+            return Ok(());
         };
         for name in names {
             if let Some((connector, wanted)) = name.split_once('.') {
@@ -97,14 +97,14 @@ impl Offers {
                 }
                 let tools = connectors.tools(connector).await?.into_iter();
                 let wanted = tools.filter(|tool| wanted == "*" || tool.name.eq_ignore_ascii_case(wanted));
-                wanted.for_each(|tool| offers.add(format!("{connector}.{}", tool.name), tool));
+                wanted.for_each(|tool| self.add(format!("{connector}.{}", tool.name), tool));
             } else if let Some(row) = operations::find(&name.to_lowercase()).filter(|row| row.is_tool()) {
-                offers.add_operation(row);
+                self.add_operation(row);
             } else if let Some(tool) = live.describe_tool(&name.to_lowercase()) {
-                offers.add_listed(&tool);
+                self.add_listed(&tool);
             }
         }
-        Ok(offers)
+        Ok(())
     }
 
     fn add_listed(&mut self, tool: &ListedTool) {
@@ -118,11 +118,14 @@ impl Offers {
     }
 
     /// Providers take only letters, digits, `_` and `-` in a name, and no more than 64 of them.
-    fn add(&mut self, target: String, tool: ToolOffer) {
+    pub(super) fn add(&mut self, target: String, tool: ToolOffer) {
         let safe = |char: char| if char.is_ascii_alphanumeric() || char == '-' { char } else { '_' };
-        let name: String = target.replacen('.', "__", 1).chars().map(safe).take(64).collect();
-        if !self.targets.contains_key(&name) {
-            self.targets.insert(name.clone(), target);
+        let stem: String = target.replacen('.', "__", 1).chars().map(safe).take(64).collect();
+        // Two ids in Chinese may well come to the same row of underscores.
+        let numbered = (2..).map(|number| format!("{stem:.58}_{number}"));
+        let is_free = |name: &String| self.targets.get(name).is_none_or(|known| *known == target);
+        let name = [stem.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default();
+        if self.targets.insert(name.clone(), target).is_none() {
             self.tools.push(ToolOffer { name, ..tool });
         }
     }

@@ -1,7 +1,8 @@
 //! A reply while it is being received.
 
-use toolwright_model::conversation::{ChatMessage, Delta, ModelReply, Usage};
+use toolwright_model::conversation::{Delta, ModelReply, Usage};
 
+use super::Turn;
 use super::calls::{Calls, Fragment};
 use super::failure::Failure;
 use super::opaque::Opaque;
@@ -71,11 +72,13 @@ impl<'a> Draft<'a> {
         if self.size > LARGEST_REPLY_MIB << 20 { Err(Failure::TooLarge) } else { Ok(()) }
     }
 
-    pub(super) fn finish(mut self, origin: String, history: &[ChatMessage]) -> Result<ModelReply, Failure> {
+    pub(super) fn finish(mut self, origin: String, turn: &Turn<'_>) -> Result<ModelReply, Failure> {
         match &self.stop {
             None => return Err(Failure::CutOff),
             Some(Stop::Withheld(reason)) => return Err(Failure::Withheld(reason.clone())),
-            Some(Stop::OutOfTokens) if self.is_blank() => return Err(Failure::OutOfTokens { call: None }),
+            Some(Stop::OutOfTokens) if self.is_blank() || turn.must_be_whole => {
+                return Err(Failure::OutOfTokens { call: None });
+            }
             Some(Stop::OutOfTokens) => {
                 if let Some(name) = self.calls.unfinished() {
                     return Err(Failure::OutOfTokens { call: Some(name.into()) });
@@ -83,7 +86,7 @@ impl<'a> Draft<'a> {
             }
             Some(Stop::Finished) => {}
         }
-        let tool_calls = self.calls.finish(history, &mut self.opaque)?;
+        let tool_calls = self.calls.finish(turn.messages, &mut self.opaque)?;
         Ok(ModelReply { text: self.text.into(), tool_calls, usage: self.usage, opaque: self.opaque.into_value(origin) })
     }
 

@@ -18,12 +18,13 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use toolwright_model::Result;
 use toolwright_model::conversation::{ChatMessage, Delta, ModelReply, ToolOffer};
 use toolwright_model::graph::ModelRole;
+use toolwright_model::{Error, ErrorCode, Result};
 
 pub(crate) use self::config::ModelConfig;
 use self::draft::Draft;
+use self::failure::Failure;
 use self::request::Request;
 use self::target::{Table, Target};
 
@@ -40,12 +41,20 @@ pub(crate) struct Turn<'a> {
     pub messages: &'a [ChatMessage],
     pub tools: &'a [ToolOffer],
     pub idempotency_key: &'a str,
+    /// Half of an answer is of no use, so running out of tokens fails the step.
+    pub must_be_whole: bool,
 }
 
 impl Models {
     pub(crate) fn new(configs: BTreeMap<String, ModelConfig>) -> Self {
         let tables = configs.into_iter().map(|(name, config)| Table::new(name, config)).collect();
         Self { tables, read_variable: |name| std::env::var(name).ok() }
+    }
+
+    /// Fails as a turn in this role would, if it has no model or no key.
+    pub(crate) fn check(&self, role: &ModelRole, model_override: Option<&str>) -> Result<()> {
+        let turn = Turn { role, model_override, messages: &[], tools: &[], idempotency_key: "", must_be_whole: false };
+        Target::choose(self, &turn).map(drop)
     }
 
     /// Dropping the future abandons the request. The overall deadline is the caller's.
@@ -60,8 +69,11 @@ impl Models {
             let outcome = exchange::run(client, &request, config, &mut draft).await;
             // A listener cannot take back what it has been told, so a second attempt would repeat it.
             let may_retry = retries < config.max_retries && !draft.has_reported();
-            let failure = match outcome.and_then(|()| draft.finish(target.origin(), turn.messages)) {
+            let failure = match outcome.and_then(|()| draft.finish(target.origin(), &turn)) {
                 Ok(reply) => return Ok(reply),
+                Err(failure @ Failure::OutOfTokens { .. }) if turn.must_be_whole => {
+                    return Err(Error { code: ErrorCode::StepExecutionFailed, ..failure.into_error(&target, retries) });
+                }
                 Err(failure) => failure,
             };
             let Some(delay) = failure.retry_delay(config, retries).filter(|_| may_retry) else {

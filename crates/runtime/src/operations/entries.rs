@@ -12,7 +12,7 @@ use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision, Timestamp, 
 use toolwright_store::{AuditEntry, CallRecord, Commit, EntryRow, RevisionState, RunFilter, RunStatus};
 
 use crate::cases::Rehearsal;
-use crate::catalog::Compiled;
+use crate::catalog::{Compiled, Provenance};
 use crate::release::{Manner, Releaser};
 use crate::{Caller, ListedTool, Promotion, Rollback, RunView, Runtime, TestReport};
 
@@ -97,7 +97,7 @@ pub(super) async fn compile(
     id: &EntryId,
     files: &SourceFiles,
 ) -> Result<CompileResult> {
-    let drafted = runtime.catalog.draft(&runtime.builder, caller, kind, id, files).await?;
+    let drafted = runtime.catalog.draft(&runtime.builder, caller, kind, id, files, Provenance::Author).await?;
     Ok(CompileResult {
         success: drafted.output.is_some(),
         revision: drafted.output.as_ref().map(|compiled| compiled.pin.revision),

@@ -2,11 +2,13 @@
 //!
 //! An operation is its input type. That type's documentation is what a model reads, so it is written for one.
 
+mod agents;
 mod entries;
 mod launch;
 mod runs;
 mod schema;
 mod scripts;
+mod service;
 mod storage;
 mod tokens;
 mod tools;
@@ -19,17 +21,20 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright_model::bundle::Summary;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::identity::Role;
 use toolwright_model::{Error, Result};
 
+pub use self::agents::*;
 pub use self::entries::*;
 pub use self::launch::*;
 pub use self::runs::*;
 pub use self::scripts::*;
+pub use self::service::*;
 pub use self::storage::*;
 pub use self::tokens::*;
 pub use self::tools::*;
@@ -39,7 +44,7 @@ pub use self::workspace::*;
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 38] = [
+pub static TABLE: [Row; 45] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -53,6 +58,13 @@ pub static TABLE: [Row; 38] = [
     row::<CancelRun>(),
     row::<ListRuns>(),
     row::<ListWorkflows>(),
+    row::<Status>(),
+    row::<GetAgentCall>(),
+    row::<ClaimAgentCall>(),
+    row::<CallAgentTool>(),
+    row::<ReadAgentAsset>(),
+    row::<CompleteAgentCall>(),
+    row::<FailAgentCall>(),
     row::<GetArtifact>(),
     row::<GetRecord>(),
     row::<ListArtifacts>(),
@@ -81,10 +93,8 @@ pub static TABLE: [Row; 38] = [
 ];
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
-const HELD_BACK: &str = "approval_decide approval_list audit_list call_agent_tool call_list case_pin \
-    case_unpin claim_agent_call complete_agent_call fail_agent_call get_agent_call guide halt \
-    interact read_agent_asset readmodel_list readmodel_query retire secret_list \
-    secret_remove secret_set status trace unhalt usage";
+const HELD_BACK: &str = "approval_decide approval_list audit_list call_list case_pin case_unpin guide halt \
+    interact readmodel_list readmodel_query retire secret_list secret_remove secret_set trace unhalt usage";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);
@@ -96,6 +106,7 @@ pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Send + 'static 
     const NATURE: Nature;
     /// Whether a model has any use for it. An operator's operation is never a tool, whatever this says.
     const SUITS_MODELS: bool = true;
+    const CONCERN: Concern = Concern::Anything;
 
     type Output: Serialize + DeserializeOwned + JsonSchema;
 
@@ -112,11 +123,30 @@ pub enum Nature {
     Changes,
 }
 
+/// What an operation applies to. Each listed tool costs a model tokens, so it is listed only if the catalog has that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Concern {
+    Anything,
+    Packages,
+    Agents,
+}
+
+impl Concern {
+    pub(crate) fn of(summary: &Summary) -> impl Iterator<Item = Self> {
+        let package = summary.package();
+        [package.map(|_| Self::Packages), package.filter(|package| package.has_agents).map(|_| Self::Agents)]
+            .into_iter()
+            .flatten()
+    }
+}
+
 /// An operation with its types erased.
 pub struct Row {
     pub name: &'static str,
     pub role: Role,
     pub nature: Nature,
+    pub concern: Concern,
     suits_models: bool,
     described: LazyLock<schema::Described>,
     run: for<'a> fn(&'a Runtime, &'a Caller, Value) -> BoxFuture<'a, Result<Value>>,
@@ -127,6 +157,7 @@ const fn row<O: Operation>() -> Row {
         name: O::NAME,
         role: O::ROLE,
         nature: O::NATURE,
+        concern: O::CONCERN,
         suits_models: O::SUITS_MODELS,
         described: LazyLock::new(schema::describe::<O>),
         run: |runtime, caller, input| {

@@ -5,17 +5,16 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright_model::bundle::{EntryKind, Summary};
 use toolwright_model::error::Issue;
 use toolwright_model::identity::{Role, Source};
-use toolwright_model::{EntryId, Error, Limit, Result, Revision, RunId, Text};
+use toolwright_model::{EntryId, Error, Limit, Result, RunId, Text};
 use toolwright_store::{RunFilter, RunStatus};
 
 use super::{Nature, Operation, PATIENCE};
 use crate::cases::Rehearsed;
 use crate::{Caller, RunView, Runtime};
 
-/// Run a live workflow. Returns once the run has ended or is `waiting` for one of its `pendingActions`, or after
+/// Run a live workflow. Returns once the run has ended or is `waiting` for one of its `pendingActions` or for its `pendingAgentCall`, or after
 /// `waitMs`; follow one that is still `running` with `get_run`.
 /// The run goes on whatever happens to this request.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -162,56 +161,6 @@ impl Operation for ListRuns {
         }
         let next_cursor = runs.last().filter(|_| runs.len() < ids.len()).map(|last| last.run_id.clone());
         Ok(ListedRuns { runs, next_cursor })
-    }
-}
-
-/// List the workflows. `flow` runs those that are available; an author also sees those that are only drafts.
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListWorkflows {}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ListedWorkflows {
-    pub workflows: Vec<ListedWorkflow>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ListedWorkflow {
-    pub flow_name: EntryId,
-    /// The `name` in its file.
-    pub package_name: String,
-    pub description: String,
-    pub is_available: bool,
-    pub live_revision: Option<Revision>,
-    pub latest_revision: Revision,
-}
-
-impl Operation for ListWorkflows {
-    const NAME: &'static str = "list_workflows";
-    const ROLE: Role = Role::User;
-    const NATURE: Nature = Nature::Reads;
-    type Output = ListedWorkflows;
-
-    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedWorkflows> {
-        let live = runtime.catalog.live(&caller.scope).await?;
-        let entries = runtime.store.entries(&caller.scope, EntryKind::Workflow).await?;
-        let visible = entries.into_iter().filter(|entry| entry.live_revision.is_some() || caller.role >= Role::Author);
-        let workflows = visible.map(|entry| {
-            let (package_name, description) = match live.summary(&entry.id) {
-                Some(Summary::Workflow { name, description, .. }) => (name, description),
-                _ => (entry.id.to_string(), String::new()),
-            };
-            ListedWorkflow {
-                flow_name: entry.id,
-                package_name,
-                description,
-                is_available: entry.live_revision.is_some(),
-                live_revision: entry.live_revision,
-                latest_revision: entry.latest_revision,
-            }
-        });
-        Ok(ListedWorkflows { workflows: workflows.collect() })
     }
 }
 

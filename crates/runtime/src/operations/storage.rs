@@ -8,7 +8,7 @@ use toolwright_model::identity::Role;
 use toolwright_model::{Error, Result};
 use toolwright_store::storage::{Category, Item};
 
-use super::{Nature, Operation};
+use super::{Concern, Nature, Operation};
 use crate::storage::{Field, Read};
 use crate::{Caller, Runtime};
 
@@ -30,6 +30,7 @@ impl Operation for GetArtifact {
     const NAME: &'static str = "get_artifact";
     const ROLE: Role = Role::User;
     const NATURE: Nature = Nature::Reads;
+    const CONCERN: Concern = Concern::Packages;
     type Output = FoundArtifact;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<FoundArtifact> {
@@ -59,6 +60,7 @@ impl Operation for GetRecord {
     const NAME: &'static str = "get_record";
     const ROLE: Role = Role::User;
     const NATURE: Nature = Nature::Reads;
+    const CONCERN: Concern = Concern::Packages;
     type Output = FoundRecord;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<FoundRecord> {
@@ -99,6 +101,7 @@ impl Operation for ListArtifacts {
     const NAME: &'static str = "list_artifacts";
     const ROLE: Role = Role::User;
     const NATURE: Nature = Nature::Reads;
+    const CONCERN: Concern = Concern::Packages;
     type Output = ListedArtifacts;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedArtifacts> {
@@ -119,6 +122,7 @@ impl Operation for ListRecords {
     const NAME: &'static str = "list_records";
     const ROLE: Role = Role::User;
     const NATURE: Nature = Nature::Reads;
+    const CONCERN: Concern = Concern::Packages;
     type Output = ListedRecords;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedRecords> {

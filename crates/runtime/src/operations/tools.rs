@@ -1,5 +1,6 @@
 //! Finding and calling live tools.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use toolwright_model::error::LogLine;
 use toolwright_model::identity::Role;
 use toolwright_model::{CallId, Error, Result, Revision, Text, is_default};
 
-use super::{Nature, Operation, PATIENCE};
+use super::{Concern, Nature, Operation, PATIENCE};
 use crate::calls::{Answer, Call, Determinants, Footing};
 use crate::catalog::{Compiled, tool_input};
 use crate::{Caller, ListedTool, RunView, Runtime};
@@ -58,6 +59,9 @@ pub struct ListedTools {
     pub version: u32,
     /// The caller's own.
     pub role: Role,
+    /// What the catalog has that only some operations apply to.
+    #[serde(default)]
+    pub concerns: BTreeSet<Concern>,
     pub tools: Vec<Arc<ListedTool>>,
 }
 
@@ -76,7 +80,7 @@ impl Operation for ToolList {
         // Read before the tools, so that a release in between is seen again rather than missed.
         let version = *versions.borrow();
         let tools = live.search(None, self.limit.map_or(usize::MAX, |limit| limit as usize));
-        Ok(ListedTools { version, role: caller.role, tools })
+        Ok(ListedTools { version, role: caller.role, concerns: live.concerns(), tools })
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{Caller, Promotion, Rollback, Runtime, TestReport};
 pub struct WorkflowCompile {
     /// Use the same name for each new version.
     pub flow_name: EntryId,
-    /// Text by file name: `workflow.yaml` and `cases.yaml`.
+    /// Text by file name: `workflow.yaml`, `cases.yaml` and, for a package, its other files.
     pub source_files: SourceFiles,
 }
 
@@ -66,8 +66,13 @@ impl Operation for WorkflowExecute {
             return Ok(Rehearsal::new(runtime, &caller.scope).run(&target, self.intent, mocks, None).await?.into());
         }
         // A draft holds no more than the live revision does, unless it is a person who runs it.
-        let approved = runtime.catalog.live(&caller.scope).await?.summary(&self.flow_name).map(|live| live.grants());
-        let grants = if caller.role == Role::Operator { target.summary.grants() } else { approved.unwrap_or_default() };
+        let approved =
+            runtime.catalog.live(&caller.scope).await?.summary(&self.flow_name).map(|live| live.declared_grants());
+        let grants = if caller.role == Role::Operator || workflow.is_live(&target) {
+            target.summary.grants()
+        } else {
+            approved.unwrap_or_default()
+        };
         let start = caller.run_start(target.pin.clone(), workflow.is_live(&target), grants, self.intent);
         let run = runtime.runs.start(&caller.scope, start, None, patience(self.wait_ms, PATIENCE)).await?;
         Ok(RunResult::new(run, caller))

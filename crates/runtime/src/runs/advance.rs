@@ -20,6 +20,7 @@ use super::stepper::Dispatched;
 use super::{RunView, Runs, Stepper, status_of};
 use crate::effects::LivePort;
 use crate::fresh;
+use crate::storage::Writes;
 
 /// A busy run is flushed this often anyway. That bounds how stale its view is, and what a crash makes it repeat.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(25);
@@ -73,16 +74,22 @@ impl Runs {
             runs: self,
             scope,
             links: Links::of(&state),
-            stepper: Stepper::new(&self.config, scope, &graph, state, Arc::new(port)),
+            stepper: Stepper::new(self, scope, &graph, state, Arc::new(port)),
             writer,
             commit: Commit::default(),
             consumed_letters: Vec::new(),
             flush_by: None,
+            admission: None,
         };
         match origin {
             Origin::New(start, commit) => {
                 advancing.commit = commit;
+                advancing.admission = Some(graph.exclusive);
                 advancing.stepper.apply(Event::RunStarted(start), advancing.stepper.state.created_at);
+                // Otherwise it could read Storage while the run that it must not overlap is still writing.
+                if graph.exclusive {
+                    advancing.flush(Some(fresh::now())).await?;
+                }
             }
             Origin::Stored => advancing.read_inbox().await?,
         }
@@ -101,6 +108,8 @@ struct Advancing<'a> {
     consumed_letters: Vec<String>,
     /// Set while there is something to flush.
     flush_by: Option<Instant>,
+    /// Set until a new run's first flush, which is what admits it. It says whether the run is exclusive.
+    admission: Option<bool>,
 }
 
 impl Advancing<'_> {
@@ -139,13 +148,21 @@ impl Advancing<'_> {
 
     /// Whether that gave the machine a move to make.
     async fn dispatch(&mut self, now: Timestamp) -> Result<bool> {
-        let Dispatched { jobs, children, has_settled } = self.stepper.dispatch(usize::MAX, now).await?;
-        let leaves = !children.is_empty()
+        let Dispatched { jobs, children, writes, has_settled } = self.stepper.dispatch(usize::MAX, now).await?;
+        let leaves = writes.is_some()
+            || !children.is_empty()
             || jobs.iter().any(|job| matches!(job.effect.dispatch, Some(Dispatch::Outside { .. })));
         self.links.expect_children(children);
+        let reservation = writes.map(|Writes { commit, reservation }| {
+            self.commit.extend(commit);
+            // A cancellation takes a moment to come down from the top, and nothing may be written in that moment.
+            self.stepper.state.start.parent.iter().for_each(|parent| self.commit.require_unfinished(&parent.root));
+            reservation
+        });
         if leaves {
             self.flush(Some(now)).await?;
         }
+        drop(reservation);
         self.stepper.launch(jobs);
         Ok(has_settled)
     }
@@ -163,9 +180,8 @@ impl Advancing<'_> {
         tokio::select! {
             biased;
             () = signals.mail.notified() => self.read_inbox().await?,
-            settled = self.stepper.settled() => {
-                let (effect, result) = settled?;
-                self.stepper.feed(Input::Settled(effect, result), fresh::now());
+            input = self.stepper.finished() => {
+                self.stepper.feed(input?, fresh::now());
             }
             () = timer => {}
             () = async { sleep_until(flush_by.unwrap_or_else(Instant::now)).await }, if flush_by.is_some() => {}
@@ -178,9 +194,9 @@ impl Advancing<'_> {
     async fn park(&mut self) -> Result<Option<Timestamp>> {
         let settle = async {
             while self.stepper.in_flight().any(Effect::is_unsafe_to_abandon)
-                && let Ok((effect, result)) = self.stepper.settled().await
+                && let Ok(input) = self.stepper.finished().await
             {
-                self.stepper.feed(Input::Settled(effect, result), fresh::now());
+                self.stepper.feed(input, fresh::now());
             }
         };
         _ = timeout(PARKING_GRACE, settle).await;
@@ -214,6 +230,7 @@ impl Advancing<'_> {
         let (state, mut commit) = (&self.stepper.state, std::mem::take(&mut self.commit));
         let id = &state.start.run_id;
         self.writer.append_to(&mut commit, self.scope, &state.start, status_of(state), state.updated_at);
+        self.admission.take().into_iter().for_each(|is_exclusive| commit.admit_run(self.scope, id, is_exclusive));
         self.writer.offer_snapshot(&mut commit, RunState::SNAPSHOT_FORMAT, state);
         commit.set_wake(self.scope, id, wake);
         self.consumed_letters.drain(..).for_each(|letter| commit.consume(id, &letter));

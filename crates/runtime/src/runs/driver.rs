@@ -130,6 +130,10 @@ impl Driver {
         self.advancing.lock().len() >= CROWD
     }
 
+    pub(super) fn is_advancing(&self, id: &RunId) -> bool {
+        self.advancing.lock().contains_key(id)
+    }
+
     pub(super) fn is_sweeping(&self) -> bool {
         self.is_sweeping.load(Ordering::Relaxed)
     }
@@ -165,6 +169,11 @@ impl Driver {
                 Ok(next) => return next,
                 // Its first flush failed, so it never existed, and whoever started it has been told so.
                 Err(error) if error.code == ErrorCode::NotFound => return None,
+                // It was refused, since it would have overlapped an exclusive run.
+                Err(error) if error.code == ErrorCode::Busy => {
+                    runs.watchers.publish(id, || Err(error));
+                    return None;
+                }
                 Err(error) => {
                     tracing::warn!("{id} could not be advanced: {error}");
                     runs.watchers.publish(id, || Err(error));

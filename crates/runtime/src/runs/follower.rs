@@ -9,9 +9,10 @@ use tokio::sync::broadcast;
 use toolwright_machine::{Machine, RunState};
 use toolwright_model::conversation::{Delta, ModelReply};
 use toolwright_model::effect::{EffectId, EffectRequest};
+use toolwright_model::function::{Function, SliceRecord};
 use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Event, Outcome, Record, VisitId};
-use toolwright_model::wait::Reply;
+use toolwright_model::wait::{Reply, Subject};
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
 
 use super::watchers::{Watch, Written};
@@ -118,6 +119,9 @@ impl Follower {
             matches!(record.event, Event::ChildReported { .. }).then(|| self.state.open_waits()).unwrap_or_default();
         let mut kinds = match &record.event {
             Event::EffectSettled { effect, result } => self.effect_finished(*effect, result).unwrap_or_default(),
+            Event::FunctionRan { effect, slice: SliceRecord { result: Some(result), .. } } => {
+                self.effect_finished(*effect, result).unwrap_or_default()
+            }
             Event::StepFinished { visit, outcome } => self.step_finished(*visit, outcome).into_iter().collect(),
             _ => Vec::new(),
         };
@@ -140,6 +144,12 @@ impl Follower {
                 kinds.extend(self.step_started(*visit));
             }
             Event::EffectRequested { effect, request, .. } => kinds.extend(self.effect_started(*effect, request)),
+            Event::FunctionRan { effect, slice } => {
+                // Its calls are the last that were made under its effect.
+                let calls = state.host_calls_of(*effect);
+                let new = calls[calls.len().saturating_sub(slice.asked.calls.len())..].to_vec();
+                kinds.extend(new.into_iter().filter_map(|call| self.effect_started(call.id, &call.request)));
+            }
             Event::ChildReported { report, .. } => {
                 let new = report.waits.iter().filter(|wait| !known_waits.contains(wait));
                 kinds.extend(new.cloned().filter_map(PendingAction::of).map(|action| RunEventKind::Waiting { action }));
@@ -162,7 +172,7 @@ impl Follower {
     fn step_started(&self, id: VisitId) -> Option<RunEventKind> {
         let (state, config) = (&self.state, &self.runs.config);
         let machine = Machine { graph: &self.graph, limits: &config.limits, vars: config.vars(&self.caller.scope) };
-        let visit = state.visit(id)?;
+        let visit = state.visit(id).filter(|visit| visit.is_main())?;
         Some(RunEventKind::StepStarted {
             step: visit.name.clone(),
             step_type: machine.action_of(state, visit).kind().into(),
@@ -174,7 +184,7 @@ impl Follower {
     }
 
     fn step_finished(&self, id: VisitId, outcome: &Outcome) -> Option<RunEventKind> {
-        let (visit, outcome) = (self.state.visit(id)?, outcome.clone());
+        let (visit, outcome) = (self.state.visit(id).filter(|visit| visit.is_main())?, outcome.clone());
         Some(RunEventKind::StepFinished {
             step: visit.name.clone(),
             output: outcome.output.unwrap_or_else(|| visit.input.clone()),
@@ -196,6 +206,10 @@ impl Follower {
             EffectRequest::Tool { name, input } => {
                 Some(RunEventKind::ToolStarted { id, step, tool: name.clone(), input: input.clone() })
             }
+            EffectRequest::Function(Function::Tool { export, input }) => {
+                let tool = self.graph.package.as_ref()?.tools.get(export)?.id.clone();
+                Some(RunEventKind::ToolStarted { id, step, tool, input: input.clone() })
+            }
             EffectRequest::Answer(_) => {
                 let wait = self
                     .state
@@ -211,15 +225,17 @@ impl Follower {
     fn effect_finished(&self, effect: EffectId, result: &Result<Value>) -> Option<Vec<RunEventKind>> {
         let (id, step) = (effect.to_string(), self.state.visit(effect.visit)?.name.clone());
         let (output, error) = (result.as_ref().ok(), result.clone().err().map(|error| self.caller.shown(error)));
-        Some(match self.state.effect(effect)?.request {
+        Some(match &self.state.effect(effect)?.request {
             EffectRequest::Ai { .. } => {
                 let reply = output.and_then(|reply| ModelReply::deserialize(reply).ok()).unwrap_or_default();
                 let untold = reply.text.get(self.told.get(&effect).copied()?..).filter(|rest| !rest.is_empty());
                 let rest = untold.map(|text| RunEventKind::TextDelta { id: id.clone(), text: text.into() });
                 rest.into_iter().chain([RunEventKind::ModelFinished { id, step, usage: reply.usage, error }]).collect()
             }
-            EffectRequest::Tool { .. } => vec![RunEventKind::ToolFinished { id, step, output: output.cloned(), error }],
-            EffectRequest::Answer(_) => {
+            EffectRequest::Tool { .. } | EffectRequest::Function(Function::Tool { .. }) => {
+                vec![RunEventKind::ToolFinished { id, step, output: output.cloned(), error }]
+            }
+            EffectRequest::Answer(wait) if !matches!(wait.subject, Subject::AgentTask(_)) => {
                 let Reply { by, approved, .. } = Reply::deserialize(output?).ok()?;
                 vec![RunEventKind::Answered { step, by, approved }]
             }

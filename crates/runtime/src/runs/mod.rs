@@ -6,10 +6,12 @@ mod answers;
 mod driver;
 mod events;
 mod follower;
+mod functions;
 mod links;
 mod rehearse;
 mod replies;
 mod stepper;
+mod tasks;
 mod view;
 mod watchers;
 
@@ -20,10 +22,10 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use toolwright_machine::{Input, Machine, RunState};
 use toolwright_model::effect::Pin;
-use toolwright_model::graph::Graph;
-use toolwright_model::identity::Role;
+use toolwright_model::graph::{Action, Graph, Step};
+use toolwright_model::identity::{AgentExecutor, Role, Source};
 use toolwright_model::journal::{Message, Record, RunStart};
-use toolwright_model::{Error, Result, Revision, RunId, Scope};
+use toolwright_model::{Error, ErrorCode, Result, Revision, RunId, Scope};
 use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Store, StoredJournal};
 
 pub use self::actions::{ActionRequest, Confirmation, PendingAction, Question, SignalRequest};
@@ -35,6 +37,8 @@ pub use self::follower::Follower;
 pub(crate) use self::rehearse::rehearse;
 pub(crate) use self::replies::{complete, parse_answer};
 pub(crate) use self::stepper::Stepper;
+pub(crate) use self::tasks::{Brief, TaskRef, asset_id};
+pub(crate) use self::view::CursorView;
 pub use self::view::RunView;
 use self::view::status_of;
 use self::watchers::{Watch, Watchers};
@@ -119,6 +123,12 @@ impl Runs {
         patience: Duration,
     ) -> Result<RunView> {
         let (mut watch, mut commit) = (self.watchers.watch(&start.run_id), Commit::default());
+        start.heritage.has_project = self.config.project.is_some();
+        if start.heritage.source == Source::AgentIde && self.config.mcp.client_agents {
+            start.heritage.agent_executor = AgentExecutor::McpClient;
+        } else {
+            self.check_models(&*self.graph(scope, &start).await?, start.heritage.model_override.as_deref())?;
+        }
         if let Some(authorization) = authorization {
             self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
             start.heritage.has_authorization = true;
@@ -180,10 +190,25 @@ impl Runs {
         writer.fork(&mut commit, id.clone());
         writer.push(&record);
         writer.append_to(&mut commit, scope, &state.start, RunStatus::Running, now);
+        commit.admit_run(scope, &id, graph.exclusive);
         commit.set_wake(scope, &id, Some(now));
         self.store.commit(commit).await?;
         self.driver.wake(scope, &id, now, Urgency::Mail);
         Ok(self.until(watch, RunView::of(&state), patience, RunView::is_at_rest).await)
+    }
+
+    /// A run that cannot end without an Agent that has no model is refused before it has done half of its work.
+    fn check_models(&self, graph: &Graph, model_override: Option<&str>) -> Result<()> {
+        let lack = |step: &Step| match &step.action {
+            Action::Agent(agent) => self.models.check(&agent.role(), model_override).err(),
+            _ => None,
+        };
+        match graph.steps().find_map(lack) {
+            Some(error) if !graph.can_end_without(|step| lack(step).is_some()) => {
+                Err(Error { code: ErrorCode::InvalidRequest, ..error })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Stores a message in a run's inbox, together with `commit`.
@@ -205,6 +230,13 @@ impl Runs {
             Box::pin(self.take_up(scope, &self.restore(scope, &child).await?.0)).await?;
         }
         Ok(())
+    }
+
+    /// Sees to it that a run which has been posted a message, or is at work, is being advanced.
+    fn nudge(&self, scope: &Scope, id: &RunId) {
+        if !self.driver.is_sweeping() && !self.driver.is_advancing(id) {
+            self.driver.wake(scope, id, fresh::now(), Urgency::Mail);
+        }
     }
 
     /// The first view that `is_wanted`, or the latest once `patience` has run out.

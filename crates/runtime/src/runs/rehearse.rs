@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use toolwright_machine::{Input, RunState};
-use toolwright_model::journal::Event;
+use toolwright_model::journal::{Event, Part};
 use toolwright_model::{Error, ErrorCode, Limit, Limits, Result};
 
-use super::Stepper;
+use super::stepper::{Dispatched, Stepper};
 use crate::effects::EffectPort;
 
 /// Gives the final state, and every step visited.
@@ -32,22 +32,22 @@ async fn run<P: EffectPort>(stepper: &mut Stepper<'_, P>, path: &mut Vec<String>
     while stepper.state.ending.is_none() {
         if !stepper.feed(Input::Proceed, now) {
             // One at a time, so that sub-steps take their mocks in the same order on every run.
-            let jobs = stepper.dispatch(1, now).await?.jobs;
-            if jobs.is_empty() {
-                now = stepper.state.next_timer().ok_or_else(|| Error::internal("a run waits for nothing"))?;
-                continue;
-            }
+            let Dispatched { jobs, has_settled, .. } = stepper.dispatch(1, now).await?;
             stepper.launch(jobs);
-            match stepper.settled().await? {
-                // No `on_error` may pass over a missing mock.
-                (_, Err(error)) if error.code == ErrorCode::UnmockedEffect => {
-                    stepper.apply(Event::RunFailed { error }, now);
+            if stepper.in_flight().next().is_some() {
+                match stepper.finished().await? {
+                    // No `on_error` and no `catch` may pass over a missing mock.
+                    Input::Settled(_, Err(error)) if error.code == ErrorCode::UnmockedEffect => {
+                        stepper.apply(Event::RunFailed { error }, now);
+                    }
+                    input => _ = stepper.feed(input, now),
                 }
-                (effect, result) => _ = stepper.feed(Input::Settled(effect, result), now),
+            } else if !has_settled {
+                now = stepper.state.next_timer().ok_or_else(|| Error::internal("a run waits for nothing"))?;
             }
         }
         path.extend(stepper.records.drain(..).filter_map(|record| match record.event {
-            Event::StepStarted { step, .. } => Some(step.step_name),
+            Event::StepStarted { step, .. } if step.part == Part::Main => Some(step.step_name),
             _ => None,
         }));
         tokio::task::coop::consume_budget().await;

@@ -7,23 +7,33 @@ use serde_json::Value;
 use tokio::task::{AbortHandle, JoinSet};
 use toolwright_machine::{Effect, Input, Machine, RunState};
 use toolwright_model::effect::{EffectId, EffectRequest};
+use toolwright_model::function::Slice;
 use toolwright_model::graph::{Action, Graph};
 use toolwright_model::journal::{Dispatch, Event, Record, RunStart};
 use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp};
+use toolwright_sandbox::Execution;
 
+use super::Runs;
+use super::functions::Functions;
 use crate::calls::Determinants;
-use crate::config::Config;
 use crate::effects::{Admission, EffectPort, Job};
+use crate::storage::{Served, Writes};
 
-/// Dropping it abandons the effects in flight.
+/// Dropping it abandons the effects in flight, and frees the functions that are blocked.
 pub(crate) struct Stepper<'a, P> {
     machine: Machine<'a>,
     port: Arc<P>,
+    functions: Functions<'a>,
     pub(super) state: RunState,
     /// What has been folded into the state, and not yet taken away to be stored.
     pub(super) records: Vec<Record>,
     in_flight: HashMap<EffectId, AbortHandle>,
-    tasks: JoinSet<(EffectId, Result<Value>)>,
+    tasks: JoinSet<(EffectId, Done)>,
+}
+
+enum Done {
+    Settled(Result<Value>),
+    Ran(Slice, Box<Execution>),
 }
 
 /// What is to be done for the effects that have just been dispatched.
@@ -31,14 +41,17 @@ pub(crate) struct Stepper<'a, P> {
 pub(super) struct Dispatched {
     pub jobs: Vec<Job>,
     pub children: Vec<RunStart>,
+    /// Their result has been folded already, so they must be flushed with it before anything else happens.
+    pub writes: Option<Writes>,
     /// One was settled on the spot, so the machine has moves to make.
     pub has_settled: bool,
 }
 
 impl<'a, P: EffectPort> Stepper<'a, P> {
-    pub(crate) fn new(config: &'a Config, scope: &Scope, graph: &'a Graph, state: RunState, port: Arc<P>) -> Self {
-        let machine = Machine { graph, limits: &config.limits, vars: config.vars(scope) };
-        Self { machine, port, state, records: Vec::new(), in_flight: HashMap::new(), tasks: JoinSet::new() }
+    pub(crate) fn new(runs: &'a Runs, scope: &'a Scope, graph: &'a Graph, state: RunState, port: Arc<P>) -> Self {
+        let machine = Machine { graph, limits: &runs.config.limits, vars: runs.config.vars(scope) };
+        let functions = Functions::new(runs, scope, graph, P::MODE);
+        Self { machine, port, functions, state, records: Vec::new(), in_flight: HashMap::new(), tasks: JoinSet::new() }
     }
 
     /// Whether the input led to an event.
@@ -60,17 +73,24 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
     pub(super) async fn dispatch(&mut self, most: usize, now: Timestamp) -> Result<Dispatched> {
         let state = &self.state;
         self.in_flight.extract_if(|id, _| state.outstanding(*id).is_none()).for_each(|(_, task)| task.abort());
+        self.functions.forget_abandoned(state);
         let is_due = |effect: &&Effect| {
             effect.request != EffectRequest::Timer
+                && !effect.is_blocked()
                 && !self.port.is_stored(effect)
                 && !self.in_flight.contains_key(&effect.id)
         };
-        let due: Vec<Job> =
-            state.outstanding_effects().filter(is_due).take(most).map(|effect| self.job(effect)).collect();
+        let due: Vec<EffectId> =
+            state.outstanding_effects().filter(is_due).take(most).map(|effect| effect.id).collect();
 
         let mut dispatched = Dispatched::default();
-        for mut job in due {
-            let id = job.effect.id;
+        for id in due {
+            let Some(effect) = self.state.outstanding(id) else { continue };
+            if effect.is_function() {
+                dispatched.has_settled |= self.run_slice(id, now);
+                continue;
+            }
+            let mut job = self.job(effect);
             // One that already has its dispatch was in flight when the last process to advance this run stopped.
             let admission = match &job.effect.dispatch {
                 None => self.port.admit(&job).await,
@@ -87,6 +107,13 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
                     self.feed(Input::Dispatched(id, Dispatch::Child(start.run_id.clone())), now);
                     dispatched.children.push(*start);
                 }
+                Ok(Admission::Served(Served { result, writes })) => {
+                    dispatched.has_settled |= self.feed(Input::Settled(id, Ok(result)), now);
+                    // The next call must see these writes, so it waits for their flush.
+                    if writes.is_some() {
+                        return Ok(Dispatched { writes, ..dispatched });
+                    }
+                }
                 Err(error) if is_store_fault(&error) => return Err(error),
                 Err(error) => dispatched.has_settled |= self.feed(Input::Settled(id, Err(error)), now),
             }
@@ -97,7 +124,7 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
     pub(super) fn launch(&mut self, jobs: Vec<Job>) {
         for job in jobs {
             let (id, performing) = (job.effect.id, Arc::clone(&self.port).perform(job));
-            self.in_flight.insert(id, self.tasks.spawn(async move { (id, performing.await) }));
+            self.in_flight.insert(id, self.tasks.spawn(async move { (id, Done::Settled(performing.await)) }));
         }
     }
 
@@ -105,19 +132,33 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
         self.in_flight.keys().filter_map(|id| self.state.outstanding(*id))
     }
 
-    /// The next effect to settle. It never resolves if there is none in flight, and it is safe to drop.
-    pub(super) async fn settled(&mut self) -> Result<(EffectId, Result<Value>)> {
+    /// What the next effect in flight comes to. It never resolves if there is none, and it is safe to drop.
+    pub(super) async fn finished(&mut self) -> Result<Input> {
         loop {
-            match self.tasks.join_next().await {
-                Some(Ok((_, Err(error)))) if is_store_fault(&error) => return Err(error),
-                Some(Ok((id, result))) => {
-                    self.in_flight.remove(&id);
-                    return Ok((id, result));
-                }
-                Some(Err(failure)) if failure.is_cancelled() => {}
+            let (id, done) = match self.tasks.join_next().await {
+                Some(Ok(finished)) => finished,
+                Some(Err(failure)) if failure.is_cancelled() => continue,
                 Some(Err(failure)) => return Err(Error::internal(failure)),
                 None => std::future::pending().await,
+            };
+            self.in_flight.remove(&id);
+            return match done {
+                Done::Settled(Err(error)) if is_store_fault(&error) => Err(error),
+                Done::Settled(result) => Ok(Input::Settled(id, result)),
+                Done::Ran(slice, execution) => Ok(self.functions.conclude(id, slice, execution)),
+            };
+        }
+    }
+
+    /// Nothing that a slice does leaves the process, so it need not wait for a flush. Says whether it was refused.
+    fn run_slice(&mut self, id: EffectId, now: Timestamp) -> bool {
+        match self.functions.take_up(&self.state, id) {
+            Ok(mut execution) => {
+                let running = async move { (id, Done::Ran(execution.next().await, execution)) };
+                self.in_flight.insert(id, self.tasks.spawn(running));
+                false
             }
+            Err(error) => self.feed(Input::Settled(id, Err(error)), now),
         }
     }
 
@@ -129,6 +170,7 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
             is_from_model: state
                 .visit(effect.id.visit)
                 .is_some_and(|visit| !matches!(self.machine.action_of(state, visit), Action::ToolCall(_))),
+            is_repeat: effect.dispatch.is_some(),
             in_closed_world: state.start.heritage.closed_world || self.machine.graph_of(state).closed_world,
             determinants: Determinants::of_effect(effect, &state.lasting_name(effect)),
         }

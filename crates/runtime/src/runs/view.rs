@@ -2,8 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toolwright_machine::RunState;
-use toolwright_model::identity::Source;
+use toolwright_machine::{RunState, Task};
+use toolwright_model::identity::{AgentExecutor, Source};
+use toolwright_model::journal::Cursor;
+use toolwright_model::task::OpenTask;
+use toolwright_model::wait::Subject;
 use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp};
 use toolwright_store::RunStatus;
 
@@ -36,6 +39,9 @@ pub struct RunView {
     pub pending_action: Option<PendingAction>,
     /// Every wait that is open, in this run and in those that it has called.
     pub pending_actions: Vec<PendingAction>,
+    /// The Agent step that waits for an MCP client to play it, beginning with `claim_agent_call`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pending_agent_call: Option<OpenTask>,
     /// The run that called this one, if one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent_run_id: Option<RunId>,
@@ -48,14 +54,6 @@ pub struct Execution {
     pub agent_executor: AgentExecutor,
 }
 
-/// Who does a run's agent work: the MCP client that started it, or else the server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum AgentExecutor {
-    Service,
-    McpClient,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CursorView {
@@ -66,26 +64,28 @@ pub struct CursorView {
 impl RunView {
     pub(crate) fn of(state: &RunState) -> Self {
         let (start, ending) = (&state.start, state.ending.clone());
-        let agent_executor =
-            if start.heritage.source == Source::AgentIde { AgentExecutor::McpClient } else { AgentExecutor::Service };
-        let pending_actions: Vec<PendingAction> =
-            state.open_waits().into_iter().filter_map(PendingAction::of).collect();
+        let (waits, status) = (state.open_waits(), status_of(state));
+        let called_task = waits.iter().find_map(|open| match &open.wait.subject {
+            Subject::AgentTask(task) => Some(task.clone()),
+            _ => None,
+        });
+        let pending_agent_call = state.task().filter(Task::is_open).map(|task| task.view()).or(called_task);
+        let pending_actions: Vec<PendingAction> = waits.into_iter().filter_map(PendingAction::of).collect();
         Self {
             run_id: start.run_id.clone(),
             flow_name: start.flow_name.clone(),
             revision: start.revision,
-            status: status_of(state),
+            status,
             created_at: state.created_at,
             updated_at: state.updated_at,
-            execution: Execution { source: start.heritage.source, agent_executor },
-            cursor: state
-                .cursor()
-                .map(|at| CursorView { stage_name: at.stage_name.clone(), step_name: at.step_name.clone() }),
+            execution: Execution { source: start.heritage.source, agent_executor: start.heritage.agent_executor },
+            cursor: state.cursor().map(CursorView::from),
             path: state.path.iter().cloned().collect(),
             output: ending.clone().and_then(Result::ok),
             last_error: ending.and_then(Result::err),
             pending_action: pending_actions.first().cloned(),
             pending_actions,
+            pending_agent_call,
             parent_run_id: start.parent.as_ref().map(|parent| parent.run_id.clone()),
         }
     }
@@ -101,9 +101,15 @@ impl RunView {
     }
 }
 
+impl From<&Cursor> for CursorView {
+    fn from(cursor: &Cursor) -> Self {
+        Self { stage_name: cursor.stage_name.clone(), step_name: cursor.step_name.clone() }
+    }
+}
+
 pub(super) fn status_of(state: &RunState) -> RunStatus {
     match state.ending {
-        None if state.is_waiting() => RunStatus::Waiting,
+        None if state.is_waiting() || state.task().is_some_and(|task| task.is_open()) => RunStatus::Waiting,
         None => RunStatus::Running,
         Some(Ok(_)) => RunStatus::Completed,
         Some(Err(_)) => RunStatus::Failed,

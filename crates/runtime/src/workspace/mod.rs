@@ -19,7 +19,7 @@ use toolwright_store::{Commit, EntryRow};
 
 pub use self::call_graph::callees_first;
 use crate::caller::Caller;
-use crate::catalog::{Builder, Built, Compiled, Drafted, source_hash};
+use crate::catalog::{Builder, Built, Compiled, Drafted, Provenance, source_hash};
 use crate::release::{Manner, Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
 use crate::{Runtime, fresh};
 
@@ -85,7 +85,7 @@ impl Builder {
 
     /// What a workflow's own steps and roles may reach. None if it does not compile.
     pub async fn grants(&self, files: &SourceFiles) -> Result<Option<Grants>> {
-        let built = self.build(&Scope::default(), EntryKind::Workflow, files, Vec::new).await?;
+        let built = self.build(&Scope::default(), EntryKind::Workflow, files, Provenance::Author, Vec::new).await?;
         Ok(built.output.map(|built| built.summary.grants()))
     }
 
@@ -98,8 +98,9 @@ impl Builder {
     ) -> Result<Vec<Drafted>> {
         let (mut results, mut holders) = (Vec::new(), HashMap::new());
         for (position, entry) in loading_order(entries, self.limits()).await? {
-            let Diagnosed { output, mut diagnostics } =
-                self.build(scope, entry.kind, &entry.source_files, || known_tools.clone()).await?;
+            let Diagnosed { output, mut diagnostics } = self
+                .build(scope, entry.kind, &entry.source_files, Provenance::Operator, || known_tools.clone())
+                .await?;
             if let Some(name) = output.as_ref().and_then(|built| built.summary.tool_name())
                 && let Some(holder) = holders.insert(name.clone(), &entry.id)
             {
@@ -143,6 +144,7 @@ impl<'a> Loader<'a> {
                 }
                 outcome => outcome?,
             };
+            self.note_errors(entry, &diagnostics);
             results.push((position, LoadedEntry { id: entry.id.clone(), kind: entry.kind, outcome, diagnostics }));
         }
         Ok(in_given_order(results))
@@ -150,16 +152,14 @@ impl<'a> Loader<'a> {
 
     async fn load_entry(&self, files: &EntryFiles, diagnostics: &mut Vec<Diagnostic>) -> Result<LoadOutcome> {
         let Self { runtime, caller, mode, .. } = *self;
-        let (scope, id, hash) = (&caller.scope, &files.id, source_hash(&files.source_files));
-        if matches!(mode, LoadMode::Changed | LoadMode::Unattended)
-            && self.loaded_before.get(&files.place) == Some(&hash)
-            && let Some(known) = runtime.store.revision_with(scope, id, &hash).await?
-        {
+        let (scope, id, provenance) = (&caller.scope, &files.id, self.provenance(&files.id).await?);
+        if let Some(revision) = self.unchanged(files, provenance).await? {
             let live_revision = runtime.catalog.entry(scope, files.kind, id).await?.live_revision;
-            return Ok(LoadOutcome::Unchanged { revision: known.revision, live_revision });
+            return Ok(LoadOutcome::Unchanged { revision, live_revision });
         }
 
-        let drafted = runtime.catalog.draft(&runtime.builder, caller, files.kind, id, &files.source_files).await?;
+        let drafted =
+            runtime.catalog.draft(&runtime.builder, caller, files.kind, id, &files.source_files, provenance).await?;
         *diagnostics = drafted.diagnostics;
         let Some(compiled) = drafted.output else {
             return Ok(LoadOutcome::Invalid);
@@ -176,7 +176,7 @@ impl<'a> Loader<'a> {
             let refusal = Promotion { reasons: vec![drift], ..Promotion::new(PromotionStatus::Refused, revision) };
             return Ok(LoadOutcome::Promotion(refusal));
         }
-        marks.mark_loaded(scope, &files.place, &hash);
+        marks.mark_loaded(scope, &files.place, &source_hash(&files.source_files, Provenance::of(&compiled.summary)));
         let manner = match mode {
             LoadMode::Force => Manner::Forced,
             LoadMode::Unattended => Manner::Unattended,
@@ -185,6 +185,48 @@ impl<'a> Loader<'a> {
         let reason = Some(format!("loaded from {}", files.place));
         let releaser = Releaser { runtime, caller, entry: &entry, reason, manner };
         releaser.promote(&compiled, marks).await.map(LoadOutcome::Promotion)
+    }
+
+    /// Files that nobody has looked at count as an operator's only where they follow on from an operator's.
+    async fn provenance(&self, id: &EntryId) -> Result<Provenance> {
+        let live = self.runtime.catalog.live(&self.caller.scope).await?.summary(id);
+        Ok(if self.mode == LoadMode::Unattended {
+            live.map_or(Provenance::Author, |live| Provenance::of(&live))
+        } else {
+            Provenance::Operator
+        })
+    }
+
+    /// The files' revision, if this mode passes over them because they are what was last loaded from their place.
+    async fn unchanged(&self, files: &EntryFiles, provenance: Provenance) -> Result<Option<Revision>> {
+        let (runtime, scope) = (self.runtime, &self.caller.scope);
+        let is_theirs = |hash: &&ContentHash| {
+            [Provenance::Author, Provenance::Operator]
+                .into_iter()
+                .any(|by| source_hash(&files.source_files, by) == **hash)
+        };
+        let before = self
+            .loaded_before
+            .get(&files.place)
+            .filter(|_| matches!(self.mode, LoadMode::Changed | LoadMode::Unattended));
+        let Some(hash) = before.filter(is_theirs) else { return Ok(None) };
+        let Some(known) = runtime.store.revision_with(scope, &files.id, hash).await? else { return Ok(None) };
+        let live = runtime.catalog.live(scope).await?;
+        // A package that went live unattended gets its project once a person loads it.
+        let gains = provenance == Provenance::Operator
+            && live.summary(&files.id).is_some_and(|live| live.package().is_some_and(|package| !package.is_operators))
+            && live.workflow(&files.id).is_ok_and(|live| live.revision == known.revision);
+        Ok((!gains).then_some(known.revision))
+    }
+
+    fn note_errors(&self, files: &EntryFiles, diagnostics: &[Diagnostic]) {
+        let errors: Vec<Diagnostic> = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).cloned().collect();
+        let (key, mut known) = ((self.caller.scope.clone(), files.id.clone()), self.runtime.load_errors.lock());
+        if errors.is_empty() || files.kind != EntryKind::Workflow {
+            known.remove(&key)
+        } else {
+            known.insert(key, errors)
+        };
     }
 
     async fn drift(&self, entry: &EntryRow, pushed: Revision) -> Result<Option<Reason>> {

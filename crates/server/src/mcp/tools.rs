@@ -9,8 +9,8 @@ use toolwright_model::diagnostic::excerpt;
 use toolwright_model::identity::Role;
 use toolwright_model::{Error, ErrorCode, Result, RunId, json};
 use toolwright_runtime::operations::{
-    self, AnswerAsk, Flow, GetRun, Nature, Operation, OutputShape, RetryRun, Row, SignalRun, ToolCall, ToolList,
-    ToolResult, WorkflowExecute,
+    self, AnswerAsk, CompleteAgentCall, Concern, Flow, GetRun, Nature, Operation, OutputShape, RetryRun, Row,
+    SignalRun, ToolCall, ToolList, ToolResult, WorkflowExecute,
 };
 use toolwright_runtime::{Annotations, ListedTool, RunView};
 
@@ -27,7 +27,8 @@ const WRAPPER: &str = "result";
 const INTERACT: &str = "interact";
 
 /// The operations that move a run on, and so may leave it with something to ask.
-const ADVANCING: [&str; 5] = [Flow::NAME, WorkflowExecute::NAME, AnswerAsk::NAME, SignalRun::NAME, RetryRun::NAME];
+const ADVANCING: [&str; 6] =
+    [Flow::NAME, CompleteAgentCall::NAME, WorkflowExecute::NAME, AnswerAsk::NAME, SignalRun::NAME, RetryRun::NAME];
 
 /// The kind of tool that was called, which decides the shape of its result.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +51,8 @@ pub(super) enum Called {
 
 pub(super) async fn list(gateway: &impl Gateway) -> Result<Vec<Tool>> {
     let listed = gateway.send(ToolList { after: None, limit: Some(MOST_LISTED_TOOLS) }).await?;
-    let operations = operations::TABLE.iter().filter(|row| row.is_tool() && row.role <= listed.role);
+    let applies = |row: &Row| row.concern == Concern::Anything || listed.concerns.contains(&row.concern);
+    let operations = operations::TABLE.iter().filter(|row| row.is_tool() && row.role <= listed.role && applies(row));
     let own = operations.map(operation_tool).chain([interact_tool()]);
     Ok(own.chain(listed.tools.iter().map(|tool| script_tool(tool))).collect())
 }

@@ -57,9 +57,7 @@ pub(crate) fn prompt(agent: &Agent, graph: &Graph, state: &RunState, effects: &[
             skills.introduction(),
             json!(schema)
         ),
-        provider: Some(agent.llm.clone()),
-        tools: Some(agent.catalog_tools().map(String::from).collect()),
-        ..ModelRole::plain(&agent.llm)
+        ..agent.role()
     };
     let tools = package_tools(agent, graph).map(|(_, tool)| {
         let schema = tool.input_schema.clone();

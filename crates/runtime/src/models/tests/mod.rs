@@ -85,7 +85,14 @@ impl Chat {
 
     async fn ask(&self) -> Result<ModelReply> {
         let Self { role, messages, tools, .. } = self;
-        let turn = Turn { role, model_override: self.model_override, messages, tools, idempotency_key: "run-1/0" };
+        let turn = Turn {
+            role,
+            model_override: self.model_override,
+            messages,
+            tools,
+            idempotency_key: "run-1/0",
+            must_be_whole: false,
+        };
         self.models.reply(turn, &|delta| self.deltas.lock().push(delta)).await
     }
 

@@ -4,8 +4,12 @@ use super::{Candidate, Reason, ReasonCode};
 
 pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
     let pin = &candidate.revision.pin;
-    let held = candidate.live.summary(&pin.entry).map(|live| live.grants()).unwrap_or_default();
-    let wanted = candidate.revision.summary.grants().beyond(&held);
+    let is_operators = candidate.revision.summary.is_operators_package();
+    let held = candidate
+        .live
+        .summary(&pin.entry)
+        .map(|live| if is_operators { live.grants() } else { live.declared_grants() });
+    let wanted = candidate.revision.summary.grants().beyond(&held.unwrap_or_default());
     (!wanted.is_empty() && !candidate.carries_approval).then(|| {
         let (wanted, target) = (wanted.join(" and "), format!("{}@{}", pin.entry, pin.revision));
         Reason::refusal(
