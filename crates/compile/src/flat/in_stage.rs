@@ -9,6 +9,7 @@ use super::routing::{Branches, StepIds};
 use super::variables::Variables;
 use super::{Declarations, Roles, failure, step};
 use crate::report::{Report, listed, quoted};
+use crate::staged::check_name;
 use crate::yaml::{Entry, Fields, Written};
 
 const KEYS: &[&str] = &["type", "parameters", "role", "retry", "timeout_ms", "save", "on"];
@@ -52,7 +53,7 @@ impl<'n> FlatSteps<'n> {
         let retry = fields.get("retry").and_then(|retry| failure::read_retry(retry, &declarations.bounds, report));
         let timeout_ms = failure::read_timeout(&fields, &declarations.bounds, report);
         let role = step::read_role(&fields, &parameters, declarations.roles, report);
-        let save = fields.text("save", report).inspect(|field| crate::staged::check_name(*field, report));
+        let save = fields.text("save", report).filter(|field| check_name(*field, report));
 
         let action = (kind.compile)(&mut StepSource {
             parameters: &parameters,

@@ -5,11 +5,12 @@ use crate::yaml::{Entry, Fields, RESERVED_KEYS, Written};
 
 /// The value of `key`, if it is there and is a valid name.
 pub(super) fn required<'n>(fields: &Fields<'n>, key: &str, example: &str, report: &mut Report) -> Option<Written<'n>> {
-    fields.required(&[key], example, report).filter(|name| is_accepted(*name, report))
+    fields.required(&[key], example, report).filter(|name| check_name(*name, report))
 }
 
-pub(crate) fn check_name(name: Written<'_>, report: &mut Report) {
-    is_accepted(name, report);
+/// Whether it is valid. If not, that is reported.
+pub(crate) fn check_name(name: Written<'_>, report: &mut Report) -> bool {
+    flaw(name.text).map(|(message, hint)| report.invalid(name.position, message).hint(hint)).is_none()
 }
 
 /// The reader has reported a key that is reserved.
@@ -28,8 +29,4 @@ pub(super) fn flaw(name: &str) -> Option<(String, &'static str)> {
     } else {
         RESERVED_KEYS.contains(&name).then(|| (format!("the name `{name}` is reserved"), "choose another name"))
     }
-}
-
-fn is_accepted(name: Written<'_>, report: &mut Report) -> bool {
-    flaw(name.text).map(|(message, hint)| report.invalid(name.position, message).hint(hint)).is_none()
 }

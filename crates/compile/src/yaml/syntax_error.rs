@@ -16,9 +16,22 @@ pub(super) fn explain(error: &ScanError, source: &str, report: &mut Report) {
         report
             .error(SourceParseFailed, dollar, "inside `{ }` or `[ ]`, YAML takes the brace of `${` for its own")
             .hint("put the whole value in quotes, as in `{ value: \"${input}\" }`");
+    } else if let Some(space) = find_no_break_space(source, position) {
+        report
+            .error(SourceParseFailed, space, "this is a no-break space, which YAML does not take for a space")
+            .hint("type an ordinary space in its place");
     } else {
         report.error(SourceParseFailed, position, format!("invalid YAML: {}", error.info())).hint(remedy(error.kind()));
     }
+}
+
+/// Text copied from a web page has them. One after a colon fails the parser on that line or on the next.
+fn find_no_break_space(source: &str, error: Position) -> Option<Position> {
+    let mut nearby = source.lines().zip(1..=error.line).skip(error.line.saturating_sub(2) as usize);
+    nearby.find_map(|(text, line)| {
+        let colon = text.find(':').filter(|colon| text[colon + 1..].starts_with('\u{a0}'))?;
+        Some(Position { line, column: u32::try_from(text[..colon].chars().count() + 2).ok()? })
+    })
 }
 
 fn remedy(kind: &ErrorKind) -> &'static str {

@@ -263,6 +263,18 @@ fn a_skill_holds_no_secret_and_no_other_skill() {
 }
 
 #[test]
+fn a_no_break_space_after_a_key_is_named() {
+    for (key, place) in [("name:", "2:6"), ("description:", "3:13")] {
+        let copied = markdown("judge", "").replace(&format!("{key} "), &format!("{key}\u{a0}"));
+        let found = check(&agent("tools: []"), &[("agents/judge.md", &copied)]);
+        assert!(
+            found.starts_with(&format!("agents/judge.md:{place}: error[SOURCE_PARSE_FAILED]: this is a no-break")),
+            "{found}"
+        );
+    }
+}
+
+#[test]
 fn a_manifest_names_this_protocol() {
     let manifests = [
         r#"{"name": "", "version": 1, "intloom": {"type": "workflow", "version": "2026-10-08", "x": 1}}"#,
