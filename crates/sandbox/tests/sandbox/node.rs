@@ -19,7 +19,8 @@ pub(crate) async fn assert_as_in_node(prologue: &str, record: &str) {
 
     let mut differences = Vec::new();
     for [expression, expected] in lines.as_chunks().0 {
-        let actual = format!("  => {}", fixture.output(&evaluate, json!(expression)).await.as_str().unwrap());
+        let actual =
+            format!("  => {}", fixture.output(&evaluate, json!(expression)).await.as_str().expect("it is text"));
         if actual != *expected {
             differences.push(format!("{expression}\n{expected}\n{actual}"));
         }

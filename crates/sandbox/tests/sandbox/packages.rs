@@ -42,7 +42,7 @@ fn export(name: &str) -> Export {
 
 async fn advertised(schema: &str) -> Value {
     let source = format!("//- schemas/a.ts\n{ZOD} export default {schema};");
-    linked(&[("schemas/a.ts", OutputSchema)], &source).await.output_schemas.remove(&export("schemas/a.ts")).unwrap()
+    linked(&[("schemas/a.ts", OutputSchema)], &source).await.output_schemas[&export("schemas/a.ts")].clone()
 }
 
 #[tokio::test]

@@ -158,7 +158,8 @@ fn missing_file(subject: Subject, specifier: &str, location: Location, files: &S
         return Diagnostic::error(DiagnosticCode::ForbiddenImport, location, message)
             .with_hint("move the module into the package; to read a file of the project, use `access.project`");
     }
-    let reachable = files.keys().map(|file| (modules::specifier_for(&location.file, file), modules::is_module(file)));
+    let siblings = files.keys().filter(|file| **file != location.file);
+    let reachable = siblings.map(|file| (modules::specifier_for(&location.file, file), modules::is_module(file)));
     let (importable, others): (Vec<_>, Vec<_>) = reachable.partition(|(_, is_module)| *is_module);
     if others.iter().any(|(other, _)| other == specifier) {
         let message = format!("`{specifier}` cannot be imported: only TypeScript, JavaScript and JSON files can");
