@@ -6,6 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::behavior::BehaviorContract;
 use crate::case::Case;
 use crate::contract::ToolContract;
 use crate::grants::Grants;
@@ -37,6 +38,7 @@ pub enum EntryKind {
 #[serde(rename_all = "lowercase")]
 pub enum Summary {
     Script(Arc<ToolContract>),
+    Behavior(Arc<BehaviorContract>),
     Workflow {
         name: String,
         description: String,
@@ -94,21 +96,35 @@ pub struct Module {
 impl Summary {
     pub fn kind(&self) -> EntryKind {
         match self {
-            Self::Script(_) => EntryKind::Script,
+            Self::Script(_) | Self::Behavior(_) => EntryKind::Script,
             Self::Workflow { .. } => EntryKind::Workflow,
         }
     }
 
-    pub fn contract(&self) -> Option<&ToolContract> {
+    /// A behaviour has one for each command, and a workflow has one if it is a tool.
+    pub fn contracts(&self) -> &[ToolContract] {
         match self {
-            Self::Script(contract) => Some(contract),
-            Self::Workflow { contract, .. } => contract.as_deref(),
+            Self::Script(contract) | Self::Workflow { contract: Some(contract), .. } => std::slice::from_ref(contract),
+            Self::Behavior(behavior) => &behavior.commands,
+            Self::Workflow { contract: None, .. } => &[],
         }
+    }
+
+    /// The one with this name or, without a name, the only one.
+    pub fn contract(&self, name: Option<&str>) -> Option<&ToolContract> {
+        match (name, self.contracts()) {
+            (None, [only]) => Some(only),
+            (name, contracts) => contracts.iter().find(|contract| contract.name().map(ToolName::as_str) == name),
+        }
+    }
+
+    pub fn behavior(&self) -> Option<&BehaviorContract> {
+        if let Self::Behavior(behavior) = self { Some(behavior) } else { None }
     }
 
     pub fn package(&self) -> Option<&PackageSummary> {
         match self {
-            Self::Script(_) => None,
+            Self::Script(_) | Self::Behavior(_) => None,
             Self::Workflow { package, .. } => package.as_ref(),
         }
     }
@@ -126,12 +142,13 @@ impl Summary {
     /// What an author's next revision of it may keep.
     pub fn declared_grants(&self) -> Grants {
         match self {
-            Self::Script(_) => Grants::default(),
+            Self::Script(contract) => contract.grants.clone(),
+            Self::Behavior(behavior) => behavior.grants.clone(),
             Self::Workflow { grants, .. } => grants.clone(),
         }
     }
 
-    pub fn tool_name(&self) -> Option<&ToolName> {
-        self.contract()?.name()
+    pub fn tool_names(&self) -> impl Iterator<Item = &ToolName> {
+        self.contracts().iter().filter_map(ToolContract::name)
     }
 }

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::behavior::BehaviorEvent;
 use crate::effect::EffectKind;
 use crate::json::present;
-use crate::{Error, ErrorCode, Timestamp};
+use crate::{Error, ErrorCode, Timestamp, ToolName};
 
 /// Every expectation that is present must hold, and the compiler insists on at least one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,15 @@ pub struct Case {
     /// What goes out, in order: each is a subset of a `{kind, request}`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effects: Option<Vec<Value>>,
+    /// Which of a behaviour's commands to call. It may be left out if there is only one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<ToolName>,
+    /// The events that its instance has already.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<BehaviorEvent>,
+    /// The events that the command adds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<Vec<BehaviorEvent>>,
 }
 
 /// A stand-in for an effect. The first unused mock whose `request` is a subset of the real one answers.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::grants::Grants;
 use crate::{EntryId, ToolName};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +22,8 @@ pub struct ToolContract {
     pub idempotent: bool,
     /// If present, the tool is unlisted and only the released revisions of these entries may call it.
     pub callers: Option<Vec<EntryId>>,
+    #[serde(default, skip_serializing_if = "Grants::is_pure")]
+    pub grants: Grants,
 }
 
 /// How a model sees a tool.

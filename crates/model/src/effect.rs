@@ -7,8 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::behavior::{InstanceRequest, Publication};
 use crate::connector::ConnectorRequest;
 use crate::function::Function;
+use crate::http::HttpRequest;
 use crate::journal::VisitId;
 use crate::wait::Wait;
 use crate::{EntryId, Revision, Text};
@@ -31,7 +33,10 @@ pub struct EffectId {
 #[strum_discriminants(serde(rename_all = "snake_case"), strum(serialize_all = "snake_case"))]
 pub enum EffectRequest {
     /// Calls a tool. The result is its output.
-    Tool { name: String, input: Value },
+    Tool {
+        name: String,
+        input: Value,
+    },
     /// Asks a role's model for its next turn. The result is a [`crate::conversation::ModelReply`].
     ///
     /// Only what is new is journaled: the turn that answers a round of tool results has no `prompt`.
@@ -43,7 +48,11 @@ pub enum EffectRequest {
     /// The result is a [`crate::connector::ConnectorReply`].
     Connector(Box<ConnectorRequest>),
     /// Runs another workflow. The result is its output.
-    Workflow { name: String, input: Text, variables: BTreeMap<String, Text> },
+    Workflow {
+        name: String,
+        input: Text,
+        variables: BTreeMap<String, Text>,
+    },
     /// Waits for a person or a signal. The result is a [`crate::wait::Reply`].
     Answer(Box<Wait>),
     /// Waits for its own deadline.
@@ -54,6 +63,20 @@ pub enum EffectRequest {
     Storage(Value),
     /// A method of `access.project`, likewise.
     Project(Value),
+    /// The one effect of a run that is a call: see [`crate::call::CallStart`].
+    Call {
+        input: Value,
+    },
+    Http(Box<HttpRequest>),
+    /// `{id, key}` gives a row's data or `null`, and `{id, query}` gives `{rows, nextCursor?}`. It has not been checked.
+    ReadModel(Value),
+    Publish(Publication),
+    /// Starts a run that is independent of this one. The result is its id.
+    Start {
+        name: String,
+        input: Text,
+    },
+    Instance(Box<InstanceRequest>),
 }
 
 /// The revision that a request resolved to. An effect keeps it across a wait or a crash.

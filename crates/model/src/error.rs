@@ -115,9 +115,11 @@ pub struct Report {
     pub input: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logs: Option<Vec<LogLine>>,
-    /// The stage's State at that moment.
+    /// The State of the stage, or of the behaviour's instance, at that moment.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "crate::json::present")]
     pub state: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "crate::json::present")]
+    pub read_model: Option<Value>,
 }
 
 /// A place in the author's own source. Lines and columns count from 1.

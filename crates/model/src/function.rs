@@ -22,6 +22,16 @@ pub enum Function {
     Answer { schema: Export, answer: Value },
     /// Writes a step's output to a field of the State: as JSON if it is that and the schema takes it, or else as text.
     Save { field: String, output: Text },
+    /// A write to the State by a catalog tool that an Agent has called. The result is `{value?}`: the State after it.
+    Write(StateOperation),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StateOperation {
+    Create(Value),
+    Update(Value),
+    Clear,
 }
 
 /// Something that a function asks of the host.

@@ -1,19 +1,23 @@
-//! What a workflow may reach beyond the catalog. Only an operator can add to it.
+//! What an entry may do besides compute. The outward grants are held only once an operator has approved them.
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Grants {
     /// In lower case.
+    #[serde(skip_serializing_if = "is_default")]
     pub connectors: BTreeSet<String>,
     /// As needed by a step whose connector's name is interpolated.
+    #[serde(skip_serializing_if = "is_default")]
     pub every_connector: bool,
-    /// Using an author's operations as tools.
+    /// Compiling and promoting, as an author.
+    #[serde(skip_serializing_if = "is_default")]
     pub evolve: bool,
     /// Reading and writing the files of the `--project` folder.
     #[serde(skip_serializing_if = "is_default")]
@@ -21,27 +25,75 @@ pub struct Grants {
     /// Running commands there. They are not sandboxed.
     #[serde(skip_serializing_if = "is_default")]
     pub commands: bool,
+    /// The hosts that `fetch` may reach, as they were written: `${vars.NAME}` is filled in when one is used.
+    #[serde(skip_serializing_if = "is_default")]
+    pub http: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub secrets: BTreeSet<String>,
+
+    /// This and the rest give no more than their author could do directly, and need only be declared.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ai: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tools: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub read_models: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub publish: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub workflows: BTreeSet<String>,
+    /// Reading it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub storage: bool,
 }
 
 impl Grants {
+    /// All that a flat workflow could use.
     pub fn unlimited() -> Self {
-        Self { connectors: BTreeSet::new(), every_connector: true, evolve: true, project: true, commands: true }
+        Self { every_connector: true, evolve: true, ..Self::default() }
+    }
+
+    pub fn is_pure(&self) -> bool {
+        is_default(self)
     }
 
     pub fn allows_connector(&self, name: &str) -> bool {
         self.every_connector || self.connectors.contains(&name.to_lowercase())
     }
 
-    /// In words, what this has that `held` lacks.
+    /// Whether other code could do harm with these, even within what has been approved.
+    pub fn are_sensitive(&self) -> bool {
+        self.commands || !self.secrets.is_empty()
+    }
+
+    /// In words, the outward grants that this has and `held` lacks.
     pub fn beyond(&self, held: &Self) -> Vec<String> {
-        let named = self.connectors.iter().filter(|name| !held.allows_connector(name));
+        let connectors = self.connectors.iter().filter(|name| !held.allows_connector(name));
+        let named = (connectors.map(|name| format!("the connector `{name}`")))
+            .chain(self.http.difference(&held.http).map(|host| format!("the host `{host}`")))
+            .chain(self.secrets.difference(&held.secrets).map(|name| format!("the secret `{name}`")));
         let flags = [
             (self.every_connector && !held.every_connector, "every connector"),
             (self.evolve && !held.evolve, "an author's operations"),
             (self.project && !held.project, "the project's files"),
             (self.commands && !held.commands, "commands, which run outside the sandbox with an operator's power"),
         ];
-        let flags = flags.into_iter().filter(|(is_new, _)| *is_new).map(|(_, words)| words.to_owned());
-        named.map(|name| format!("the connector `{name}`")).chain(flags).collect()
+        named.chain(flags.into_iter().filter(|(is_new, _)| *is_new).map(|(_, words)| words.to_owned())).collect()
+    }
+
+    /// What code that no person has seen may keep of these: the outward grants that are `held`, and none that is
+    /// sensitive.
+    #[must_use]
+    pub fn for_a_draft(self, held: &Self) -> Self {
+        Self {
+            connectors: held.connectors.clone(),
+            every_connector: held.every_connector,
+            evolve: self.evolve && held.evolve,
+            project: self.project && held.project,
+            commands: false,
+            http: self.http.intersection(&held.http).cloned().collect(),
+            secrets: BTreeSet::new(),
+            ..self
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::call::{CallStart, Callee};
 use crate::conversation::ChatMessage;
 use crate::effect::{EffectId, EffectRequest, Pin};
 use crate::function::SliceRecord;
@@ -81,6 +82,10 @@ pub enum Event {
         effect: EffectId,
         dispatch: Dispatch,
     },
+    /// The revision that the effect was dispatched to was replaced before it had done anything, so it is picked again.
+    EffectRestarted {
+        effect: EffectId,
+    },
     ChildReported {
         effect: EffectId,
         report: ChildReport,
@@ -145,6 +150,8 @@ pub struct RunStart {
     pub grants: Grants,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Parent>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<CallStart>,
     #[serde(flatten)]
     pub heritage: Heritage,
 }
@@ -170,6 +177,30 @@ pub struct Heritage {
     /// There was a `--project` folder at the start. Code can tell, so a replay must be told the same.
     #[serde(skip_serializing_if = "is_default")]
     pub has_project: bool,
+    /// Present if a message, an event or a script set the run off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// The instances, by entry and key, that handlers above this run hold while they wait for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub held_keys: Vec<(EntryId, String)>,
+}
+
+/// How a run came of another without being called by it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    /// The run that began the chain.
+    pub root: RunId,
+    pub hops: u32,
+}
+
+impl RunStart {
+    /// The cause of whatever this run sets off.
+    pub fn next_hop(&self) -> Cause {
+        match &self.heritage.cause {
+            Some(Cause { root, hops }) => Cause { root: root.clone(), hops: hops + 1 },
+            None => Cause { root: self.parent.as_ref().map_or(&self.run_id, |parent| &parent.root).clone(), hops: 1 },
+        }
+    }
 }
 
 impl Heritage {
@@ -263,6 +294,8 @@ pub enum SubStepInput {
 pub enum Dispatch {
     /// By this revision of a script, which touches nothing outside the process.
     Script(Pin),
+    /// By a script that runs slice by slice, with its host calls in this journal.
+    Frame(Box<Callee>),
     /// By a run that is created in the same commit as this event.
     Child(RunId),
     /// By something that the world can see. It is on disk before it leaves.

@@ -3,7 +3,9 @@
 //! Nothing here does I/O. Most of these types are stored, so their serialized form is a file format: add optional
 //! fields and new variants freely, but never rename or reinterpret what is there.
 
+pub mod behavior;
 pub mod bundle;
+pub mod call;
 pub mod case;
 pub mod connector;
 pub mod contract;
@@ -15,6 +17,7 @@ pub mod expression;
 pub mod function;
 pub mod grants;
 pub mod graph;
+pub mod http;
 pub mod identity;
 pub mod journal;
 pub mod json;

@@ -22,6 +22,7 @@ pub struct Limits {
     pub steps_per_run: u32,
     pub variables_mb: u32,
     pub call_depth: u32,
+    pub hops: u32,
     pub steps: StepBounds,
 }
 
@@ -39,6 +40,7 @@ impl Default for Limits {
             steps_per_run: 100_000,
             variables_mb: 64,
             call_depth: 16,
+            hops: 64,
             steps: StepBounds::default(),
         }
     }
@@ -59,6 +61,7 @@ pub enum Limit {
     StepsPerRun,
     VariablesMb,
     CallDepth,
+    Hops,
 }
 
 impl Limits {
@@ -98,7 +101,8 @@ impl Limits {
             Limit::SourceFiles => (self.source_files, 1, "source files"),
             Limit::StepsPerRun => (self.steps_per_run, 1, "steps"),
             Limit::VariablesMb => (self.variables_mb, MIB, "MiB of variables"),
-            Limit::CallDepth => (self.call_depth, 1, "levels of workflows calling each other"),
+            Limit::CallDepth => (self.call_depth, 1, "levels of tools and workflows calling each other"),
+            Limit::Hops => (self.hops, 1, "events, messages and runs setting each other off"),
         }
     }
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::call::CallApproval;
 use crate::effect::EffectId;
 use crate::task::OpenTask;
 use crate::{EntryId, RunId, Text, Timestamp, is_default};
@@ -48,6 +49,8 @@ pub enum Subject {
     Confirmation,
     /// The next move of the MCP client that plays an Agent step. The result is a [`crate::task::Move`].
     AgentTask(OpenTask),
+    /// An operator's approval of a call. With a refusal, `feedback` is the reason.
+    Call(Box<CallApproval>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

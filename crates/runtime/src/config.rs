@@ -148,7 +148,7 @@ mod tests {
             refusal("[limits]\ncall_cpu = 1"),
             "toolwright.toml:2:1: error[UNKNOWN_KEY]: unknown key `call_cpu` (the keys here are call_cpu_ms, \
              call_timeout_ms, memory_mb, value_mb, host_calls, log_kb, source_mb, source_files, steps_per_run, \
-             variables_mb, call_depth, steps)"
+             variables_mb, call_depth, hops, steps)"
         );
         assert_eq!(
             refusal("\n[limts]"),

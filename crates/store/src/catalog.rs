@@ -75,7 +75,7 @@ pub struct Release<'a> {
     /// As it was read. The commit is conditional on there having been no release since.
     pub entry: &'a EntryRow,
     pub revision: Revision,
-    pub tool_name: Option<&'a ToolName>,
+    pub tool_names: Vec<&'a ToolName>,
     /// What the revision that was live becomes.
     pub replaced: RevisionState,
 }
@@ -268,7 +268,7 @@ impl Commit {
             RevisionState::Live,
             entry.release_count + 1
         ));
-        if let Some(name) = release.tool_name {
+        for name in &release.tool_names {
             self.require(
                 sql!(
                     "INSERT INTO tool_names (scope, name, entry) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",

@@ -162,7 +162,7 @@ impl<'a> Attendant<'a> {
             _ if self.left_to_others.contains(&action.id) => false,
             ActionRequest::UserAskQuestions(_) => true,
             ActionRequest::UserAskConfirmation(asked) => asked.approvers.is_empty() || self.context.has_token(),
-            ActionRequest::Signal(_) => false,
+            ActionRequest::Signal(_) | ActionRequest::Approval(_) => false,
         };
         let askable = run.pending_actions.iter().filter(can_answer);
         let next = askable.min_by_key(|action| Some(action.id.as_str()) != chosen);

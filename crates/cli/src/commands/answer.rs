@@ -134,7 +134,7 @@ fn choose<'r>(run: &'r RunView, given: &Answer) -> Outcome<&'r PendingAction> {
         (None, _) if run.pending_actions.len() == 1 => true,
         (None, ActionRequest::UserAskQuestions(_)) => !is_verdict,
         (None, ActionRequest::UserAskConfirmation(_)) => is_verdict,
-        (None, ActionRequest::Signal(_)) => false,
+        (None, ActionRequest::Signal(_) | ActionRequest::Approval(_)) => false,
     };
     match run.pending_actions.iter().filter(fits).collect::<Vec<_>>().as_slice() {
         [only] => Ok(only),

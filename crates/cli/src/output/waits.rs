@@ -41,6 +41,7 @@ pub(crate) fn subject(action: &PendingAction) -> String {
                 .collect(),
         },
         ActionRequest::UserAskConfirmation(asked) => quotation(&asked.content) + &prompt(&asked.context),
+        ActionRequest::Approval(_) => Default::default(),
         ActionRequest::Signal(signal) => prompt(&signal.prompt),
     };
     heading(action) + &body
@@ -54,6 +55,7 @@ pub(crate) fn heading(action: &PendingAction) -> String {
             several => format!("{} answers", several.len()),
         },
         ActionRequest::UserAskConfirmation(_) => "approval".into(),
+        ActionRequest::Approval(_) => "an operator's approval".into(),
         ActionRequest::Signal(signal) => format!("the signal `{}`", signal.signal_name),
     };
     let deadline = action.expires_at.map(|deadline| format!(", until {deadline}")).unwrap_or_default();
@@ -89,6 +91,7 @@ pub(crate) fn commands(run: &RunView, action: &PendingAction, invocation: &Invoc
             };
             format!("Answer{who} with one of:\n  {answer} --approve\n  {answer} --reject --feedback TEXT")
         }
+        ActionRequest::Approval(_) => Default::default(),
         ActionRequest::Signal(signal) => {
             let (run, step) = if has_rivals {
                 (&action.run_id, format!(" --step {}", quoted(&action.cursor.step_name)))

@@ -87,6 +87,9 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
         contains,
         error: fields.non_blank(&["error"], report).map(|code| code.text.trim().to_owned().into()),
         path: fields.texts("path", report),
+        command: None,
+        given: Vec::new(),
+        events: None,
         effects: fields
             .list("effects", report)
             .map(|items| items.iter().map(|item| read_effect(item, report)).collect()),

@@ -22,6 +22,12 @@ impl Replies {
             EffectKind::Tool | EffectKind::Timer | EffectKind::Function | EffectKind::Storage | EffectKind::Project => {
                 node.to_json(report)
             }
+            EffectKind::Call
+            | EffectKind::Http
+            | EffectKind::ReadModel
+            | EffectKind::Publish
+            | EffectKind::Start
+            | EffectKind::Instance => node.to_json(report),
             EffectKind::Ai => json!(self.read_turn(node, report)?),
             EffectKind::Connector => json!(ConnectorReply { output: read_text(node, report), ..Default::default() }),
             EffectKind::Workflow => read_text(node, report).into(),

@@ -65,6 +65,7 @@ impl RunState {
                 self.request(Effect::requested(*effect, request.clone(), at, *deadline))?;
             }
             Event::EffectDispatched { effect, dispatch } => self.effect_mut(*effect)?.dispatch = Some(dispatch.clone()),
+            Event::EffectRestarted { .. } => {}
             Event::ChildReported { effect, report } => {
                 self.effect_mut(*effect)?.report = report.clone();
                 self.has_unknown_effect |= report.had_unknown_effect;

@@ -169,7 +169,7 @@ impl Effect {
                 Some(Dispatch::Outside { repeatable }) => !repeatable,
                 // A child that is at work may have such an effect on its way.
                 Some(Dispatch::Child(_)) => !self.report.is_idle,
-                Some(Dispatch::Script(_)) | None => false,
+                Some(Dispatch::Script(_) | Dispatch::Frame(_)) | None => false,
             }
     }
 

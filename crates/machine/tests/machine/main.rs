@@ -135,10 +135,6 @@ pub fn obliging(request: &EffectRequest, messages: &[ChatMessage]) -> Option<Res
     }
     Some(Ok(match (request, messages.last()) {
         (EffectRequest::Tool { name, .. }, _) if name == "slow" => return None,
-        (
-            EffectRequest::Timer | EffectRequest::Function(_) | EffectRequest::Storage(_) | EffectRequest::Project(_),
-            _,
-        ) => return None,
         (EffectRequest::Tool { input, .. }, _) => input.clone(),
         (EffectRequest::Ai { prompt: Some(prompt), .. }, _) if &**prompt == "use a tool" => {
             json!({"toolCalls": [{"id": "1", "name": "echo", "tool": "echo", "arguments": {"n": 1}}]})
@@ -152,6 +148,7 @@ pub fn obliging(request: &EffectRequest, messages: &[ChatMessage]) -> Option<Res
         (EffectRequest::Connector(call), _) => json!({"output": call.payload}),
         (EffectRequest::Workflow { name, input, .. }, _) => json!(format!("{name}({input})")),
         (EffectRequest::Answer(_), _) => json!({"approved": true, "text": "yes", "isWithheld": true, "by": "a test"}),
+        _ => return None,
     }))
 }
 

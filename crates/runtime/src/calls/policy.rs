@@ -11,7 +11,7 @@ pub(super) fn admit(call: &Call<'_>, contract: &ToolContract, live: &LiveIndex) 
     // A draft cannot waive its own oversight, so it is held to the live revision's policy as well.
     if call.footing == Footing::Draft
         && let Some(summary) = live.summary(&call.target.pin.entry)
-        && let Some(live_contract) = summary.contract()
+        && let Some(live_contract) = summary.contract(None)
     {
         check(call, live_contract)?;
     }

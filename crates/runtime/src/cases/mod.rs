@@ -121,6 +121,7 @@ impl<'a> Rehearsal<'a> {
             variables: [].into(),
             grants: target.summary.grants(),
             parent: None,
+            call: None,
             heritage: Heritage { has_project: true, ..Heritage::default() },
         };
         let script = Arc::new(Mutex::new(Script { unused_mocks: mocks, ..Script::default() }));

@@ -57,17 +57,20 @@ impl LiveIndex {
         if entries.by_key.get(&key).is_some_and(|current| current.release_count > release_count) {
             return;
         }
-        if let Some(name) = entries.by_key.remove(&key).as_ref().and_then(|replaced| replaced.summary.tool_name()) {
-            entries.tools.remove(name);
+        if let Some(replaced) = entries.by_key.remove(&key) {
+            replaced.summary.tool_names().for_each(|name| drop(entries.tools.remove(name)));
         }
-        if let Some(name) = summary.tool_name() {
-            let listed = ListedTool::of(&pin, &summary).map(|tool| {
+        for (contract, name) in summary.contracts().iter().filter_map(|contract| Some((contract, contract.name()?))) {
+            if let Some(holder) = entries.tools.get(name).map(|tool| tool.pin.entry.key())
+                && let Some(displaced) = entries.by_key.remove(&holder)
+            {
+                displaced.summary.tool_names().for_each(|name| drop(entries.tools.remove(name)));
+            }
+            let listed = ListedTool::of(&pin, &summary, contract).map(|tool| {
                 let document = Document::new(name.as_str(), &tool.description);
                 (Arc::new(tool), document)
             });
-            if let Some(displaced) = entries.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed }) {
-                entries.by_key.remove(&displaced.pin.entry.key());
-            }
+            entries.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed });
         }
         entries.concerns.extend(Concern::of(&summary));
         entries.by_key.insert(key, LiveEntry { pin, summary, release_count });
@@ -95,6 +98,15 @@ impl LiveIndex {
         self.entries.read().by_key.get(&id.key()).map(|entry| entry.summary.clone())
     }
 
+    /// Every live revision.
+    pub(crate) fn entries(&self) -> Vec<(Pin, Summary)> {
+        self.entries.read().by_key.values().map(|entry| (entry.pin.clone(), entry.summary.clone())).collect()
+    }
+
+    pub(crate) fn pin(&self, id: &EntryId) -> Option<Pin> {
+        self.entries.read().by_key.get(&id.key()).map(|entry| entry.pin.clone())
+    }
+
     pub(crate) fn tool_owner(&self, name: &str) -> Option<Pin> {
         self.entries.read().tools.get(name).map(|tool| tool.pin.clone())
     }
@@ -115,7 +127,8 @@ impl LiveIndex {
     /// For a role that names it, which may be among its `callers`.
     pub(crate) fn describe_tool(&self, name: &str) -> Option<ListedTool> {
         let pin = self.tool_owner(name)?;
-        ListedTool::even_if_unlisted(&pin, &self.summary(&pin.entry)?)
+        let summary = self.summary(&pin.entry)?;
+        ListedTool::even_if_unlisted(&pin, &summary, summary.contract(Some(name))?)
     }
 
     pub(crate) fn tool_names(&self) -> Vec<ToolName> {
@@ -127,7 +140,7 @@ impl LiveIndex {
         let (key, entries) = (wanted.key(), self.entries.read());
         let name_of = |entry: &LiveEntry| match &entry.summary {
             Summary::Workflow { name, .. } => Some(name.to_lowercase()),
-            Summary::Script(_) => None,
+            Summary::Script(_) | Summary::Behavior(_) => None,
         };
         let by_id = entries.by_key.get(&key).filter(|entry| name_of(entry).is_some());
         let found = by_id.or_else(|| entries.by_key.values().find(|entry| name_of(entry).as_ref() == Some(&key)));

@@ -8,6 +8,7 @@ use serde_json::Value;
 use toolwright_model::bundle::{EntryKind, Summary};
 use toolwright_model::contract::{Listing, ToolContract};
 use toolwright_model::effect::Pin;
+use toolwright_model::grants::Grants;
 use toolwright_model::{EntryId, Revision, ToolName};
 
 /// Examples double as cases, so there may be many. Only a few short ones are worth their tokens in every request.
@@ -40,18 +41,17 @@ pub struct Annotations {
 }
 
 impl ListedTool {
-    /// None for an entry that has no tool, or whose tool only its `callers` may call.
-    pub(crate) fn of(pin: &Pin, summary: &Summary) -> Option<Self> {
-        Self::even_if_unlisted(pin, summary)
-            .filter(|_| summary.contract().is_some_and(|contract| contract.callers.is_none()))
+    /// None for a hidden script, and for a tool that only its `callers` may call.
+    pub(crate) fn of(pin: &Pin, summary: &Summary, contract: &ToolContract) -> Option<Self> {
+        Self::even_if_unlisted(pin, summary, contract).filter(|_| contract.callers.is_none())
     }
 
-    pub(super) fn even_if_unlisted(pin: &Pin, summary: &Summary) -> Option<Self> {
-        let contract = summary.contract()?;
+    pub(super) fn even_if_unlisted(pin: &Pin, summary: &Summary, contract: &ToolContract) -> Option<Self> {
         let listing = contract.listing.as_ref()?;
-        // A script has no way to reach the world, but one that calls itself destructive is taken at its word.
-        let is_script = summary.kind() == EntryKind::Script;
-        let read_only = is_script && !contract.destructive;
+        // Without these, a script can change nothing. One that calls itself destructive is taken at its word.
+        let changing = Grants { ai: false, read_models: [].into(), storage: false, ..summary.grants() };
+        let read_only = matches!(summary, Summary::Script(_)) && changing.is_pure() && !contract.destructive;
+        let is_closed = summary.kind() == EntryKind::Script && Grants { publish: [].into(), ..changing }.is_pure();
         Some(Self {
             name: listing.name.clone(),
             description: describe(listing, contract),
@@ -61,7 +61,7 @@ impl ListedTool {
                 read_only_hint: read_only,
                 destructive_hint: contract.destructive,
                 idempotent_hint: contract.idempotent || read_only,
-                open_world_hint: !is_script,
+                open_world_hint: !is_closed || summary.grants().ai,
             },
             entry: pin.entry.clone(),
             revision: pin.revision,

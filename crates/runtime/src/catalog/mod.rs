@@ -116,12 +116,16 @@ impl Compiled {
 
     /// The contract of a workflow that is a tool.
     pub(crate) fn workflow_tool(&self) -> Option<&ToolContract> {
-        self.summary.contract().filter(|_| self.summary.kind() == EntryKind::Workflow)
+        self.summary.contract(None).filter(|_| self.summary.kind() == EntryKind::Workflow)
     }
 
     /// The tools that callers see once this revision is live.
     pub(crate) fn tools(&self) -> Vec<ListedTool> {
-        ListedTool::of(&self.pin, &self.summary).into_iter().collect()
+        self.summary
+            .contracts()
+            .iter()
+            .filter_map(|contract| ListedTool::of(&self.pin, &self.summary, contract))
+            .collect()
     }
 }
 

@@ -26,6 +26,7 @@ pub(super) fn summarize(graph: &Graph, provenance: Provenance) -> Summary {
         destructive: false,
         idempotent: false,
         callers: None,
+        grants: Grants::default(),
     });
     let (name, description) = (graph.name.clone(), graph.description.clone());
     let package = graph.package.is_some().then(|| PackageSummary {

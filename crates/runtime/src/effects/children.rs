@@ -66,6 +66,7 @@ impl ChildCall<'_> {
             variables,
             grants,
             parent: Some(Parent { run_id: parent.run_id.clone(), effect: job.effect.id, root: root.clone(), depth }),
+            call: None,
             heritage,
         })
     }

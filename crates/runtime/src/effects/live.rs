@@ -64,9 +64,7 @@ impl EffectPort for LivePort {
                     ProjectRequest::Run { .. } => outside(false),
                 })
             }
-            EffectRequest::Answer(_) | EffectRequest::Timer | EffectRequest::Function(_) => {
-                Err(Error::internal("a wait or a function is not performed"))
-            }
+            _ => Err(Error::internal("a wait or a function is not performed")),
         }
     }
 

@@ -113,7 +113,7 @@ impl MockedPort {
         };
         // A case speaks of the arguments that the tool would get: `200`, where the step passed `"200"`.
         let mut repaired = input.clone();
-        if let Some(contract) = target.as_ref().ok().and_then(|target| target.summary.contract()) {
+        if let Some(contract) = target.as_ref().ok().and_then(|target| target.summary.contract(Some(&name))) {
             repair::arguments(&mut repaired, &contract.input_schema);
         }
         if let Some(reply) = self.intercept(&EffectRequest::Tool { name, input: repaired }) {
@@ -191,7 +191,7 @@ impl FromIterator<Arc<Compiled>> for Candidates {
     fn from_iter<I: IntoIterator<Item = Arc<Compiled>>>(revisions: I) -> Self {
         let mut candidates = Self::default();
         for revision in revisions {
-            candidates.tools.extend(revision.summary.tool_name().map(|name| (name.clone(), Arc::clone(&revision))));
+            candidates.tools.extend(revision.summary.tool_names().map(|name| (name.clone(), Arc::clone(&revision))));
             candidates.workflows.extend(revision.graph().is_ok().then_some(revision));
         }
         candidates
@@ -243,10 +243,7 @@ fn unmocked(request: &EffectRequest) -> Error {
                 format!("effects: [{{ kind: project, request: {{ operation: {operation} }}, result: {result} }}]");
             (format!("`project.{operation}`"), mock)
         }
-        EffectRequest::Workflow { .. }
-        | EffectRequest::Timer
-        | EffectRequest::Function(_)
-        | EffectRequest::Storage(_) => {
+        _ => {
             return Error::internal("that needs no mock");
         }
     };

@@ -159,7 +159,7 @@ impl<'a> Subject<'a> {
                 .await?
                 .unwrap_or_default(),
             cases: compiled.bundle.cases.iter().map(|case| case.name.clone()).collect(),
-            contract: compiled.summary.contract().cloned(),
+            contract: compiled.summary.contract(None).cloned(),
             tools: compiled.tools(),
         })
     }

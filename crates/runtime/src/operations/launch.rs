@@ -90,6 +90,7 @@ impl Caller {
             variables: [].into(),
             grants,
             parent: None,
+            call: None,
             heritage: Heritage { source: self.source, ..Heritage::default() },
         }
     }

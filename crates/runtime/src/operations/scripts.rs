@@ -177,7 +177,7 @@ impl Operation for ScriptList {
         let live = runtime.catalog.live(&caller.scope).await?;
         let entries = runtime.store.entries(&caller.scope, EntryKind::Script).await?;
         let scripts = entries.into_iter().map(|entry| ListedScript {
-            tool: live.summary(&entry.id).and_then(|summary| summary.tool_name().cloned()),
+            tool: live.summary(&entry.id).and_then(|summary| summary.tool_names().next().cloned()),
             script_id: entry.id,
             live_revision: entry.live_revision,
             latest_revision: entry.latest_revision,

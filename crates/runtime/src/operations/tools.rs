@@ -172,7 +172,7 @@ async fn call_workflow(runtime: &Runtime, caller: &Caller, target: &Compiled, in
 impl CallResult {
     pub(super) fn new(target: &Compiled, answer: Answer) -> Self {
         let Answer { call_id, output, logs } = answer;
-        let schema = target.summary.contract().and_then(|contract| contract.output_schema.as_ref());
+        let schema = target.summary.contract(None).and_then(|contract| contract.output_schema.as_ref());
         let output_varies =
             output.is_object() && schema.is_some_and(|schema| OutputShape::of(schema) == OutputShape::Other);
         Self { output, revision: target.pin.revision, call_id, output_varies, logs: Some(logs), effects: None }

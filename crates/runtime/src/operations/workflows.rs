@@ -71,7 +71,7 @@ impl Operation for WorkflowExecute {
         let grants = if caller.role == Role::Operator || workflow.is_live(&target) {
             target.summary.grants()
         } else {
-            approved.unwrap_or_default()
+            target.summary.grants().for_a_draft(&approved.unwrap_or_default())
         };
         let start = caller.run_start(target.pin.clone(), workflow.is_live(&target), grants, self.intent);
         let run = runtime.runs.start(&caller.scope, start, None, patience(self.wait_ms, PATIENCE)).await?;

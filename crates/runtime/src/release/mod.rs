@@ -150,7 +150,10 @@ impl Releaser<'_> {
     ) -> Result<()> {
         let Self { runtime, caller, entry, reason, .. } = self;
         let (revision, live) = (to.pin.revision, runtime.catalog.live(&caller.scope).await?);
-        commit.release(&caller.scope, &Release { entry, revision, tool_name: to.summary.tool_name(), replaced });
+        commit.release(
+            &caller.scope,
+            &Release { entry, revision, tool_names: to.summary.tool_names().collect(), replaced },
+        );
         commit.audit(&caller.scope, Some(&entry.id), &caller.audit(action, Some(revision), reason));
         runtime.store.commit(commit).await?;
         live.apply_release(to.pin.clone(), to.summary.clone(), entry.release_count + 1);

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toolwright_model::call::CallApproval;
 pub use toolwright_model::wait::Question;
 use toolwright_model::wait::{OpenWait, Subject};
 use toolwright_model::{EntryId, RunId, Text, Timestamp, is_default};
@@ -35,6 +36,8 @@ pub enum ActionRequest {
     UserAskQuestions(Vec<Question>),
     UserAskConfirmation(Confirmation),
     Signal(SignalRequest),
+    /// Only `approval_decide` answers it.
+    Approval(Box<CallApproval>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -76,6 +79,7 @@ impl PendingAction {
             Subject::Confirmation => {
                 ActionRequest::UserAskConfirmation(Confirmation { context: prompt, ..Confirmation::default() })
             }
+            Subject::Call(call) => ActionRequest::Approval(call),
             Subject::AgentTask(_) => return None,
         };
         Some(Self {

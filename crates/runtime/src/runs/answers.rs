@@ -97,6 +97,10 @@ impl Runs {
                     .with_hint("send it with `signal_run`"));
             }
             Subject::Confirmation => &[][..],
+            Subject::Call(_) => {
+                return Err(Error::forbidden("only an operator may approve a call")
+                    .with_hint(format!("ask them to run `toolwright approvals approve {}`", wait.id())));
+            }
             Subject::AgentTask(_) => {
                 return Err(Error::conflict("that step waits for its Agent, and not for a person"));
             }

@@ -99,7 +99,7 @@ fn with_repaired_input(mut function: Function, package: &Package) -> Result<Func
         Function::Answer { schema, answer } => {
             repair::arguments(answer, package.output_schemas.get(schema).unwrap_or(&Value::Null));
         }
-        Function::Initializer(_) | Function::Code(_) | Function::Save { .. } => {}
+        Function::Initializer(_) | Function::Code(_) | Function::Save { .. } | Function::Write(_) => {}
     }
     Ok(function)
 }

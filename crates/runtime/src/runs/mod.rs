@@ -122,16 +122,28 @@ impl Runs {
         authorization: Option<&str>,
         patience: Duration,
     ) -> Result<RunView> {
-        let (mut watch, mut commit) = (self.watchers.watch(&start.run_id), Commit::default());
+        let mut commit = Commit::default();
+        if let Some(authorization) = authorization {
+            self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
+            start.heritage.has_authorization = true;
+        }
+        self.start_with(scope, start, commit, patience).await
+    }
+
+    /// `commit` goes with the run's first events. If one of its conditions fails, so does this, and nothing has happened.
+    pub(crate) async fn start_with(
+        &self,
+        scope: &Scope,
+        mut start: RunStart,
+        commit: Commit,
+        patience: Duration,
+    ) -> Result<RunView> {
+        let mut watch = self.watchers.watch(&start.run_id);
         start.heritage.has_project = self.config.project.is_some();
         if start.heritage.source == Source::AgentIde && self.config.mcp.client_agents {
             start.heritage.agent_executor = AgentExecutor::McpClient;
         } else {
             self.check_models(&*self.graph(scope, &start).await?, start.heritage.model_override.as_deref())?;
-        }
-        if let Some(authorization) = authorization {
-            self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
-            start.heritage.has_authorization = true;
         }
         self.driver.start(scope, start.run_id.clone(), Origin::New(Box::new(start), commit))?;
         let first = watch.news.wait_for(Option::is_some).await.map_err(Error::internal)?.clone();

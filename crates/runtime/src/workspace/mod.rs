@@ -101,9 +101,8 @@ impl Builder {
             let Diagnosed { output, mut diagnostics } = self
                 .build(scope, entry.kind, &entry.source_files, Provenance::Operator, || known_tools.clone())
                 .await?;
-            if let Some(name) = output.as_ref().and_then(|built| built.summary.tool_name())
-                && let Some(holder) = holders.insert(name.clone(), &entry.id)
-            {
+            let names = output.iter().flat_map(|built| built.summary.tool_names());
+            for (name, holder) in names.filter_map(|name| Some((name, holders.insert(name.clone(), &entry.id)?))) {
                 let (place, message) =
                     (Location::start_of(entry.id.as_str()), format!("`{holder}` has the tool `{name}` too"));
                 diagnostics.push(
@@ -112,7 +111,7 @@ impl Builder {
                 );
             }
             let output = output.map(|Built { summary, bundle }| {
-                known_tools.extend(summary.tool_name().cloned());
+                known_tools.extend(summary.tool_names().cloned());
                 Arc::new(Compiled { pin: Pin { entry: entry.id.clone(), revision: Revision::INLINE }, summary, bundle })
             });
             results.push((position, Diagnosed { output, diagnostics }));

@@ -160,6 +160,7 @@ fn assign<'a>(function: &'a Function, stage: &'a StageContext, has_project: bool
             });
             (export, Role::Initializer { context })
         }
+        Function::Write(_) => (&stage.schema, Role::Code),
         Function::Code(export) => (export, Role::Code),
         Function::Tool { export, input } => (export, Role::Tool { input }),
         Function::Answer { schema, answer } => (schema, Role::Answer { answer }),

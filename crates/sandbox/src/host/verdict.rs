@@ -51,7 +51,7 @@ pub(super) fn check_output(function: &Function, output: Value) -> Result<Value, 
     let fits = match function {
         Function::Initializer(_) | Function::Save { .. } => output.is_null(),
         Function::Code(_) | Function::Answer { .. } => output.as_str().is_some_and(|outcome| !outcome.is_empty()),
-        Function::Tool { .. } => true,
+        Function::Tool { .. } | Function::Write(_) => true,
     };
     if fits { Ok(output) } else { Err(misbehaved("the wrong kind of result").into()) }
 }
@@ -62,7 +62,7 @@ pub(super) fn judge(function: &Function, mut failure: Failure, history: &[Turn],
         Function::Code(_) => (ErrorCode::StepExecutionFailed, 1),
         Function::Tool { .. } => (ErrorCode::ToolExecutionFailed, TOOL_CAUSE_LINKS),
         Function::Answer { .. } => (ErrorCode::AgentOutputInvalid, 1),
-        Function::Save { .. } => (ErrorCode::StageStateInvalid, 1),
+        Function::Save { .. } | Function::Write(_) => (ErrorCode::StageStateInvalid, 1),
     };
     if matches!(failure.cause, Cause::InvalidInput(_)) && !matches!(function, Function::Tool { .. }) {
         failure.cause = misbehaved("a refusal of an input that it was not given");

@@ -47,7 +47,7 @@ impl Fixture {
             Function::Code(_) => Some(Expected::Code),
             Function::Tool { .. } => Some(Expected::Tool),
             Function::Answer { .. } => Some(Expected::OutputSchema),
-            Function::Save { .. } => None,
+            Function::Save { .. } | Function::Write(_) => None,
         };
         let mention =
             |(name, expected)| Reference { export: export(name), expected, location: Location::start_of("stage.yaml") };

@@ -148,6 +148,7 @@ impl Frames {
     fn waiting(&mut self, action: &PendingAction) {
         let (run, step) = (&action.run_id, &action.cursor.step_name);
         let mut request = match &action.request {
+            ActionRequest::Approval(_) => return,
             ActionRequest::Signal(signal) => {
                 let waiting = json!({
                     "runId": run,

@@ -115,7 +115,7 @@ impl<G: Gateway> Exchange<'_, G> {
                 let role = person.send(ToolList { after: None, limit: Some(0) }).await.ok()?.role;
                 (role != Role::Author).then_some(person)
             }
-            ActionRequest::UserAskConfirmation(_) | ActionRequest::Signal(_) => None,
+            ActionRequest::UserAskConfirmation(_) | ActionRequest::Signal(_) | ActionRequest::Approval(_) => None,
         }
     }
 

@@ -35,7 +35,7 @@ pub(super) fn form(action: &PendingAction) -> Result<ElicitRequest> {
             ]),
             vec!["isConfirmed"],
         ),
-        ActionRequest::Signal(_) => return Err(Error::internal("a signal has no form")),
+        ActionRequest::Signal(_) | ActionRequest::Approval(_) => return Err(Error::internal("a signal has no form")),
     };
     let text = paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n");
     let parameters = json!({

@@ -14,12 +14,11 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
     Some(Reason::refusal(ReasonCode::NameTaken, message + renaming))
 }
 
-/// The other entry that holds the name of this revision's tool, if one does.
+/// The other entry that holds the name of one of this revision's tools, if one does.
 pub(in crate::release) fn holder_of_name<'a>(
     revision: &'a Compiled,
     live: &LiveIndex,
 ) -> Option<(&'a ToolName, EntryId)> {
-    let name = revision.summary.tool_name()?;
-    let holder = live.tool_owner(name.as_str())?.entry;
-    (holder != revision.pin.entry).then_some((name, holder))
+    let mut held = revision.summary.tool_names().filter_map(|name| Some((name, live.tool_owner(name.as_str())?.entry)));
+    held.find(|(_, holder)| *holder != revision.pin.entry)
 }

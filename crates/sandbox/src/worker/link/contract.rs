@@ -78,6 +78,7 @@ impl Reader<'_> {
             destructive,
             idempotent,
             callers,
+            grants: Default::default(),
         })
     }
 

@@ -1,0 +1,75 @@
+//! A call of a script that is a part of a run, since it reaches outside, keeps state or waits for a person.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::effect::Pin;
+use crate::grants::Grants;
+use crate::{EntryId, Revision, ToolName, is_default};
+
+/// Which of a script's functions is called.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Handler {
+    /// A tool or a command. A hidden script has no name.
+    Tool(Option<ToolName>),
+    /// A timer that an instance has set for itself. `token` tells it from a later one of the same name.
+    Signal { key: String, name: String, token: String },
+    /// A subscription, by the type of its event.
+    Event(String),
+}
+
+/// Makes a run one call of its entry, and not a run of a workflow. Its input is the call's, as JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CallStart {
+    pub handler: Handler,
+    /// Present for a message. Nobody waits for that, so it is tried again if it fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sender: Option<EntryId>,
+}
+
+/// What such a run comes to. It is the run's output, as JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CallOutput {
+    pub output: Value,
+    pub revision: Revision,
+    /// For a command: how many events its instance has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state_version: Option<u64>,
+}
+
+/// The script that serves an effect, and the terms that it runs on. They hold across a wait or a crash.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Callee {
+    #[serde(flatten)]
+    pub pin: Pin,
+    pub handler: Handler,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grants: Grants,
+    /// Whether the revision was live when it was picked. A draft of a behaviour works on a copy.
+    pub is_released: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_behavior: bool,
+    /// It says that any request of its may be sent twice.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_idempotent: bool,
+    /// Why a person must approve the call first, if one must.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approval_reasons: Vec<String>,
+}
+
+/// A call as its approver sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CallApproval {
+    pub entry: EntryId,
+    pub revision: Revision,
+    pub tool: Option<ToolName>,
+    /// Exactly what the tool's parser was given.
+    pub input: Value,
+    pub reasons: Vec<String>,
+}
