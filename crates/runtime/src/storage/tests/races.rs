@@ -24,13 +24,18 @@ async fn no_update_is_lost() {
     assert_eq!(fixture.at("getArtifact", "t").await["data"], 16);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn an_id_or_a_location_is_taken_once() {
-    let fixture = Fixture::new();
+    let fixture = Arc::new(Fixture::new());
     let contests: [fn(&str) -> Value; 3] = [|n| create(n, "s", 1), |n| create("a", n, 1), |n| append("r", n, 1)];
     for operation in contests {
-        let results = join_all((0..16).map(|n| fixture.call(commit([operation(&n.to_string())])))).await;
-        let codes: Vec<_> = results.into_iter().filter_map(Result::err).map(|error| error.code).collect();
+        let contenders = (0..16).map(|n| {
+            let fixture = Arc::clone(&fixture);
+            tokio::spawn(async move { fixture.call(commit([operation(&n.to_string())])).await })
+        });
+        let results = join_all(contenders).await;
+        let codes: Vec<_> =
+            results.into_iter().filter_map(|result| result.unwrap().err()).map(|error| error.code).collect();
         assert_eq!(codes, vec![ErrorCode::Conflict; 15]);
     }
 }
