@@ -9,7 +9,7 @@ use crate::stage::export;
 
 /// A host that fails every call with the code that it was given as an id or a path.
 fn refuse(request: &Value) -> Result<Value, Error> {
-    let code = request["id"].as_str().or(request["path"].as_str()).unwrap();
+    let code = request["id"].as_str().or(request["path"].as_str()).expect("the call names a code");
     Err(Error::new(ErrorCode::from(code.to_owned()), "the host says no"))
 }
 
