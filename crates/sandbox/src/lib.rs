@@ -9,7 +9,7 @@ mod program;
 mod protocol;
 mod worker;
 
-pub use host::{Call, Completion, Execution, Invocation, Mode, Sandbox, SandboxOptions, StageContext};
+pub use host::{Call, Completion, Execution, Invocation, Mode, Sandbox, SandboxOptions, StageContext, Subject};
 pub use program::{Linked, definition_of};
 pub use worker::run_worker;
 

@@ -6,16 +6,16 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use toolwright_model::bundle::{Module, Program};
-use toolwright_model::contract::ToolContract;
+use toolwright_model::bundle::{Module, Program, Summary};
 use toolwright_model::package::Export;
 use toolwright_model::{ContentHash, DiagnosticCode, Location};
 
-/// A script that loads and defines a tool.
+/// A script that loads and defines a tool or a behaviour.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Linked {
     pub program: Program,
-    pub contract: ToolContract,
+    /// A [`Summary::Script`] or a [`Summary::Behavior`].
+    pub summary: Summary,
     /// Where the default export is.
     pub definition: Location,
 }

@@ -79,6 +79,7 @@ pub(crate) struct Task {
 pub(crate) enum Runner {
     Script,
     PackageFunction,
+    Fold,
 }
 
 /// Counts the host calls of one attempt, from 0.

@@ -121,13 +121,10 @@ impl Builder {
         };
         let linked = self.sandbox.link(scope, &entry, &files).await?;
         diagnostics.extend(linked.diagnostics);
-        let built = linked.output.map(|Linked { program, contract, definition }| {
-            diagnostics.extend(reserved_name(contract.name(), definition));
-            let cases = example_cases(&contract).chain(unlinked.cases).collect();
-            Built {
-                summary: Summary::Script(Arc::new(contract)),
-                bundle: Bundle { body: Body::Script(Arc::new(program)), cases },
-            }
+        let built = linked.output.map(|Linked { program, summary, definition }| {
+            diagnostics.extend(summary.tool_names().filter_map(|name| reserved_name(Some(name), definition.clone())));
+            let cases = summary.contracts().iter().flat_map(example_cases).chain(unlinked.cases).collect();
+            Built { summary, bundle: Bundle { body: Body::Script(Arc::new(program)), cases } }
         });
         Ok(Diagnosed::new(built, diagnostics))
     }

@@ -3,7 +3,7 @@
 //! One that is blocked stays in its worker while the run stays in memory. That only saves time: the journal has all
 //! that it takes to bring the function back.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -13,7 +13,7 @@ use toolwright_model::function::{Function, Slice};
 use toolwright_model::graph::Graph;
 use toolwright_model::package::Package;
 use toolwright_model::{Error, Result, Scope, json};
-use toolwright_sandbox::{Execution, Invocation, Mode, StageContext};
+use toolwright_sandbox::{Execution, Invocation, Mode, StageContext, Subject};
 
 use super::Runs;
 use crate::calls::{Determinants, repair};
@@ -72,7 +72,7 @@ impl<'a> Functions<'a> {
             let invocation = Invocation {
                 scope: self.scope.clone(),
                 program: Arc::clone(&package.program),
-                function,
+                subject: Subject::Function(function),
                 stage: Some(stage),
                 now,
                 seed,
@@ -80,6 +80,8 @@ impl<'a> Functions<'a> {
                 vars: Arc::clone(self.runs.config.vars(self.scope)),
                 has_project: run.heritage.has_project,
                 mode: self.mode,
+                grants: self.graph.grants.clone(),
+                secrets: BTreeMap::new(),
             };
             Box::new(self.runs.calls.sandbox().execution(invocation, history))
         }))

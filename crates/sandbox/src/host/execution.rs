@@ -1,13 +1,16 @@
 //! Runs one function of a staged package, for a caller that journals its slices and answers its host calls.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 use toolwright_model::bundle::Program;
+use toolwright_model::call::{CallApproval, Handler};
 use toolwright_model::error::LogLine;
 use toolwright_model::function::{Answer, Asked, Function, Slice, Turn};
+use toolwright_model::grants::Grants;
 use toolwright_model::package::Export;
 use toolwright_model::{ContentHash, EntryId, Error, RunId, Scope, Text, Timestamp, json};
 
@@ -24,8 +27,8 @@ use crate::protocol::{Runner, Task};
 pub struct Invocation {
     pub scope: Scope,
     pub program: Arc<Program>,
-    pub function: Function,
-    /// A package's function needs one.
+    pub subject: Subject,
+    /// A package's function needs one. A script has one if an Agent step has called it.
     pub stage: Option<StageContext>,
     pub now: Timestamp,
     pub seed: ContentHash,
@@ -34,6 +37,18 @@ pub struct Invocation {
     pub has_project: bool,
     /// A rehearsal gets a fresh context. Its timers are the caller's to fire, like any others.
     pub mode: Mode,
+    /// They only make for good errors: it is the caller that must refuse a host call which they do not allow.
+    pub grants: Grants,
+    /// The placeholder of each granted secret, by its name.
+    pub secrets: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Subject {
+    /// Of a staged package.
+    Function(Function),
+    /// With an `approval`, the script waits for that once its input has parsed.
+    Script { handler: Handler, input: Value, approval: Option<Box<CallApproval>> },
 }
 
 #[derive(Clone, Debug)]
@@ -78,8 +93,12 @@ enum Role<'a> {
 
 impl Execution {
     pub(super) fn new(pool: &Arc<Pool>, invocation: Invocation, history: Vec<Turn>) -> Self {
-        let Invocation { scope, program, function, stage, now, seed, idempotency_key, vars, has_project, mode } =
+        let Invocation { scope, program, subject, stage, now, seed, idempotency_key, vars, has_project, mode, .. } =
             invocation;
+        let function = match subject {
+            Subject::Function(function) => function,
+            Subject::Script { input, .. } => Function::Tool { export: Export::new(&program.entry, "default"), input },
+        };
         let assignment = stage.as_ref().map(|stage| assign(&function, stage, has_project));
         let (argument, export) = (to_json(&assignment), assignment.map(|assignment| assignment.export.clone()));
         let task = Task {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use toolwright_model::bundle::{Program, SourceFiles};
+use toolwright_model::bundle::{EntryKind, Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::package::{Package, Reference};
 use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Location, Result, Scope, Timestamp};
@@ -24,6 +24,9 @@ pub(super) async fn link(
     let request = Request::Link { entry: entry.into(), files: Cow::Borrowed(files), now_ms: now_ms() };
     let read = |reply| {
         let Reply::Linked(linked) = reply else { return None };
+        if linked.output.as_ref().is_some_and(|linked| linked.summary.kind() != EntryKind::Script) {
+            return None;
+        }
         let output = linked.output.map(|linked| Linked { program: rehash(linked.program), ..linked });
         Some(Diagnosed::new(output, linked.diagnostics))
     };

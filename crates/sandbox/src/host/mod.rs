@@ -4,6 +4,7 @@ mod call;
 mod driver;
 mod ending;
 mod execution;
+mod fold;
 mod link;
 mod pool;
 mod process;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
+use toolwright_model::behavior::{Folded, Folding};
 use toolwright_model::bundle::{Program, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::error::LogLine;
@@ -24,7 +26,7 @@ use toolwright_model::function::Turn;
 use toolwright_model::package::{Package, Reference};
 use toolwright_model::{ContentHash, Limits, Result, Scope, Timestamp};
 
-pub use self::execution::{Execution, Invocation, StageContext};
+pub use self::execution::{Execution, Invocation, StageContext, Subject};
 use self::pool::Pool;
 use crate::Linked;
 
@@ -83,7 +85,7 @@ impl Sandbox {
         self.pool.warm(scope);
     }
 
-    /// Transpiles and checks what `entry` reaches, loads it, and reads the tool that it exports.
+    /// Transpiles and checks what `entry` reaches, loads it, and reads what it exports.
     ///
     /// `files` must be within the source limits, with no byte order marks and with `\n` for line ends. Whatever the
     /// source is to blame for is a diagnostic, even the death of a worker. An error means that there was no worker.
@@ -109,5 +111,10 @@ impl Sandbox {
     /// Gets ready to run a function from where `history` ends. Nothing runs before [`Execution::next`].
     pub fn execution(&self, invocation: Invocation, history: Vec<Turn>) -> Execution {
         Execution::new(&self.pool, invocation, history)
+    }
+
+    /// Applies a behaviour's stored events, and gives what each instance comes to. The batch has the limits of one call.
+    pub async fn fold(&self, scope: &Scope, program: &Arc<Program>, batch: &[Folding]) -> Result<Vec<Folded>> {
+        fold::run(&self.pool, scope, program, batch).await
     }
 }

@@ -173,7 +173,7 @@ async fn a_number_beyond_2_to_the_53_is_not_passed_off_as_an_integer() {
     let output = fixture.returns("return [2 ** 53, 2 ** 60, -(2 ** 53) - 2];").await;
     assert_eq!(output, json!([1_u64 << 53, 2_f64.powi(60), -(2_f64.powi(53)) - 2.0]));
     let source = tool_with("inputSchema: z.any(), execute() {}, examples: [{ input: 2 ** 60 }]");
-    assert_eq!(fixture.linked(&source).await.contract.examples[0].input, output[1]);
+    assert_eq!(fixture.contract(&source).await.examples[0].input, output[1]);
 }
 
 #[tokio::test]

@@ -16,12 +16,12 @@ async fn every_field_reaches_the_contract() {
         execute: () => null,";
     let linked = Fixture::new().linked(&tool_with(fields)).await;
     assert_eq!(linked.definition.to_string(), "index.ts:2:1");
-    assert_snapshot!(format!("{:#}", json!(linked.contract)));
+    assert_snapshot!(format!("{:#}", json!(linked.summary.contracts()[0])));
 }
 
 #[tokio::test]
 async fn a_script_without_id_and_description_is_hidden_and_may_take_any_input() {
-    let contract = Fixture::new().linked(&tool_with("inputSchema: z.string(), execute() {}")).await.contract;
+    let contract = Fixture::new().contract(&tool_with("inputSchema: z.string(), execute() {}")).await;
     assert_eq!(
         (contract.listing, contract.input_schema, contract.output_schema),
         (None, json!({ "type": "string" }), None)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolwright_model::bundle::{Program, SourceFiles};
+use toolwright_model::contract::ToolContract;
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{ContentHash, Error, Limits, Location, Scope, Timestamp};
 use toolwright_sandbox::{Call, Completion, Linked, Mode, Sandbox, SandboxOptions};
@@ -49,6 +50,10 @@ impl Fixture {
         let Diagnosed { output, diagnostics } = self.link(source).await;
         assert_eq!(diagnostics, []);
         output.expect("there is no error")
+    }
+
+    pub(crate) async fn contract(&self, source: &str) -> ToolContract {
+        self.linked(source).await.summary.contracts()[0].clone()
     }
 
     pub(crate) async fn program(&self, source: &str) -> Arc<Program> {

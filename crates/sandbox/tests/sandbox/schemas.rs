@@ -59,7 +59,7 @@ async fn an_input_schema_is_an_object_that_both_drafts_read_as_zod_does() {
     let (fixture, mut report) = (Fixture::new(), String::new());
     for (zod, good, bad) in cases() {
         let linked = fixture.linked(&listed(&format!("inputSchema: {zod}"))).await;
-        let (schema, program) = (linked.contract.input_schema, linked.program.into());
+        let (schema, program) = (linked.summary.contracts()[0].input_schema.clone(), linked.program.into());
         assert!(schema["type"] == "object" && schema["properties"].is_object(), "{zod}: {schema}");
         let drafts = [jsonschema::draft7::new(&schema).unwrap(), jsonschema::draft202012::new(&schema).unwrap()];
         for (value, is_valid) in [(good, true), (bad, false)] {
@@ -81,7 +81,7 @@ async fn an_output_schema_describes_what_comes_out_of_the_parser() {
         c: z.boolean().default(true) })";
     let linked = Fixture::new().linked(&listed(&format!("inputSchema: Money, outputSchema: {output}"))).await;
     let expected = json!({ "a": {}, "b": { "type": "number" }, "c": { "type": "boolean", "default": true } });
-    assert_eq!(linked.contract.output_schema.unwrap()["properties"], expected);
+    assert_eq!(linked.summary.contracts()[0].output_schema.as_ref().unwrap()["properties"], expected);
 }
 
 #[tokio::test]
@@ -104,7 +104,7 @@ async fn a_schema_that_clients_would_refuse_is_a_diagnostic() {
 /// What is advertised for the field `a` of an input.
 async fn input_field(fixture: &Fixture, zod: &str) -> Value {
     let linked = fixture.linked(&listed(&format!("inputSchema: z.object({{ a: {zod} }})"))).await;
-    linked.contract.input_schema["properties"]["a"].clone()
+    linked.summary.contracts()[0].input_schema["properties"]["a"].clone()
 }
 
 #[tokio::test]
@@ -189,7 +189,7 @@ async fn every_output_that_zod_gives_fits_the_advertised_schema() {
         let linked = fixture
             .linked(&listed(&format!("inputSchema: Chain, outputSchema: {zod}, execute: () => ({value})")))
             .await;
-        let schema = linked.contract.output_schema.unwrap();
+        let schema = linked.summary.contracts()[0].output_schema.clone().unwrap();
         let output = fixture.output(&linked.program.into(), json!({})).await;
         for draft in [jsonschema::Draft::Draft7, jsonschema::Draft::Draft202012] {
             let validator =

@@ -1,14 +1,15 @@
 //! A package of one file, and a host that answers its functions from a script.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::function::{Answer, Function, HostCall, Turn};
+use toolwright_model::grants::Grants;
 use toolwright_model::package::{Expected, Export, Reference};
 use toolwright_model::{ContentHash, Location, Result, Timestamp};
-use toolwright_sandbox::{Invocation, Mode, StageContext};
+use toolwright_sandbox::{Invocation, Mode, StageContext, Subject};
 
 use crate::fixture::{Fixture, NOW, files, show};
 
@@ -69,7 +70,7 @@ impl Fixture {
         let invocation = Invocation {
             scope: self.scope.clone(),
             program: linked.output.expect("there is no error").program,
-            function,
+            subject: Subject::Function(function),
             stage: Some(stage),
             now: Timestamp::from_millis(NOW),
             seed: ContentHash::of(self.seed),
@@ -77,6 +78,8 @@ impl Fixture {
             vars: Arc::new([("REGION".into(), json!("eu"))].into_iter().collect()),
             has_project: true,
             mode: self.mode,
+            grants: Grants::default(),
+            secrets: BTreeMap::new(),
         };
         Staged { fixture: self.clone(), invocation, answers_newest_first: false }
     }

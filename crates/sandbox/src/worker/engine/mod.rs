@@ -116,6 +116,7 @@ impl Context {
         let runner = match task.runner {
             Runner::Script => "run",
             Runner::PackageFunction => "runFunction",
+            Runner::Fold => "fold",
         };
         self.world.open_for_host_calls();
         self.slice(|this, ctx| {

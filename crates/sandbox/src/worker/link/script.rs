@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use toolwright_model::bundle::SourceFiles;
+use toolwright_model::bundle::{SourceFiles, Summary};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{Diagnostic, DiagnosticCode, Location};
 
@@ -53,7 +53,8 @@ pub(in crate::worker) fn link(
         diagnostics.extend(checked.unwrap_or_else(|failure| vec![failed(failure)]));
     }
     shelve(shelf, context, &diagnostics);
-    let linked = contract.map(|contract| Linked { program: Rc::unwrap_or_clone(program), contract, definition });
+    let summary = contract.map(|contract| Summary::Script(contract.into()));
+    let linked = summary.map(|summary| Linked { program: Rc::unwrap_or_clone(program), summary, definition });
     Ok(Diagnosed::new(linked, diagnostics))
 }
 
