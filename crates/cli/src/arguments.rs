@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand};
+use toolwright_model::host::HostPattern;
 use toolwright_model::identity::Role;
 use toolwright_model::{EntryId, Error, Revision, RunId, Scope, Timestamp};
 use toolwright_runtime::RunStatus;
@@ -106,6 +107,9 @@ pub(crate) enum Command {
     /// List and show the Artifacts and Records that workflows have stored
     #[command(subcommand)]
     Storage(Storage),
+    /// Manage the secrets that scripts send without seeing
+    #[command(subcommand)]
+    Secret(Secret),
     /// Manage the tokens of HTTP clients
     #[command(subcommand)]
     Token(Token),
@@ -283,6 +287,24 @@ pub(crate) struct StorageListing {
     /// Go on from the page that printed this
     #[arg(long)]
     pub cursor: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Secret {
+    /// Store or replace a secret. Its value is asked for, or read from standard input
+    Set {
+        name: String,
+        /// A host that it may be sent to, such as api.example.com. Repeat it for each
+        #[arg(long = "host", value_name = "HOST", required = true)]
+        hosts: Vec<HostPattern>,
+        /// Allow it in a request's body, besides its URL and headers
+        #[arg(long)]
+        in_body: bool,
+    },
+    /// List the secrets, without their values
+    List,
+    /// Remove a secret
+    Remove { name: String },
 }
 
 #[derive(Subcommand)]

@@ -68,6 +68,7 @@ pub enum ErrorCode {
     LlmRequestFailed,
     LlmResponseInvalid,
     ConnectorFailed,
+    HttpFailed,
     Waiting,
     /// A code that a script chose for a `ToolError`.
     #[strum(default)]

@@ -17,6 +17,7 @@ pub mod expression;
 pub mod function;
 pub mod grants;
 pub mod graph;
+pub mod host;
 pub mod http;
 pub mod identity;
 pub mod journal;

@@ -1,12 +1,14 @@
 //! `toolwright.toml`.
 
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use strum::IntoEnumIterator;
 use toolwright_model::diagnostic::did_you_mean;
+use toolwright_model::host::HostPattern;
 use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location, Scope};
 
 use crate::connectors::ConnectorsFile;
@@ -19,6 +21,7 @@ pub struct Config {
     pub server: ServerConfig,
     pub(crate) mcp: McpConfig,
     pub(crate) inline: InlineConfig,
+    pub(crate) network: NetworkConfig,
     pub(crate) models: BTreeMap<String, ModelConfig>,
     /// From `connectors.json`, beside this file.
     #[serde(skip)]
@@ -64,6 +67,24 @@ pub(crate) struct InlineConfig {
     pub connectors: Vec<String>,
 }
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct NetworkConfig {
+    /// The names that `fetch` may reach even though they resolve to an address that is not public.
+    pub private_hosts: Vec<HostPattern>,
+    /// For one `fetch`, with its redirects and its body.
+    pub timeout_ms: NonZeroU32,
+    /// How many may be under way at once. The rest wait their turn.
+    pub connections: NonZeroU32,
+}
+
+impl Default for NetworkConfig {
+    fn default() -> Self {
+        let [timeout_ms, connections] = [30_000, 512].map(|number| NonZeroU32::new(number).expect("neither is 0"));
+        Self { private_hosts: Vec::new(), timeout_ms, connections }
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ScopeConfig {
@@ -101,7 +122,11 @@ impl Config {
 
 fn explain(message: &str, location: Location) -> Diagnostic {
     let Some(rest) = message.strip_prefix("unknown field ") else {
-        return Diagnostic::error(DiagnosticCode::InvalidConfig, location, message.replace("u32", "a whole number"));
+        return Diagnostic::error(
+            DiagnosticCode::InvalidConfig,
+            location,
+            message.replace("nonzero u32", "whole number above 0").replace("u32", "a whole number"),
+        );
     };
     // Serde quotes the unknown key, and then each key that it expected.
     let mut quoted = rest.split('`').skip(1).step_by(2);

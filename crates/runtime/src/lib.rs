@@ -11,13 +11,18 @@ mod connectors;
 mod effects;
 mod fresh;
 mod models;
+#[allow(dead_code, unused_imports, reason = "until the effect port calls it")]
+mod network;
 pub mod operations;
 mod project;
+mod redaction;
 mod release;
 mod runs;
+mod secrets;
 mod storage;
 mod supervision;
 mod tokens;
+mod transport;
 mod vault;
 mod workspace;
 

@@ -28,6 +28,8 @@ pub enum AuditAction {
     Retire,
     TokenCreate,
     TokenRevoke,
+    SecretSet,
+    SecretRemove,
 }
 
 impl Store {

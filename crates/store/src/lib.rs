@@ -12,6 +12,7 @@ mod inbox;
 mod journal;
 mod migrations;
 mod runs;
+mod secrets;
 mod sqlite;
 mod statement;
 pub mod storage;
@@ -29,6 +30,7 @@ pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, R
 pub use crate::inbox::{Due, Letter};
 pub use crate::journal::{JournalWriter, StoredJournal};
 pub use crate::runs::{RunFilter, RunStatus};
+pub use crate::secrets::{SecretBinding, SecretRow};
 use crate::sqlite::Sqlite;
 use crate::statement::Statement;
 pub use crate::tokens::TokenRow;

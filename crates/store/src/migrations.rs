@@ -3,5 +3,8 @@
 //! A released migration is never edited: add the next one. A change to a stored format needs one too, even an empty
 //! one, since the version is what stops an older binary from opening the store.
 
-pub(crate) const ALL: &[&str] =
-    &[include_str!("../migrations/001_initial.sql"), include_str!("../migrations/002_storage.sql")];
+pub(crate) const ALL: &[&str] = &[
+    include_str!("../migrations/001_initial.sql"),
+    include_str!("../migrations/002_storage.sql"),
+    include_str!("../migrations/003_secrets.sql"),
+];

@@ -14,7 +14,7 @@ pub(crate) fn is_at_terminal() -> bool {
 }
 
 /// None at the end of input.
-pub(super) async fn read_line(prompt: &str, is_secret: bool) -> io::Result<Option<String>> {
+pub(crate) async fn read_line(prompt: &str, is_secret: bool) -> io::Result<Option<String>> {
     // Before the prompt, so that nothing typed in response to it is ever shown.
     let _hidden = is_secret.then(HiddenTyping::begin).transpose()?;
     _ = write!(anstream::stderr(), "{prompt}");

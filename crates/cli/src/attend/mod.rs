@@ -16,7 +16,7 @@ use toolwright_runtime::operations::{CancelRun, GetRun, Operation, RunResult};
 use toolwright_runtime::{ActionRequest, PendingAction, RunEvent, RunEventKind, RunStatus, RunView};
 use toolwright_server::{Connection, Gateway};
 
-pub(crate) use self::keyboard::is_at_terminal;
+pub(crate) use self::keyboard::{is_at_terminal, read_line};
 use self::progress::Progress;
 use crate::context::Context;
 use crate::output::{CAUTION, FAINT, aside, explain, progress as say, waits};

@@ -8,6 +8,7 @@ mod lookup;
 mod release;
 mod run;
 mod runs;
+mod secret;
 mod serve;
 mod status;
 mod storage;
@@ -39,6 +40,7 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
         }
         Command::Runs(command) => runs::runs(&Context::for_stored_runs(global)?, command).await,
         Command::Storage(command) => storage::storage(&Context::leaving_no_trace(global)?, command).await,
+        Command::Secret(command) => secret::secret(global, command).await,
         Command::Token(command @ Token::Create { .. }) => token::token(&Context::here(global)?, command).await,
         Command::Token(command) => token::token(&Context::leaving_no_trace(global)?, command).await,
         Command::Serve { path, listen } => serve::http(global, path.as_deref(), listen).await,

@@ -6,11 +6,12 @@ use toolwright_model::case::Mock;
 use toolwright_model::effect::EffectKind;
 use toolwright_model::{DiagnosticCode, Error, ErrorCode, Result};
 
+use super::http;
 use super::replies::Replies;
 use crate::report::{Report, listed, quoted};
 use crate::yaml::{Fields, Node, Written};
 
-const KEYS: &[&str] = &["tools", "ai", "connectors", "answers", "effects"];
+const KEYS: &[&str] = &["tools", "http", "ai", "connectors", "answers", "effects"];
 
 /// The effects that call something by a name in which case does not matter: the shorthand, and the request's field.
 const NAMED_KINDS: &[(EffectKind, &str, &str)] =
@@ -31,14 +32,9 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
     if node.is_null() {
         return Vec::new();
     }
-    let Some(fields) = Fields::read_tolerating(node, "`mocks`", KEYS, &[&["http"]], report) else {
+    let Some(fields) = Fields::read(node, "`mocks`", KEYS, report) else {
         return Vec::new();
     };
-    if let Some(http) = fields.entry("http") {
-        report
-            .error(DiagnosticCode::Unsupported, http.position, "this version has no `http` effects to mock")
-            .hint(format_args!("it mocks {}", listed(KEYS)));
-    }
     let mut replies = Replies::default();
     let effects = fields.list("effects", report).unwrap_or_default();
     let mut mocks: Vec<_> = effects.iter().filter_map(|effect| read_long_form(effect, &mut replies, report)).collect();
@@ -49,6 +45,9 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
             mocks.extend(reply.map(|reply| Mock { kind, request, reply: Ok(reply), repeats: true }));
         }
     }
+    mocks.extend(
+        fields.list("http", report).unwrap_or_default().iter().filter_map(|mock| http::read_mock(mock, report)),
+    );
     for (kind, key) in [(EffectKind::Ai, "ai"), (EffectKind::Answer, "answers")] {
         for item in fields.list(key, report).unwrap_or_default() {
             let reply = replies.read(kind, item, report);
@@ -58,9 +57,13 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
     mocks
 }
 
-/// A case skips timers and runs a package's own functions, so those can be neither mocked nor expected.
+/// A case skips timers and runs its own code, so those can be neither mocked nor expected.
 pub(super) fn read_kind(Written { text, position }: Written<'_>, report: &mut Report) -> Option<EffectKind> {
-    let kinds = || EffectKind::iter().filter(|kind| !matches!(kind, EffectKind::Timer | EffectKind::Function));
+    let kinds = || {
+        EffectKind::iter().filter(|kind| {
+            !matches!(kind, EffectKind::Timer | EffectKind::Function | EffectKind::Call | EffectKind::Instance)
+        })
+    };
     let kind = kinds().find(|kind| kind.to_string() == text);
     if kind.is_none() {
         let names = || kinds().map(|kind| kind.to_string());
@@ -72,9 +75,11 @@ pub(super) fn read_kind(Written { text, position }: Written<'_>, report: &mut Re
     kind
 }
 
-/// A run asks for a tool or a connector in lower case, however its step spells the name.
-pub(super) fn lower_name(kind: Option<EffectKind>, request: Option<&mut Value>) {
-    if let Some((_, _, field)) = NAMED_KINDS.iter().find(|(named, ..)| Some(*named) == kind)
+/// Spells a request as a run would: a tool or a connector is asked for in lower case, however its step names it.
+pub(super) fn normalize(kind: Option<EffectKind>, request: Option<&mut Value>) {
+    if kind == Some(EffectKind::Http) {
+        request.into_iter().for_each(http::normalize);
+    } else if let Some((_, _, field)) = NAMED_KINDS.iter().find(|(named, ..)| Some(*named) == kind)
         && let Some(Value::String(name)) = request.and_then(|request| request.get_mut(field))
     {
         *name = name.to_lowercase();
@@ -83,13 +88,15 @@ pub(super) fn lower_name(kind: Option<EffectKind>, request: Option<&mut Value>) 
 
 fn read_mocked_kind(written: Written<'_>, report: &mut Report) -> Option<EffectKind> {
     let kind = read_kind(written, report)?;
-    if kind == EffectKind::Storage {
-        report
-            .error(DiagnosticCode::Unsupported, written.position, "Storage cannot be mocked: a case has one of its own")
-            .hint("remove this mock; the case's own `effects` may expect `storage`");
-        return None;
-    }
-    Some(kind)
+    let message = match kind {
+        EffectKind::Storage => "Storage cannot be mocked: a case has one of its own",
+        EffectKind::Publish => "`publish` cannot be mocked: it answers nothing",
+        _ => return Some(kind),
+    };
+    report
+        .error(DiagnosticCode::Unsupported, written.position, message)
+        .hint(format_args!("remove this mock; the case's own `effects` may expect `{kind}`"));
+    None
 }
 
 fn read_long_form(node: &Node, replies: &mut Replies, report: &mut Report) -> Option<Mock> {
@@ -97,7 +104,7 @@ fn read_long_form(node: &Node, replies: &mut Replies, report: &mut Report) -> Op
     let kind = fields.required(&["kind"], "kind: tool", report).and_then(|kind| read_mocked_kind(kind, report));
     let request = fields.get("request").filter(|request| request.expect_map("`request`", report).is_some());
     let mut request = request.map(|request| request.to_json(report));
-    lower_name(kind, request.as_mut());
+    normalize(kind, request.as_mut());
     let reply = match (fields.entry("result"), fields.get("error")) {
         (Some(result), None) => Ok(replies.read(kind?, &result.value, report)?),
         (None, Some(error)) => Err(read_error(error, report)?),

@@ -1,5 +1,6 @@
 //! `cases.yaml`: inputs, and what must come of them.
 
+mod http;
 mod mocks;
 mod replies;
 
@@ -112,7 +113,7 @@ fn read_effect(node: &Node, report: &mut Report) -> Value {
     let fields = Fields::read(node, "an expected effect", &["kind", "request"], report);
     let kind = fields.and_then(|fields| mocks::read_kind(fields.text("kind", report)?, report));
     let mut effect = node.to_json(report);
-    mocks::lower_name(kind, effect.get_mut("request"));
+    mocks::normalize(kind, effect.get_mut("request"));
     effect
 }
 

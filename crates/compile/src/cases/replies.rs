@@ -7,6 +7,7 @@ use toolwright_model::effect::EffectKind;
 use toolwright_model::wait::Reply;
 use toolwright_model::{Text, json};
 
+use super::http;
 use crate::report::Report;
 use crate::yaml::{Content, Fields, Node, Scalar};
 
@@ -19,19 +20,12 @@ pub(super) struct Replies {
 impl Replies {
     pub(super) fn read(&mut self, kind: EffectKind, node: &Node, report: &mut Report) -> Option<Value> {
         Some(match kind {
-            EffectKind::Tool | EffectKind::Timer | EffectKind::Function | EffectKind::Storage | EffectKind::Project => {
-                node.to_json(report)
-            }
-            EffectKind::Call
-            | EffectKind::Http
-            | EffectKind::ReadModel
-            | EffectKind::Publish
-            | EffectKind::Start
-            | EffectKind::Instance => node.to_json(report),
             EffectKind::Ai => json!(self.read_turn(node, report)?),
             EffectKind::Connector => json!(ConnectorReply { output: read_text(node, report), ..Default::default() }),
-            EffectKind::Workflow => read_text(node, report).into(),
+            EffectKind::Workflow | EffectKind::Start => read_text(node, report).into(),
+            EffectKind::Http => json!(http::read_result(node, report)?),
             EffectKind::Answer => json!(Reply { by: "a mock".into(), ..read_answer(node, report)? }),
+            _ => node.to_json(report),
         })
     }
 
@@ -67,7 +61,7 @@ impl Replies {
 }
 
 /// A scalar as it is spelt, and anything else as compact JSON.
-fn read_text(node: &Node, report: &mut Report) -> String {
+pub(super) fn read_text(node: &Node, report: &mut Report) -> String {
     match node.as_scalar() {
         Some(_) => node.to_parameter_text().into(),
         None => json::to_text(&node.to_json(report)).into(),

@@ -1,20 +1,14 @@
 //! A URL from the file with the client that talks to it, and the reading of its responses.
 
-use std::error::Error;
-use std::time::Duration;
-
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, Response, redirect, retry};
+use reqwest::{Client, Response};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use url::{Host, Url};
 
 use super::attempt::{Attempt, Failure, with_detail};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Less than any common server keeps a connection. One that it closes as we write would leave the outcome unknown.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
+use crate::transport::{client_for, root_cause};
 
 pub(super) struct Endpoint {
     /// Any part of it may be a secret, so no message shows it.
@@ -30,17 +24,9 @@ impl Endpoint {
     /// It never follows a redirect or sends a request again.
     pub(super) async fn client(&self) -> Result<&Client, Failure> {
         let build = || async {
-            let mut builder = Client::builder()
-                .user_agent(concat!("toolwright/", env!("CARGO_PKG_VERSION")))
-                .redirect(redirect::Policy::none())
-                .retry(retry::never())
-                .connect_timeout(CONNECT_TIMEOUT)
-                .pool_idle_timeout(IDLE_TIMEOUT);
+            let mut builder = client_for(&self.url);
             if self.is_loopback() {
                 builder = builder.no_proxy();
-            }
-            if self.url.scheme() == "http" {
-                builder = builder.tls_certs_only([]);
             }
             builder.build()
         };
@@ -87,10 +73,4 @@ pub(super) fn transport_failure(error: &reqwest::Error) -> Failure {
     } else {
         Failure::Lost(format!("the connection was lost: {cause}"))
     }
-}
-
-/// The error's own text would show the URL.
-fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    causes.last().map_or_else(|| "no cause was given".into(), ToString::to_string)
 }

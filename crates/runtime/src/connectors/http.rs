@@ -10,6 +10,7 @@ use super::endpoint::{Endpoint, describe_refusal, read_text, transport_failure};
 use super::fields::Fields;
 use super::oauth::{Credentials, OAuth};
 use super::{AllowList, first_non_blank, paths};
+use crate::transport::{becomes_get, is_redirect};
 
 const MOST_REDIRECTS: usize = 10;
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
@@ -136,8 +137,7 @@ impl Http {
                 failure => failure,
             })?;
             let status = response.status();
-            let location =
-                response.headers().get(LOCATION).filter(|_| matches!(status.as_u16(), 301..=303 | 307 | 308));
+            let location = response.headers().get(LOCATION).filter(|_| is_redirect(status));
             let Some(location) = location else { return Ok(response) };
             self.redirect(&mut outgoing, status, &String::from_utf8_lossy(location.as_bytes()))
                 .map_err(|cause| Failure::Failed(format!("HTTP {status}, which was not followed: {cause}")))?;
@@ -147,12 +147,7 @@ impl Http {
 
     fn redirect(&self, outgoing: &mut Outgoing, status: StatusCode, location: &str) -> Result<(), String> {
         outgoing.url = paths::follow(&self.base.url, &self.rules.paths, &outgoing.url, location)?;
-        let becomes_get = match status {
-            StatusCode::SEE_OTHER => outgoing.method != Method::HEAD,
-            StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND => outgoing.method == Method::POST,
-            _ => false,
-        };
-        if becomes_get {
+        if becomes_get(status, &outgoing.method) {
             if !self.rules.methods.contains("GET") {
                 return Err(self.rules.methods.refusal("method", "GET"));
             }

@@ -4,7 +4,6 @@ mod children;
 mod live;
 mod mocked;
 mod model_turn;
-mod redaction;
 mod secrets;
 mod tools;
 

@@ -6,7 +6,7 @@ use toolwright_model::connector::{ConnectorReply, ConnectorRequest};
 use toolwright_model::{Error, ErrorCode, Limit, Result, RunId};
 
 use super::LivePort;
-use super::redaction::{Redactor, escape_for_json};
+use crate::redaction::{Redactor, escape_for_json};
 
 /// The secret that HTTP connectors send as `Authorization`. No `secure_input` can take the name: it has a space at each end.
 pub(crate) const AUTHORIZATION_SECRET: &str = " authorization ";
@@ -47,8 +47,8 @@ impl LivePort {
         // All of them, since what one call sends another may fetch.
         let redactor = Redactor::new(secrets.values());
         match self.runs.connectors.call(&request, idempotency_key, authorization).await {
-            Ok(reply) => Ok(ConnectorReply { output: redactor.whole(reply.output), ..reply }),
-            Err(error) => Err(Error { message: redactor.even_pieces(error.message), ..error }),
+            Ok(reply) => Ok(ConnectorReply { output: redactor.whole(&reply.output), ..reply }),
+            Err(error) => Err(Error { message: redactor.even_pieces(&error.message), ..error }),
         }
     }
 

@@ -8,6 +8,7 @@ mod launch;
 mod runs;
 mod schema;
 mod scripts;
+mod secrets;
 mod service;
 mod storage;
 mod tokens;
@@ -34,6 +35,7 @@ pub use self::entries::*;
 pub use self::launch::*;
 pub use self::runs::*;
 pub use self::scripts::*;
+pub use self::secrets::*;
 pub use self::service::*;
 pub use self::storage::*;
 pub use self::tokens::*;
@@ -44,7 +46,7 @@ pub use self::workspace::*;
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 45] = [
+pub static TABLE: [Row; 48] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -90,11 +92,14 @@ pub static TABLE: [Row; 45] = [
     row::<TokenCreate>(),
     row::<TokenList>(),
     row::<TokenRevoke>(),
+    row::<SecretSet>(),
+    row::<SecretList>(),
+    row::<SecretRemove>(),
 ];
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
 const HELD_BACK: &str = "approval_decide approval_list audit_list call_list case_pin case_unpin guide halt \
-    interact readmodel_list readmodel_query retire secret_list secret_remove secret_set trace unhalt usage";
+    interact readmodel_list readmodel_query retire trace unhalt usage";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);

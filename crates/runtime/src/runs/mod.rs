@@ -49,7 +49,9 @@ use crate::config::Config;
 use crate::connectors::Connectors;
 use crate::effects::{AUTHORIZATION_SECRET, secret_owner};
 use crate::models::Models;
+use crate::network::Network;
 use crate::project::Project;
+use crate::secrets::Secrets;
 use crate::storage::Storage;
 use crate::vault::{self, Vault};
 use crate::{Runtime, fresh};
@@ -62,7 +64,8 @@ pub(crate) struct Runs {
     pub models: Models,
     pub connectors: Connectors,
     pub project: Option<Project>,
-    pub vault: Vault,
+    pub network: Network,
+    pub vault: Arc<Vault>,
     pub storage: Storage,
     /// For the runs that use operations as tools.
     pub runtime: Weak<Runtime>,
@@ -85,7 +88,9 @@ impl Runs {
         let model_keys = config.models.values().filter_map(|model| model.key_variable());
         let hidden_variables: Vec<_> =
             model_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]).map(String::from).collect();
+        let vault = Arc::new(vault);
         Arc::new_cyclic(|runs| Self {
+            network: Network::new(Arc::clone(&config), Secrets::new(Arc::clone(&store), Arc::clone(&vault))),
             models: Models::new(config.models.clone()),
             project: Project::new(&config, data_folder, hidden_variables.clone()),
             connectors: Connectors::new(config.connectors.clone(), config.limits, hidden_variables),

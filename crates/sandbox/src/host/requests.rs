@@ -78,6 +78,7 @@ fn host_call(kind: &str, request: Value, clock: Timestamp) -> Option<HostCall> {
         }
         "storage" if is_one_of(STORAGE, &request) => EffectRequest::Storage(request),
         "project" if is_one_of(PROJECT, &request) => EffectRequest::Project(request),
+        "http" => EffectRequest::Http(Box::deserialize(request).ok()?),
         "questions" => {
             let questions = Vec::deserialize(request).ok().filter(|questions| may_be_asked(questions))?;
             EffectRequest::Answer(Box::new(Wait::of(Subject::Questions { questions })))
