@@ -2,6 +2,8 @@
 //!
 //! Nothing here knows a wire protocol. The way in is [`Runtime::invoke`], with an operation's name and its JSON.
 
+#[allow(dead_code, unused_imports, reason = "no run opens an instance yet")]
+mod behaviors;
 mod caller;
 mod calls;
 mod cases;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 use tokio::sync::watch;
+use toolwright_model::behavior::BehaviorContract;
 use toolwright_model::bundle::Summary;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::effect::Pin;
@@ -51,7 +52,7 @@ impl LiveIndex {
         index
     }
 
-    /// Call once the release is committed. An entry that held its tool's name has been retired by it.
+    /// Call once the release is committed. An entry that held one of its names has been retired by it.
     pub(crate) fn apply_release(&self, pin: Pin, summary: Summary, release_count: u32) {
         let (key, mut entries) = (pin.entry.key(), self.entries.write());
         if entries.by_key.get(&key).is_some_and(|current| current.release_count > release_count) {
@@ -59,6 +60,12 @@ impl LiveIndex {
         }
         if let Some(replaced) = entries.by_key.remove(&key) {
             replaced.summary.tool_names().for_each(|name| drop(entries.tools.remove(name)));
+        }
+        if let Some(id) = read_model_id(&summary) {
+            let Entries { by_key, tools, .. } = &mut *entries;
+            for (_, displaced) in by_key.extract_if(.., |_, other| read_model_id(&other.summary) == Some(id)) {
+                displaced.summary.tool_names().for_each(|name| drop(tools.remove(name)));
+            }
         }
         for (contract, name) in summary.contracts().iter().filter_map(|contract| Some((contract, contract.name()?))) {
             if let Some(holder) = entries.tools.get(name).map(|tool| tool.pin.entry.key())
@@ -87,7 +94,8 @@ impl LiveIndex {
     }
 
     pub(crate) fn concerns(&self) -> BTreeSet<Concern> {
-        self.entries.read().concerns.clone()
+        let has_read_model = self.behaviors().iter().any(|(_, behavior)| behavior.read_model.is_some());
+        self.entries.read().concerns.iter().copied().chain(has_read_model.then_some(Concern::ReadModels)).collect()
     }
 
     pub(crate) fn versions(&self) -> watch::Receiver<u32> {
@@ -101,6 +109,14 @@ impl LiveIndex {
     /// Every live revision.
     pub(crate) fn entries(&self) -> Vec<(Pin, Summary)> {
         self.entries.read().by_key.values().map(|entry| (entry.pin.clone(), entry.summary.clone())).collect()
+    }
+
+    pub(crate) fn behaviors(&self) -> Vec<(Pin, Arc<BehaviorContract>)> {
+        let behavior = |entry: &LiveEntry| match &entry.summary {
+            Summary::Behavior(behavior) => Some((entry.pin.clone(), Arc::clone(behavior))),
+            _ => None,
+        };
+        self.entries.read().by_key.values().filter_map(behavior).collect()
     }
 
     pub(crate) fn pin(&self, id: &EntryId) -> Option<Pin> {
@@ -164,4 +180,8 @@ impl LiveIndex {
             }
         }
     }
+}
+
+fn read_model_id(summary: &Summary) -> Option<&str> {
+    Some(&summary.behavior()?.read_model.as_ref()?.id)
 }

@@ -18,13 +18,13 @@ use toolwright_sandbox::Mode;
 
 use super::children::{Callee, ChildCall};
 use super::tools::Target;
-use super::{Admission, EffectPort, Job};
+use super::{Admission, EffectPort, Job, Served};
 use crate::calls::{Call, Footing, repair};
 use crate::cases::compare::is_subset;
 use crate::catalog::{Compiled, tool_input};
 use crate::project::ProjectRequest;
 use crate::runs::{self, Runs, Stepper};
-use crate::storage::{Scratch, Served};
+use crate::storage::Scratch;
 
 /// Revisions that are not in the catalog, but stand in for the live ones.
 #[derive(Default)]

@@ -14,13 +14,13 @@ use toolwright_machine::{Effect, Prompt};
 use toolwright_model::journal::{Dispatch, RunStart};
 use toolwright_model::{ContentHash, Result};
 use toolwright_sandbox::Mode;
+use toolwright_store::Commit;
 
 pub(crate) use self::live::LivePort;
 pub(crate) use self::mocked::{Candidates, MockedPort, Script};
 pub(crate) use self::secrets::{AUTHORIZATION_SECRET, secret_owner};
 pub(crate) use self::tools::Offers;
 use crate::calls::Determinants;
-use crate::storage::Served;
 
 pub(crate) trait EffectPort: Send + Sync + 'static {
     /// How its runs' functions are run.
@@ -43,6 +43,18 @@ pub(crate) enum Admission {
     Child(Box<RunStart>),
     /// Our own store has answered it, in the order of the calls.
     Served(Served),
+}
+
+pub(crate) struct Served {
+    pub result: Value,
+    pub writes: Option<Writes>,
+}
+
+/// What makes a result true. The caller stores it together with that result.
+pub(crate) struct Writes {
+    pub commit: Commit,
+    /// To be dropped once `commit` is on disk or given up. It may hold others back until then, or wake them.
+    pub reservation: Box<dyn Send + Sync>,
 }
 
 /// An effect, with what the machine knows about it.

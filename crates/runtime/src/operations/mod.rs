@@ -5,6 +5,7 @@
 mod agents;
 mod entries;
 mod launch;
+mod readmodels;
 mod runs;
 mod schema;
 mod scripts;
@@ -33,6 +34,7 @@ use toolwright_model::{Error, Result};
 pub use self::agents::*;
 pub use self::entries::*;
 pub use self::launch::*;
+pub use self::readmodels::*;
 pub use self::runs::*;
 pub use self::scripts::*;
 pub use self::secrets::*;
@@ -46,7 +48,7 @@ pub use self::workspace::*;
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 48] = [
+pub static TABLE: [Row; 50] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -61,6 +63,8 @@ pub static TABLE: [Row; 48] = [
     row::<ListRuns>(),
     row::<ListWorkflows>(),
     row::<Status>(),
+    row::<ReadmodelList>(),
+    row::<ReadmodelQuery>(),
     row::<GetAgentCall>(),
     row::<ClaimAgentCall>(),
     row::<CallAgentTool>(),
@@ -99,7 +103,7 @@ pub static TABLE: [Row; 48] = [
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
 const HELD_BACK: &str = "approval_decide approval_list audit_list call_list case_pin case_unpin guide halt \
-    interact readmodel_list readmodel_query retire trace unhalt usage";
+    interact retire trace unhalt usage";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);
@@ -135,6 +139,7 @@ pub enum Concern {
     Anything,
     Packages,
     Agents,
+    ReadModels,
 }
 
 impl Concern {
@@ -188,9 +193,12 @@ impl Row {
         self.suits_models && self.role < Role::Operator
     }
 
-    /// Whether a workflow must hold the `evolve` grant to use it as a tool. Finding and calling tools needs none.
+    /// Whether a workflow must hold the `evolve` grant to use it as a tool. Finding and calling tools needs none,
+    /// and nor does reading a read model.
     pub(crate) fn needs_evolve(&self) -> bool {
-        self.is_tool() && ![ToolSearch::NAME, ToolCall::NAME].contains(&self.name)
+        self.is_tool()
+            && self.concern != Concern::ReadModels
+            && ![ToolSearch::NAME, ToolCall::NAME].contains(&self.name)
     }
 
     pub fn description(&self) -> &str {

@@ -75,10 +75,12 @@ impl Releaser<'_> {
         let role = self.caller.role;
         let carries_approval = role == Role::Operator && self.manner != Manner::Unattended;
         promotion.reasons = gates::check(&Candidate { revision, report: &report, live: &live, role, carries_approval });
+        let unfoldable = self.runtime.runs.behaviors.check_stored_events(&self.caller.scope, revision).await?;
+        promotion.reasons.extend(unfoldable.map(|why| Reason::refusal(ReasonCode::StoredEvents, why)));
         if let Some((name, holder)) = gates::holder_of_name(revision, &live).filter(|_| self.manner == Manner::Forced)
             && let Some(holder) = self.runtime.store.entry(&self.caller.scope, &holder).await?
         {
-            let reason = Some(format!("`{}` took over the tool `{name}`", self.entry.id));
+            let reason = Some(format!("`{}` took over {name}", self.entry.id));
             alongside.retire(&self.caller.scope, &holder);
             alongside.audit(
                 &self.caller.scope,
@@ -87,7 +89,7 @@ impl Releaser<'_> {
             );
             promotion.reasons.iter_mut().filter(|reason| reason.code == ReasonCode::NameTaken).for_each(|reason| {
                 (reason.severity, reason.message) =
-                    (Severity::Warning, format!("`{}`, which had the tool `{name}`, is retired", holder.id));
+                    (Severity::Warning, format!("`{}`, which had {name}, is retired", holder.id));
             });
         }
         promotion.passed_cases = report.passed;
@@ -110,9 +112,7 @@ impl Releaser<'_> {
         let target = self.rollback_target(current, target).await?;
         let revision = self.runtime.catalog.revision(scope, self.entry, Some(target)).await?;
         if let Some((name, holder)) = gates::holder_of_name(&revision, &*self.runtime.catalog.live(scope).await?) {
-            return Err(Error::conflict(format!(
-                "revision {target} has the tool `{name}`, which now belongs to `{holder}`"
-            )));
+            return Err(Error::conflict(format!("revision {target} has {name}, which now belongs to `{holder}`")));
         }
         self.switch_to(&revision, AuditAction::Rollback, RevisionState::RolledBack, Commit::default()).await?;
         Ok(Rollback { live_revision: target, previous_revision: current })
@@ -155,8 +155,10 @@ impl Releaser<'_> {
             &Release { entry, revision, tool_names: to.summary.tool_names().collect(), replaced },
         );
         commit.audit(&caller.scope, Some(&entry.id), &caller.audit(action, Some(revision), reason));
+        let handover = runtime.runs.behaviors.hand_over(&caller.scope, to, &mut commit).await?;
         runtime.store.commit(commit).await?;
         live.apply_release(to.pin.clone(), to.summary.clone(), entry.release_count + 1);
+        handover.finish().await;
         Ok(())
     }
 }

@@ -18,9 +18,8 @@ use toolwright_store::{Commit, JournalWriter};
 use super::links::Links;
 use super::stepper::Dispatched;
 use super::{RunView, Runs, Stepper, status_of};
-use crate::effects::LivePort;
+use crate::effects::{LivePort, Writes};
 use crate::fresh;
-use crate::storage::Writes;
 
 /// A busy run is flushed this often anyway. That bounds how stale its view is, and what a crash makes it repeat.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(25);

@@ -42,6 +42,7 @@ pub(crate) use self::view::CursorView;
 pub use self::view::RunView;
 use self::view::status_of;
 use self::watchers::{Watch, Watchers};
+use crate::behaviors::Behaviors;
 use crate::caller::Caller;
 use crate::calls::Calls;
 use crate::catalog::Catalog;
@@ -67,6 +68,7 @@ pub(crate) struct Runs {
     pub network: Network,
     pub vault: Arc<Vault>,
     pub storage: Storage,
+    pub behaviors: Behaviors,
     /// For the runs that use operations as tools.
     pub runtime: Weak<Runtime>,
     pub watchers: Watchers,
@@ -95,6 +97,13 @@ impl Runs {
             project: Project::new(&config, data_folder, hidden_variables.clone()),
             connectors: Connectors::new(config.connectors.clone(), config.limits, hidden_variables),
             storage: Storage::new(Arc::clone(&store), config.limits),
+            behaviors: Behaviors::new(
+                Arc::clone(&store),
+                Arc::clone(&catalog),
+                calls.sandbox().clone(),
+                config.limits,
+                runs.clone(),
+            ),
             config,
             store,
             catalog,
@@ -109,9 +118,11 @@ impl Runs {
 
     pub(crate) fn recover(&self) {
         self.driver.start_sweeping();
+        self.behaviors.postman.start();
     }
 
     pub(crate) async fn park(&self) {
+        self.behaviors.postman.stop();
         self.driver.park().await;
         self.parked.cancel();
         self.connectors.close().await;
@@ -250,10 +261,15 @@ impl Runs {
     }
 
     /// Sees to it that a run which has been posted a message, or is at work, is being advanced.
-    fn nudge(&self, scope: &Scope, id: &RunId) {
+    pub(crate) fn nudge(&self, scope: &Scope, id: &RunId) {
         if !self.driver.is_sweeping() && !self.driver.is_advancing(id) {
             self.driver.wake(scope, id, fresh::now(), Urgency::Mail);
         }
+    }
+
+    /// Whether so many runs are in memory that work which can wait should.
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.driver.is_crowded()
     }
 
     /// The first view that `is_wanted`, or the latest once `patience` has run out.

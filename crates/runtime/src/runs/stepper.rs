@@ -16,8 +16,7 @@ use toolwright_sandbox::Execution;
 use super::Runs;
 use super::functions::Functions;
 use crate::calls::Determinants;
-use crate::effects::{Admission, EffectPort, Job};
-use crate::storage::{Served, Writes};
+use crate::effects::{Admission, EffectPort, Job, Served, Writes};
 
 /// Dropping it abandons the effects in flight, and frees the functions that are blocked.
 pub(crate) struct Stepper<'a, P> {

@@ -16,7 +16,7 @@ pub(super) struct Locks {
     hasher: RandomState,
 }
 
-pub(crate) struct Reservation {
+pub(super) struct Reservation {
     _guards: Vec<OwnedMutexGuard<()>>,
 }
 

@@ -25,10 +25,10 @@ use toolwright_store::{Commit, Store};
 use self::commit::Operations;
 pub(crate) use self::field::Field;
 use self::locks::Locks;
-pub(crate) use self::locks::Reservation;
 pub(crate) use self::read::Read;
 use self::request::Request;
 pub(crate) use self::scratch::Scratch;
+use crate::effects::{Served, Writes};
 
 /// How far a burst of commits may date its Records ahead of the clock.
 const LONGEST_LEAD: Duration = Duration::from_secs(1);
@@ -44,18 +44,6 @@ struct Marks {
     store_id: String,
     /// Counted here, so that commits do not conflict over it. The store keeps the highest that was written.
     last_revision: AtomicU64,
-}
-
-pub(crate) struct Served {
-    pub result: Value,
-    pub writes: Option<Writes>,
-}
-
-/// What makes a commit's result true. The caller stores it together with that result.
-pub(crate) struct Writes {
-    pub commit: Commit,
-    /// To be dropped once `commit` is on disk or given up. Until then any other commit may have to wait for it.
-    pub reservation: Reservation,
 }
 
 impl Storage {
@@ -92,7 +80,10 @@ impl Storage {
         let (result, changes) = operations.apply(&heads, at, next_revision, &self.limits)?;
         let mut commit = Commit::default();
         changes.iter().for_each(|change| commit.change_storage(scope, change));
-        Ok(Served { result, writes: (!changes.is_empty()).then_some(Writes { commit, reservation }) })
+        Ok(Served {
+            result,
+            writes: (!changes.is_empty()).then_some(Writes { commit, reservation: Box::new(reservation) }),
+        })
     }
 
     async fn marks(&self) -> Result<&Marks> {

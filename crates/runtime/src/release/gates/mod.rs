@@ -42,6 +42,7 @@ pub enum ReasonCode {
     NoCases,
     CasesFailed,
     NameTaken,
+    StoredEvents,
     NewGrants,
     /// A push would replace a live revision that exists in no workspace.
     Drift,

@@ -1,0 +1,127 @@
+//! Messages on their way, and the timers of instances.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolwright_model::call::Handler;
+use toolwright_model::effect::Pin;
+use toolwright_model::journal::Cause;
+use toolwright_model::{EntryId, Result, Scope, Timestamp};
+
+use crate::instances::Instance;
+use crate::statement::{Statement, from_json, sql, to_json};
+use crate::{Commit, Store};
+
+/// The messages to one entry. They are delivered in order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lane(String);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Parcel {
+    /// Those that are due at one time sort by it.
+    pub id: String,
+    pub scope: Scope,
+    pub sender: EntryId,
+    /// For a signal or an event, the behaviour that handles it. For a call of a tool, the one that sent it.
+    pub behavior: Pin,
+    pub handler: Handler,
+    pub input: Value,
+    /// Absent if it begins a chain.
+    pub cause: Option<Cause>,
+}
+
+pub enum NextParcel {
+    Due(Box<Parcel>),
+    At(Timestamp),
+}
+
+impl Lane {
+    pub fn of(scope: &Scope, entry: &EntryId) -> Self {
+        Self(format!("{scope} {}", entry.key()))
+    }
+}
+
+impl Store {
+    /// Those that hold a message. It steps from each to the next, and so passes over none of their messages.
+    pub async fn lanes(&self) -> Result<Vec<Lane>> {
+        #[derive(Deserialize)]
+        struct Row {
+            lane: Lane,
+        }
+        let query = sql!(
+            "WITH RECURSIVE lanes (lane) AS (
+                 SELECT MIN(lane) FROM outbox
+                 UNION ALL
+                 SELECT (SELECT MIN(o.lane) FROM outbox o WHERE o.lane > lanes.lane) FROM lanes WHERE lane IS NOT NULL)
+             SELECT lane FROM lanes WHERE lane IS NOT NULL"
+        );
+        Ok(self.all::<Row>(query).await?.into_iter().map(|row| row.lane).collect())
+    }
+
+    pub async fn next_parcel(&self, lane: &Lane, now: Timestamp) -> Result<Option<NextParcel>> {
+        #[derive(Deserialize)]
+        struct Row {
+            due_at: Timestamp,
+            body: Option<String>,
+        }
+        let next = |Row { due_at, body }| {
+            body.map_or(Ok(NextParcel::At(due_at)), |body| from_json(&body).map(NextParcel::Due))
+        };
+        self.first(select_next(lane, now)).await?.map(next).transpose()
+    }
+}
+
+impl Commit {
+    pub fn send(&mut self, lane: &Lane, parcel: &Parcel, due_at: Timestamp) {
+        self.push(sql!(
+            "INSERT INTO outbox (id, lane, due_at, body) VALUES ($1, $2, $3, $4)",
+            parcel.id,
+            lane,
+            due_at,
+            to_json(parcel)
+        ));
+    }
+
+    /// The commit becomes conditional on nobody else having taken it. A signal's token sees to that instead, since its
+    /// message may be withdrawn at any moment.
+    pub fn take_parcel(&mut self, parcel: &Parcel) {
+        let statement = sql!("DELETE FROM outbox WHERE id = $1", parcel.id);
+        match parcel.handler {
+            Handler::Signal { .. } => self.push(statement),
+            _ => self.require(statement, format!("the message {} has been delivered already", parcel.id)),
+        }
+    }
+
+    /// Call it once any timer of that name has been cancelled.
+    pub fn set_timer(&mut self, instance: Instance<'_>, name: &str, token: &str) {
+        self.push(sql!(
+            "INSERT INTO timers (scope, entry, key, name, token) VALUES ($1, $2, $3, $4, $5)",
+            instance.scope,
+            instance.entry.key(),
+            instance.key,
+            name,
+            token
+        ));
+    }
+
+    /// Drops the timer and its message. With a token, it does so only if the timer is still that one.
+    pub fn cancel_timer(&mut self, instance: Instance<'_>, name: &str, token: Option<&str>) {
+        let parameters = sql!("", instance.scope, instance.entry.key(), instance.key, name, token).parameters;
+        for sql in [
+            "DELETE FROM outbox WHERE id = (SELECT token FROM timers
+                 WHERE scope = $1 AND entry = $2 AND key = $3 AND name = $4 AND token = COALESCE($5, token))",
+            "DELETE FROM timers WHERE scope = $1 AND entry = $2 AND key = $3 AND name = $4 AND token = COALESCE($5, token)",
+        ] {
+            self.push(Statement { sql, parameters: parameters.clone(), refusal: None });
+        }
+    }
+}
+
+pub(crate) fn select_next(lane: &Lane, now: Timestamp) -> Statement {
+    sql!(
+        "SELECT due_at, CASE WHEN due_at <= $2 THEN body END AS body FROM outbox WHERE lane = $1
+         ORDER BY due_at, id LIMIT 1",
+        lane,
+        now
+    )
+}
