@@ -5,7 +5,11 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
+use crate::diagnostic::excerpt;
+use crate::host::HostPattern;
+use crate::http::check_secret_name;
+use crate::names::is_label;
+use crate::{Error, Result, ToolName, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -47,7 +51,46 @@ pub struct Grants {
     pub storage: bool,
 }
 
+/// Where one key of an author's `grants` goes.
+pub enum Slot<'a> {
+    Flag(&'a mut bool),
+    /// With the check that each item must pass.
+    List(&'a mut BTreeSet<String>, fn(&str) -> Result<()>),
+}
+
 impl Grants {
+    /// What a script or a package may have under `grants`.
+    pub const KEYS: [&str; 11] = [
+        "http",
+        "secrets",
+        "ai",
+        "tools",
+        "readModels",
+        "publish",
+        "workflows",
+        "evolve",
+        "storage",
+        "project",
+        "commands",
+    ];
+
+    pub fn slot(&mut self, key: &str) -> Option<Slot<'_>> {
+        Some(match key {
+            "http" => Slot::List(&mut self.http, HostPattern::check_grant),
+            "secrets" => Slot::List(&mut self.secrets, check_secret_name),
+            "ai" => Slot::Flag(&mut self.ai),
+            "tools" => Slot::List(&mut self.tools, |name| name.parse::<ToolName>().map(drop)),
+            "readModels" => Slot::List(&mut self.read_models, check_name),
+            "publish" => Slot::List(&mut self.publish, check_name),
+            "workflows" => Slot::List(&mut self.workflows, check_name),
+            "evolve" => Slot::Flag(&mut self.evolve),
+            "storage" => Slot::Flag(&mut self.storage),
+            "project" => Slot::Flag(&mut self.project),
+            "commands" => Slot::Flag(&mut self.commands),
+            _ => return None,
+        })
+    }
+
     /// All that a flat workflow could use.
     pub fn unlimited() -> Self {
         Self { every_connector: true, evolve: true, ..Self::default() }
@@ -96,4 +139,13 @@ impl Grants {
             ..self
         }
     }
+}
+
+/// Of a read model, an event, a signal or a workflow. With a `*`, it would pass for a pattern and match nothing.
+pub fn check_name(name: &str) -> Result<()> {
+    if is_label(name) && !name.contains('*') {
+        return Ok(());
+    }
+    let rule = "use 1 to 255 characters, with no `*`, no control characters and no space at either end";
+    Err(Error::invalid_request(format!("{:?} is not a valid name: {rule}", excerpt(name))))
 }

@@ -24,15 +24,26 @@ pub struct HostPattern {
 impl HostPattern {
     /// An item of `grants.http`, with each `${vars.NAME}` filled in. A var cannot supply a wildcard.
     pub fn of_grant(grant: &str, vars: &Map<String, Value>) -> Result<Self> {
+        Self::filled(grant, |name, _| {
+            let value = vars.get(name).filter(|value| value.is_string() || value.is_u64()).map(json::to_text);
+            value.filter(|value| !value.is_empty() && !value.contains('*')).map(String::from).ok_or_else(|| {
+                Error::invalid_request(format!("`{}` under `[vars]` is not set to a host", excerpt(name)))
+            })
+        })
+    }
+
+    /// Whether an item of `grants.http` is a host, or could be one with the right vars.
+    pub fn check_grant(grant: &str) -> Result<()> {
+        Self::filled(grant, |_, before| Ok(if before.ends_with(':') { "1" } else { "a" }.into())).map(drop)
+    }
+
+    /// `value_of` takes a var's name, and the text before it.
+    fn filled(grant: &str, value_of: impl Fn(&str, &str) -> Result<String>) -> Result<Self> {
         let mut pieces = grant.split("${vars.");
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let (name, rest) = piece.split_once('}').ok_or_else(|| not_a_host(grant))?;
-            let value = vars.get(name).filter(|value| value.is_string() || value.is_u64()).map(json::to_text);
-            let value = value.filter(|value| !value.is_empty() && !value.contains('*')).ok_or_else(|| {
-                Error::invalid_request(format!("`{}` under `[vars]` is not set to a host", excerpt(name)))
-            })?;
-            filled.extend([&*value, rest]);
+            filled.extend([&*value_of(name, &filled)?, rest]);
         }
         // What a var holds is not for every caller to read.
         filled.parse().map_err(|_| not_a_host(grant))

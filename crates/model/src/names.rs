@@ -135,7 +135,7 @@ fn is_slug(text: &str) -> bool {
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
 }
 
-fn is_label(text: &str) -> bool {
+pub(crate) fn is_label(text: &str) -> bool {
     (1..=255).contains(&text.chars().take(256).count()) && text.trim() == text && !text.contains(char::is_control)
 }
 

@@ -1,4 +1,5 @@
 declare module "@intloom/workflow-sdk" {
+  import type { Capabilities } from "toolwright";
   import type * as z from "zod";
 
   export type JsonValue = string | number | boolean | null | JsonValue[] | { [key: string]: JsonValue };
@@ -48,8 +49,8 @@ declare module "@intloom/workflow-sdk" {
     execute(input: NoInfer<Input>, access: AgentExecutionAccess): NoInfer<Returned | Promise<Returned>>;
   }
 
-  /** What a Tool may use, until it settles. */
-  export interface AgentExecutionAccess<State = JsonValue> {
+  /** What a Tool may use, until it settles. The package's `grants` add `Capabilities`. */
+  export interface AgentExecutionAccess<State = JsonValue> extends Partial<Capabilities> {
     readonly state: StateAccess<State>;
     readonly storage: StorageReadAccess;
     /** Absent if the runtime has no project folder. */

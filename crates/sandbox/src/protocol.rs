@@ -154,6 +154,26 @@ pub(crate) struct Failure {
     pub stack: Vec<StackFrame>,
     /// Of what was thrown and then of each of its causes, where that is a `LoomError` or came from a capability.
     pub codes: Vec<Option<String>>,
+    pub circumstances: Box<Circumstances>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Circumstances {
+    /// Present if what was thrown is a capability's own error.
+    pub capability: Option<CapabilityError>,
+    /// Of the behaviour's instance before the call, as JSON.
+    pub state: Option<String>,
+    pub read_model: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum CapabilityError {
+    /// It is the host's answer to this call.
+    Answered(HostCallId),
+    /// The prelude made it, with this code.
+    Refused(String),
 }
 
 /// Narrower than an error, so that a worker cannot fill in the fields that are the host's to vouch for.
@@ -170,6 +190,12 @@ pub(crate) enum Cause {
     Denied {
         message: String,
     },
+    /// A person has refused the call.
+    Unapproved,
+    /// The revision lacks the command, signal or subscription that was asked for.
+    Missing {
+        message: String,
+    },
     Failed {
         message: String,
         hint: Option<String>,
@@ -179,7 +205,7 @@ pub(crate) enum Cause {
 
 impl From<Cause> for Failure {
     fn from(cause: Cause) -> Self {
-        Self { cause, stack: Vec::new(), codes: Vec::new() }
+        Self { cause, stack: Vec::new(), codes: Vec::new(), circumstances: Box::default() }
     }
 }
 

@@ -70,7 +70,7 @@ fn a_diagnostic_shows_its_line_and_a_hint() {
     4 | async execute({ n }) { return process.env; },
       |                               ^^^^^^^
       |
-      = help: scripts are pure, and have no process: read settings from `access.vars`
+      = help: a script has no process: read settings from `access.vars`, and keys from `access.secret`
 
     error[UNKNOWN_KEY]: unknown key `nxt` in a step
      --> workflows/w.yaml:3:32

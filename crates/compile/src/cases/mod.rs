@@ -1,5 +1,6 @@
 //! `cases.yaml`: inputs, and what must come of them.
 
+mod behavior;
 mod http;
 mod mocks;
 mod replies;
@@ -15,11 +16,10 @@ use toolwright_model::{Diagnostic, DiagnosticCode};
 pub use self::mocks::mocks;
 use crate::files::{self, File};
 use crate::report::{Report, quoted};
-use crate::yaml::{self, Fields, Node};
+use crate::yaml::{self, Content, Fields, Node};
 
 const KEYS: &[&str] = &["name", "input", "now", "mocks", "output", "contains", "error", "path", "effects"];
 const EXPECTATIONS: &[&str] = &["output", "contains", "error", "path", "effects"];
-const BEHAVIOUR_KEYS: &[&str] = &["command", "given", "events"];
 
 /// An entry without a cases file, or with an empty one, has no cases.
 pub(crate) fn compile<'f>(files: impl Iterator<Item = File<'f>>, kind: EntryKind) -> Diagnosed<Vec<Case>> {
@@ -68,7 +68,8 @@ fn read_cases(list: &Node, kind: EntryKind, report: &mut Report) -> Option<Vec<C
 }
 
 fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -> Option<Case> {
-    let fields = Fields::read_tolerating(node, "a case", KEYS, &[BEHAVIOUR_KEYS], report)?;
+    let keys = if kind == EntryKind::Script { &[KEYS, behavior::KEYS].concat() } else { KEYS };
+    let fields = Fields::read(node, "a case", keys, report)?;
     check_expectations(&fields, kind, report);
     let mut value = |key| fields.entry(key).map(|entry| read_value(&entry.value, kind, report));
     let (input, output, contains) = (value("input"), value("output"), value("contains"));
@@ -88,9 +89,9 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
         contains,
         error: fields.non_blank(&["error"], report).map(|code| code.text.trim().to_owned().into()),
         path: fields.texts("path", report),
-        command: None,
-        given: Vec::new(),
-        events: None,
+        command: fields.parsed("command", "the `id` of a command", |text| text.parse().ok(), report),
+        given: behavior::read_events(&fields, "given", report).unwrap_or_default(),
+        events: behavior::read_events(&fields, "events", report),
         effects: fields
             .list("effects", report)
             .map(|items| items.iter().map(|item| read_effect(item, report)).collect()),
@@ -118,12 +119,6 @@ fn read_effect(node: &Node, report: &mut Report) -> Value {
 }
 
 fn check_expectations(case: &Fields<'_>, kind: EntryKind, report: &mut Report) {
-    for entry in BEHAVIOUR_KEYS.iter().filter_map(|key| case.entry(key)) {
-        let message = format!("`{}` is for cases of behaviours, which this version does not run", entry.key);
-        report
-            .error(DiagnosticCode::Unsupported, entry.position, message)
-            .hint("give an `input`, and expect an `output`");
-    }
     // Null is an output like any other, but it is no code and no list.
     let output = case.entry("output").or(case.entry("contains"));
     let expects = |key| case.get(key).is_some_and(|value| !value.is_blank());
@@ -134,8 +129,17 @@ fn check_expectations(case: &Fields<'_>, kind: EntryKind, report: &mut Report) {
         let message = format!("a case cannot expect both `error` and `{}`", output.key);
         report.invalid(output.position, message).hint("a call that fails has no output: remove one of them");
     }
+    let new_events = case.entry("events").filter(|events| !is_empty_list(&events.value));
+    if let Some(events) = new_events.filter(|_| expects("error") && expects("events")) {
+        let hint = "a command that fails commits nothing: remove one of them";
+        report.invalid(events.position, "a case cannot expect both `error` and `events`").hint(hint);
+    }
     if let Some(path) = case.entry("path").filter(|_| kind == EntryKind::Script) {
         let hint = "expect an `output`, or use `effects` for the calls that it makes";
         report.invalid(path.position, "`path` lists the steps of a workflow, and a script has none").hint(hint);
     }
+}
+
+fn is_empty_list(node: &Node) -> bool {
+    matches!(node.content(), Content::List(items) if items.is_empty())
 }

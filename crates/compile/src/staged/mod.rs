@@ -13,7 +13,7 @@ mod stage;
 use std::collections::HashMap;
 
 use toolwright_model::bundle::SourceFiles;
-use toolwright_model::grants::Grants;
+use toolwright_model::grants::{Grants, Slot};
 use toolwright_model::graph::{Graph, Stage, Target, WorkflowTool};
 use toolwright_model::{Diagnostic, DiagnosticCode, EntryId, Limits};
 
@@ -30,10 +30,6 @@ use crate::yaml::{self, Entry, Fields, Node};
 
 const KEYS: &[&str] = &["name", "description", "exclusive", "entry", "stages", "tool", "roles", "grants"];
 const EXAMPLE_STAGES: &str = "stages: { draft: { stage: \"@stages/draft\", on: { done: { end: true } } } }";
-
-const GRANTS: &[&str] = &["project", "commands"];
-const UNSUPPORTED_GRANTS: &[&str] =
-    &["http", "secrets", "ai", "tools", "readModels", "publish", "workflows", "evolve", "storage"];
 
 /// What the stages of a package share.
 struct Package<'f> {
@@ -148,13 +144,21 @@ fn read_tool(top: &Fields<'_>, workflow: &Fields<'_>, report: &mut Report) -> Op
 }
 
 fn read_grants(node: &Node, report: &mut Report) -> Option<Grants> {
-    let fields = Fields::read_tolerating(node, "`grants`", GRANTS, &[UNSUPPORTED_GRANTS], report)?;
-    for entry in UNSUPPORTED_GRANTS.iter().filter_map(|grant| fields.entry(grant)) {
-        let message = format!("this version has no grant `{}` for a package", entry.key);
-        report
-            .error(DiagnosticCode::Unsupported, entry.position, message)
-            .hint("remove it: a package may ask for `project` and `commands`, and always has Storage");
+    let fields = Fields::read(node, "`grants`", &Grants::KEYS, report)?;
+    let mut grants = Grants::default();
+    for key in Grants::KEYS {
+        match grants.slot(key)? {
+            Slot::Flag(flag) => *flag = fields.boolean(key, report).unwrap_or(false),
+            Slot::List(list, check) => {
+                for item in fields.list(key, report).unwrap_or_default() {
+                    let Some(written) = item.expect_text(&format!("an item of `{key}`"), report) else { continue };
+                    if let Err(error) = check(written.text) {
+                        report.invalid(written.position, error.message);
+                    }
+                    list.insert(written.text.into());
+                }
+            }
+        }
     }
-    let mut asks_for = |grant| fields.boolean(grant, report).unwrap_or(false);
-    Some(Grants { project: asks_for("project"), commands: asks_for("commands"), ..Grants::default() })
+    Some(grants)
 }

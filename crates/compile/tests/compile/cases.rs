@@ -57,10 +57,7 @@ fn a_case_must_make_sense() {
     cases.yaml:3:42: error[INVALID_CASE]: `now` must be a time with an offset, such as 2026-01-31T09:00:00Z, but it is `today`
     cases.yaml:4:14: error[INVALID_CASE]: `9007199254740993` is an integer beyond 2^53, which would be rounded (put it in quotes, as text)
     cases.yaml:4:32: error[INVALID_CASE]: `.nan` is not a number that JSON can hold (put it in quotes, as text)
-    cases.yaml:4:39: error[UNSUPPORTED]: `command` is for cases of behaviours, which this version does not run (give an `input`, and expect an `output`)
-    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `http` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`)
     cases.yaml:5:33: error[UNKNOWN_KEY]: unknown key `name` in an expected effect (the keys are `kind`, `request`)
-    cases.yaml:5:54: error[UNSUPPORTED]: this version has no `http` effects to mock (it mocks `tools`, `ai`, `connectors`, `answers`, `effects`)
     cases.yaml:6:35: error[INVALID_CASE]: a mock needs one of `result`, `error` (write, for example, `result: { discount: 30 }`)
     cases.yaml:6:65: error[INVALID_CASE]: a mock cannot have both `result` and `error` (remove one of them)
     cases.yaml:6:88: error[INVALID_CASE]: a mock needs `kind` (write, for example, `kind: tool`)
@@ -146,9 +143,9 @@ fn a_reply_that_could_be_misread_is_refused() {
     cases.yaml:4:39: error[INVALID_CASE]: this list has no answers (write `[{ questionId: user_input, answer: blue }]`, or just the text)
     cases.yaml:4:44: error[INVALID_CASE]: an answer needs `answer` (write, for example, `answer: blue`)
     cases.yaml:4:65: error[INVALID_CASE]: an answer needs `questionId` (write, for example, `questionId: colour`)
-    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `timer` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`)
+    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `timer` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`, `http`, `read_model`, `publish`, `start`)
     cases.yaml:5:51: error[UNSUPPORTED]: Storage cannot be mocked: a case has one of its own (remove this mock; the case's own `effects` may expect `storage`)
-    cases.yaml:6:59: error[UNSUPPORTED]: a case has no effects of kind `function` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`)
+    cases.yaml:6:59: error[UNSUPPORTED]: a case has no effects of kind `function` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`, `http`, `read_model`, `publish`, `start`)
     ");
 }
 
@@ -156,4 +153,20 @@ fn a_reply_that_could_be_misread_is_refused() {
 fn an_expected_call_names_its_tool_in_lower_case() {
     let cases = script("- effects: [{ kind: tool, request: { name: LookUp } }]").cases;
     assert_eq!(json!(cases[0].effects), json!([{ "kind": "tool", "request": { "name": "lookup" } }]));
+}
+
+#[test]
+fn a_behaviours_case_names_its_command_and_its_events() {
+    let text = "- { command: spend, given: [{ type: earned, data: { points: 5 } }, { type: closed }], events: [] }";
+    let case = json!(script(text).cases[0]);
+    let given = json!([{ "type": "earned", "data": { "points": 5 } }, { "type": "closed", "data": null }]);
+    assert_eq!([&case["command"], &case["given"], &case["events"]], [&json!("spend"), &given, &json!([])]);
+
+    let text = "- { command: Spend, given: [{ type: a, points: 1 }, { data: 1 }], error: X, events: [{ type: a }] }";
+    assert_snapshot!(render(&script(text).diagnostics), @"
+    cases.yaml:1:14: error[INVALID_CASE]: `command` must be the `id` of a command, but it is `Spend`
+    cases.yaml:1:40: error[UNKNOWN_KEY]: unknown key `points` in an event (the keys are `type`, `data`)
+    cases.yaml:1:53: error[INVALID_CASE]: an event needs `type` (write, for example, `type: earned`)
+    cases.yaml:1:77: error[INVALID_CASE]: a case cannot expect both `error` and `events` (a command that fails commits nothing: remove one of them)
+    ");
 }

@@ -110,15 +110,18 @@ fn a_workflow_may_describe_itself_and_ask_for_grants() {
     let manifest = r#"{"name": "@shop/review", "version": "1.0.0", "type": "module", "description": "From npm.",
 	"intloom": {"type": "workflow", "version": "2026-10-08"}, "files": ["dist"], "dependencies": {"a": "workspace:*"}}"#;
     let more = format!(
-        "  description: Ours.\n  exclusive: true\n  grants: {{ project: true }}\n  roles: [{{ id: r }}]\n  {tool}"
+        "  description: Ours.\n  exclusive: true\n  grants: {{ project: true, http: [example.com] }}\n  roles: [{{ id: r }}]\n  {tool}"
     );
     let described = [tool, &more].map(|rest| {
         let graph = graph(SAVE, &[("workflow.yaml", &format!("{WORKFLOW}{rest}")), ("package.json", manifest)]);
-        let (tool, grants) = (graph.tool.unwrap().listing.name, [graph.grants.project, graph.grants.commands]);
+        let (tool, grants) = (graph.tool.unwrap().listing.name, graph.grants);
         json!([graph.package_name, graph.description, tool, graph.exclusive, grants, graph.roles.len()])
     });
-    assert_eq!(described[0], json!(["@shop/review", "From npm.", "review", false, [false, false], 0]));
-    assert_eq!(described[1], json!(["@shop/review", "Ours.", "review", true, [true, false], 1]));
+    assert_eq!(described[0], json!(["@shop/review", "From npm.", "review", false, {}, 0]));
+    assert_eq!(
+        described[1],
+        json!(["@shop/review", "Ours.", "review", true, { "project": true, "http": ["example.com"] }, 1])
+    );
 }
 
 #[test]
@@ -127,7 +130,7 @@ fn mistakes_in_every_file_come_at_once() {
   name: ' review'
   entry: drat
   exclusve: true
-  grants: { http: [a], comands: true }
+  grants: { http: [/], comands: true }
   triggers: []
   stages:
     draft: { stage: '@stages/draft', on: { done: { end: true }, again: { target: drafts } } }
@@ -168,7 +171,7 @@ f: { type: agent, agent: '@agents/judge', llm: reasonning, on: { done: { target:
     2:9: error[INVALID_WORKFLOW]: the name ` review` has whitespace at one end (remove it)
     3:10: error[INVALID_WORKFLOW]: there is no stage `drat` (did you mean `draft`?)
     4:3: error[INVALID_WORKFLOW]: unknown key `exclusve` in `workflow` (did you mean `exclusive`?)
-    5:13: error[UNSUPPORTED]: this version has no grant `http` for a package (remove it: a package may ask for `project` and `commands`, and always has Storage)
+    5:20: error[INVALID_WORKFLOW]: `/` is not a host such as `api.example.com`, `*.example.com` or `127.0.0.1:8080`, with no scheme or path
     5:24: error[INVALID_WORKFLOW]: unknown key `comands` in `grants` (did you mean `commands`?)
     6:3: error[UNSUPPORTED]: this version does not support `triggers` (remove it, and start the workflow from outside)
     8:82: error[INVALID_WORKFLOW]: there is no stage `drafts` (did you mean `draft`?)

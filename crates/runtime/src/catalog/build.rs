@@ -123,7 +123,9 @@ impl Builder {
         diagnostics.extend(linked.diagnostics);
         let built = linked.output.map(|Linked { program, summary, definition }| {
             diagnostics.extend(summary.tool_names().filter_map(|name| reserved_name(Some(name), definition.clone())));
-            let cases = summary.contracts().iter().flat_map(example_cases).chain(unlinked.cases).collect();
+            let is_command = summary.behavior().is_some();
+            let examples = summary.contracts().iter().flat_map(|contract| example_cases(contract, is_command));
+            let cases = examples.chain(unlinked.cases).collect();
             Built { summary, bundle: Bundle { body: Body::Script(Arc::new(program)), cases } }
         });
         Ok(Diagnosed::new(built, diagnostics))
@@ -135,9 +137,12 @@ async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)
 }
 
-fn example_cases(contract: &ToolContract) -> impl Iterator<Item = Case> {
-    contract.examples.iter().zip(1..).filter(|(example, _)| example.output.is_some()).map(|(example, number)| Case {
-        name: format!("example {number}"),
+fn example_cases(contract: &ToolContract, is_command: bool) -> impl Iterator<Item = Case> {
+    let command = contract.name().filter(|_| is_command);
+    let examples = contract.examples.iter().zip(1..).filter(|(example, _)| example.output.is_some());
+    examples.map(move |(example, number)| Case {
+        name: command.map_or_else(|| format!("example {number}"), |name| format!("example {number} of {name}")),
+        command: command.cloned(),
         input: example.input.clone(),
         output: example.output.clone(),
         ..Case::default()

@@ -6,6 +6,8 @@ declare const host: {
   now(): number;
   random(): number;
   randomBytes(count: number): Uint8Array;
+  /** Until it is given `undefined`, time, chance and host calls throw an error that gives this reason. */
+  seal(reason: string | undefined): void;
   log(level: "debug" | "info" | "warn" | "error", message: string): void;
   /** Starts a host call, given its request as JSON, and returns its id. */
   request(kind: string, request: string): number;

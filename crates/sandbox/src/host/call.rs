@@ -1,24 +1,31 @@
-//! Runs a script from start to finish, with timers that live in memory.
+//! Runs a script that only computes from start to finish, with timers that live in memory.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
 use toolwright_model::Limit;
+use toolwright_model::call::Handler;
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::function::{Answer, HostCall};
+use toolwright_model::grants::Grants;
 
 use super::driver::{Driver, Halt, Job, Progress, Urgency, to_json};
 use super::ending::{misbehaved, point_at, report};
 use super::pool::Pool;
+use super::script::{Assignment, Terms};
 use super::timers::Timers;
 use super::{Call, Completion, Mode};
 use crate::program;
 use crate::protocol::{Cause, Runner, Task};
 
 pub(super) async fn run(pool: &Arc<Pool>, call: Call<'_>) -> Completion {
+    let terms = Terms { grants: &Grants::default(), secrets: &BTreeMap::new(), has_project: false };
+    let assignment =
+        Assignment { handler: &Handler::Tool(None), input: call.input, needs_approval: false, has_stage: false, terms };
     let task = Task {
         runner: Runner::Script,
-        argument: to_json(call.input),
+        argument: to_json(&assignment),
         state: None,
         vars: to_json(call.vars),
         idempotency_key: call.idempotency_key.into(),
@@ -26,8 +33,13 @@ pub(super) async fn run(pool: &Arc<Pool>, call: Call<'_>) -> Completion {
         seed: call.seed.clone(),
         isolated: call.mode == Mode::Rehearsal,
     };
-    let job =
-        Job { scope: call.scope.clone(), program: Arc::clone(call.program), task, urgency: Urgency::MayBeRefused };
+    let job = Job {
+        scope: call.scope.clone(),
+        program: Arc::clone(call.program),
+        task,
+        approval: None,
+        urgency: Urgency::MayBeRefused,
+    };
     let mut driver = Driver::new(pool, job, Vec::new());
     let result = finish(&mut driver, call.mode).await.map_err(|halt| {
         let error = match halt {
@@ -50,7 +62,7 @@ async fn finish(driver: &mut Driver, mode: Mode) -> Result<Value, Halt> {
         };
         for (call, id) in asked.calls.iter().zip(&mut ids) {
             let HostCall { request: EffectRequest::Timer, deadline: Some(due) } = call else {
-                return Err(misbehaved("a request that no script can make").into());
+                return Err(misbehaved("a request that a script without grants cannot make").into());
             };
             timers.set(id, clock, *due);
         }

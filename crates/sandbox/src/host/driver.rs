@@ -11,6 +11,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::time::Instant;
 use toolwright_model::bundle::Program;
+use toolwright_model::call::CallApproval;
 use toolwright_model::error::LogLine;
 use toolwright_model::function::{Answer, Asked, Turn};
 use toolwright_model::{Error, ErrorCode, Limit, Limits, Scope, Text, Timestamp};
@@ -41,6 +42,8 @@ pub(super) struct Job {
     pub scope: Scope,
     pub program: Arc<Program>,
     pub task: Task,
+    /// What a person is shown, if the code asks for approval.
+    pub approval: Option<Box<CallApproval>>,
     pub urgency: Urgency,
 }
 
@@ -125,7 +128,7 @@ impl Driver {
             Outcome::Returned(output) => Ok(Progress::Returned(read_value(output.get(), "an output", limits)?)),
             Outcome::Failed(failure) => Err(Halt::Failed(failure)),
             Outcome::Blocked(commands) => {
-                let asked = self.attempt.ledger.enter(commands, clock, limits)?;
+                let asked = self.attempt.ledger.enter(commands, clock, self.job.approval.as_deref(), limits)?;
                 self.blocked = residence;
                 Ok(Progress::Blocked(self.unanswered.insert(asked)))
             }
@@ -147,6 +150,11 @@ impl Driver {
     pub(super) fn spend(&mut self, time: Duration) -> bool {
         self.time_spent = self.time_spent.saturating_add(time);
         self.time_spent <= self.allowance(Limit::CallTimeoutMs)
+    }
+
+    /// Whether the time limit has room for every wait on timers alone, the one that has just begun included.
+    pub(super) fn can_afford_its_sleep(&self) -> bool {
+        self.time_spent.saturating_add(self.attempt.ledger.time_asleep()) <= self.allowance(Limit::CallTimeoutMs)
     }
 
     /// The time as the next slice will see it.
@@ -244,7 +252,8 @@ impl Driver {
                     return Err(Halt::Failed(failure).into());
                 }
                 Outcome::Blocked(commands) => {
-                    Some(self.attempt.ledger.enter(commands, clock, self.pool.limits()).map_err(Halt::from)?)
+                    let (approval, limits) = (self.job.approval.as_deref(), self.pool.limits());
+                    Some(self.attempt.ledger.enter(commands, clock, approval, limits).map_err(Halt::from)?)
                 }
                 _ => None,
             };

@@ -24,7 +24,9 @@ pub(super) fn report(Failure { cause, stack, .. }: Failure, limits: &Limits) -> 
             error
         }
         Cause::Denied { message } => Error::new(ErrorCode::GrantDenied, message)
-            .with_hint("scripts are pure: take what the tool needs as input, and return what it should do"),
+            .with_hint("add it to `grants`; one that reaches outside is held once a person has approved it"),
+        Cause::Unapproved => return Error::new(ErrorCode::ApprovalDenied, "the call has not been approved"),
+        Cause::Missing { message } => return Error::not_found(message),
         Cause::Failed { message, hint } => Error::new(ErrorCode::ToolExecutionFailed, message).with_suggestion(hint),
         Cause::Exceeded(limit) => exceeded(limit, limits),
     };
@@ -42,8 +44,9 @@ pub(super) fn misbehaved(what: &str) -> Cause {
 
 /// Gives a failure of the script's that has no stack the nearest thing to one.
 pub(super) fn point_at(mut error: Error, definition: impl FnOnce() -> Location) -> Error {
+    use ErrorCode::{ApprovalDenied, Busy, InvalidRequest, NotFound, Unavailable};
     let is_the_scripts = error.report.deliberate
-        || !matches!(error.code, ErrorCode::InvalidRequest | ErrorCode::Busy | ErrorCode::Unavailable);
+        || !matches!(error.code, InvalidRequest | Busy | Unavailable | ApprovalDenied | NotFound);
     if is_the_scripts && error.report.stack.is_empty() {
         let Location { file, line, column } = definition();
         error.report.stack.push(StackFrame { file, line, column, function: None });

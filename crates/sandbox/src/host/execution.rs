@@ -1,6 +1,7 @@
-//! Runs one function of a staged package, for a caller that journals its slices and answers its host calls.
+//! Runs a script, or one function of a staged package, for a caller that journals its slices and answers its host calls.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,18 +10,19 @@ use serde_json::{Map, Value};
 use toolwright_model::bundle::Program;
 use toolwright_model::call::{CallApproval, Handler};
 use toolwright_model::error::LogLine;
-use toolwright_model::function::{Answer, Asked, Function, Slice, Turn};
+use toolwright_model::function::{Answer, Asked, Function, Slice, StateOperation, Turn};
 use toolwright_model::grants::Grants;
 use toolwright_model::package::Export;
-use toolwright_model::{ContentHash, EntryId, Error, RunId, Scope, Text, Timestamp, json};
+use toolwright_model::{ContentHash, EntryId, Error, Limit, RunId, Scope, Text, Timestamp, json};
 
 use super::Mode;
 use super::driver::{Driver, Halt, Job, Progress, Urgency, to_json};
 use super::ending::point_at;
 use super::pool::Pool;
+use super::script::{self, Terms};
 use super::verdict;
 use crate::program;
-use crate::protocol::{Runner, Task};
+use crate::protocol::{Cause, Runner, Task};
 
 /// All that a function knows when it begins. With the same answers, it does the same thing.
 #[derive(Clone, Debug)]
@@ -65,18 +67,19 @@ pub struct StageContext {
 /// A function that has not ended yet. Dropping it frees its context.
 pub struct Execution {
     driver: Driver,
-    function: Function,
-    /// Where a failure with no stack points. There is none without a stage.
+    subject: Subject,
+    /// Of a package's function: where a failure with no stack points. There is none without a stage.
     export: Option<Export>,
 }
 
-/// Mirrors `Assignment` in the prelude.
+/// Mirrors `Assignment` in `js/src/prelude/functions/run.ts`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Assignment<'a> {
     export: &'a Export,
     state_schema: &'a Export,
-    has_project: bool,
+    #[serde(flatten)]
+    terms: Terms<'a>,
     #[serde(flatten)]
     role: Role<'a>,
 }
@@ -89,20 +92,27 @@ enum Role<'a> {
     Tool { input: &'a Value },
     Answer { answer: &'a Value },
     Save { field: &'a str, output: &'a str, is_json: bool },
+    Write { operation: &'a StateOperation },
 }
 
 impl Execution {
     pub(super) fn new(pool: &Arc<Pool>, invocation: Invocation, history: Vec<Turn>) -> Self {
-        let Invocation { scope, program, subject, stage, now, seed, idempotency_key, vars, has_project, mode, .. } =
-            invocation;
-        let function = match subject {
-            Subject::Function(function) => function,
-            Subject::Script { input, .. } => Function::Tool { export: Export::new(&program.entry, "default"), input },
+        let Invocation { scope, program, subject, stage, now, seed, idempotency_key, vars, mode, .. } = invocation;
+        let terms =
+            Terms { grants: &invocation.grants, secrets: &invocation.secrets, has_project: invocation.has_project };
+        let (runner, argument, export, approval) = match &subject {
+            Subject::Function(function) => {
+                let assignment = stage.as_ref().map(|stage| assign(function, stage, terms));
+                (Runner::PackageFunction, to_json(&assignment), assignment.map(|it| it.export.clone()), None)
+            }
+            Subject::Script { handler, input, approval } => {
+                let (needs_approval, has_stage) = (approval.is_some(), stage.is_some());
+                let assignment = script::Assignment { handler, input, needs_approval, has_stage, terms };
+                (Runner::Script, to_json(&assignment), None, approval.clone())
+            }
         };
-        let assignment = stage.as_ref().map(|stage| assign(&function, stage, has_project));
-        let (argument, export) = (to_json(&assignment), assignment.map(|assignment| assignment.export.clone()));
         let task = Task {
-            runner: Runner::PackageFunction,
+            runner,
             argument,
             state: stage.and_then(|stage| stage.state),
             vars: to_json(&vars),
@@ -111,8 +121,8 @@ impl Execution {
             seed,
             isolated: mode == Mode::Rehearsal,
         };
-        let job = Job { scope, program, task, urgency: Urgency::MustRun };
-        Self { driver: Driver::new(pool, job, history), function, export }
+        let job = Job { scope, program, task, approval, urgency: Urgency::MustRun };
+        Self { driver: Driver::new(pool, job, history), subject, export }
     }
 
     /// Runs the slice that follows the history: in its own context if a worker still has it, or else by replay.
@@ -121,11 +131,10 @@ impl Execution {
     /// that ends the function asks for nothing, and whatever is still unanswered is of no more use.
     pub async fn next(&mut self) -> Slice {
         let (asked, result) = match self.advance().await {
-            Ok(Progress::Blocked(asked)) => (asked.clone(), None),
-            Ok(Progress::Returned(output)) => (Asked::default(), Some(verdict::check_output(&self.function, output))),
-            Err(halt) => (Asked::default(), Some(Err(halt))),
+            Ok(ControlFlow::Continue(asked)) => (asked, None),
+            Ok(ControlFlow::Break(output)) => (Asked::default(), Some(Ok(output))),
+            Err(halt) => (Asked::default(), Some(Err(self.explain(halt)))),
         };
-        let result = result.map(|result| result.map_err(|halt| self.explain(halt)));
         Slice { state: self.driver.take_state_write(), asked, result }
     }
 
@@ -148,29 +157,53 @@ impl Execution {
         self.driver.cpu()
     }
 
-    async fn advance(&mut self) -> Result<Progress<'_>, Halt> {
-        if self.export.is_none() {
-            return Err(Halt::Aborted(Error::internal("a package's function was run outside any stage")));
+    async fn advance(&mut self) -> Result<ControlFlow<Value, Asked>, Halt> {
+        self.check_start()?;
+        let asked = match (self.driver.next().await?, &self.subject) {
+            (Progress::Blocked(asked), _) => asked.clone(),
+            (Progress::Returned(output), Subject::Script { .. }) => return Ok(ControlFlow::Break(output)),
+            (Progress::Returned(output), Subject::Function(function)) => {
+                return verdict::check_output(function, output).map(ControlFlow::Break);
+            }
+        };
+        // Only a package's function may sleep for long. Somebody waits for a script, which may be holding a key.
+        if matches!(self.subject, Subject::Script { .. }) && !self.driver.can_afford_its_sleep() {
+            return Err(Cause::Exceeded(Limit::CallTimeoutMs).into());
         }
-        verdict::check_input(&self.function)?;
-        self.driver.next().await
+        Ok(ControlFlow::Continue(asked))
+    }
+
+    /// Refuses an input that JavaScript would round before a schema could see it.
+    fn check_start(&self) -> Result<(), Halt> {
+        let issues = match &self.subject {
+            Subject::Function(_) if self.export.is_none() => {
+                return Err(Halt::Aborted(Error::internal("a package's function was run outside any stage")));
+            }
+            Subject::Function(Function::Tool { input, .. }) | Subject::Script { input, .. }
+                if self.driver.history().is_empty() =>
+            {
+                json::inexact_integers(input)
+            }
+            _ => Vec::new(),
+        };
+        if issues.is_empty() { Ok(()) } else { Err(Cause::InvalidInput(issues).into()) }
     }
 
     fn explain(&self, halt: Halt) -> Error {
-        let error = match halt {
-            Halt::Failed(failure) => {
-                verdict::judge(&self.function, failure, self.driver.history(), self.driver.limits())
-            }
-            Halt::Aborted(error) => error,
+        let (history, limits, program) = (self.driver.history(), self.driver.limits(), self.driver.program());
+        let error = match (halt, &self.subject) {
+            (Halt::Failed(failure), Subject::Function(function)) => verdict::judge(function, failure, history, limits),
+            (Halt::Failed(failure), Subject::Script { .. }) => script::judge(failure, history, limits),
+            (Halt::Aborted(error), _) => error,
         };
-        match &self.export {
-            Some(export) => point_at(error, || program::definition_of(self.driver.program(), export)),
-            None => error,
-        }
+        point_at(error, || match &self.export {
+            Some(export) => program::definition_of(program, export),
+            None => program::definition(program),
+        })
     }
 }
 
-fn assign<'a>(function: &'a Function, stage: &'a StageContext, has_project: bool) -> Assignment<'a> {
+fn assign<'a>(function: &'a Function, stage: &'a StageContext, terms: Terms<'a>) -> Assignment<'a> {
     let (export, role) = match function {
         Function::Initializer(export) => {
             let StageContext { run_id, flow_name, stage_name, intent, .. } = stage;
@@ -179,7 +212,7 @@ fn assign<'a>(function: &'a Function, stage: &'a StageContext, has_project: bool
             });
             (export, Role::Initializer { context })
         }
-        Function::Write(_) => (&stage.schema, Role::Code),
+        Function::Write(operation) => (&stage.schema, Role::Write { operation }),
         Function::Code(export) => (export, Role::Code),
         Function::Tool { export, input } => (export, Role::Tool { input }),
         Function::Answer { schema, answer } => (schema, Role::Answer { answer }),
@@ -188,5 +221,5 @@ fn assign<'a>(function: &'a Function, stage: &'a StageContext, has_project: bool
             (&stage.schema, Role::Save { field, output, is_json })
         }
     };
-    Assignment { export, state_schema: &stage.schema, has_project, role }
+    Assignment { export, state_schema: &stage.schema, terms, role }
 }

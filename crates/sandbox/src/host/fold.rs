@@ -29,7 +29,8 @@ pub(super) async fn run(
         seed: ContentHash::of("fold"),
         isolated: true,
     };
-    let job = Job { scope: scope.clone(), program: Arc::clone(program), task, urgency: Urgency::MustRun };
+    let job =
+        Job { scope: scope.clone(), program: Arc::clone(program), task, approval: None, urgency: Urgency::MustRun };
     finish(Driver::new(pool, job, Vec::new()), batch.len()).await.map_err(|halt| {
         let error = match halt {
             Halt::Failed(failure) => report(failure, pool.limits()),

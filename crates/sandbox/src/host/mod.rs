@@ -10,6 +10,7 @@ mod pool;
 mod process;
 mod replay;
 mod requests;
+mod script;
 mod timers;
 mod verdict;
 
@@ -103,7 +104,7 @@ impl Sandbox {
         link::link_package(&self.pool, scope, references, files).await
     }
 
-    /// Parses the input, runs the tool and parses its output. Dropping the future stops the script.
+    /// Parses the input, runs a tool that only computes, and parses its output. Dropping the future stops the script.
     pub async fn call(&self, call: Call<'_>) -> Completion {
         call::run(&self.pool, call).await
     }

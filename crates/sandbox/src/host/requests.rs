@@ -1,11 +1,14 @@
 //! Turns what a worker says that a slice asked for into host calls. Nothing else can become one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
+use toolwright_model::call::CallApproval;
 use toolwright_model::effect::EffectRequest;
-use toolwright_model::function::{Asked, HostCall};
+use toolwright_model::function::{Asked, Function, HostCall};
 use toolwright_model::wait::{Question, Subject, Wait};
 use toolwright_model::{Limit, Limits, Timestamp};
 
@@ -40,12 +43,20 @@ const LAST_DEADLINE: Timestamp = Timestamp::from_millis(253_370_764_800_000);
 #[derive(Default)]
 pub(super) struct Ledger {
     begun: HostCallId,
-    open: BTreeSet<HostCallId>,
+    /// Each with its deadline, if it is a timer.
+    open: BTreeMap<HostCallId, Option<Timestamp>>,
+    time_asleep: Duration,
 }
 
 impl Ledger {
     /// Takes the commands of a slice that blocked. `clock` is the time as that slice saw it.
-    pub(super) fn enter(&mut self, commands: Vec<Command>, clock: Timestamp, limits: &Limits) -> Result<Asked, Cause> {
+    pub(super) fn enter(
+        &mut self,
+        commands: Vec<Command>,
+        clock: Timestamp,
+        approval: Option<&CallApproval>,
+        limits: &Limits,
+    ) -> Result<Asked, Cause> {
         let mut asked = Asked::default();
         for command in commands {
             match command {
@@ -54,15 +65,24 @@ impl Ledger {
                 }
                 Command::Begin { id, kind, request } if id == self.begun => {
                     let request = read_value(request.get(), "a request", limits)?;
-                    asked.calls.push(host_call(&kind, request, clock).ok_or_else(|| misbehaved("a bad request"))?);
-                    self.open.insert(id);
+                    let call = host_call(&kind, request, clock, approval).ok_or_else(|| misbehaved("a bad request"))?;
+                    self.open.insert(id, call.deadline);
+                    asked.calls.push(call);
                     self.begun += 1;
                 }
-                Command::Cancel { id } if self.open.remove(&id) => asked.dropped.push(id),
+                Command::Cancel { id } if self.open.remove(&id).is_some() => asked.dropped.push(id),
                 _ => return Err(misbehaved("a host call out of turn")),
             }
         }
-        if self.open.is_empty() { Err(misbehaved("a wait for nothing")) } else { Ok(asked) }
+        // A call that is no timer sorts first, and the wait is then that call's.
+        let wake = self.open.values().min().ok_or_else(|| misbehaved("a wait for nothing"))?;
+        self.time_asleep = self.time_asleep.saturating_add(wake.map_or(Duration::ZERO, |due| due.since(clock)));
+        Ok(asked)
+    }
+
+    /// Spent waiting for nothing but timers.
+    pub(super) fn time_asleep(&self) -> Duration {
+        self.time_asleep
     }
 
     pub(super) fn close(&mut self, id: HostCallId) {
@@ -70,7 +90,7 @@ impl Ledger {
     }
 }
 
-fn host_call(kind: &str, request: Value, clock: Timestamp) -> Option<HostCall> {
+fn host_call(kind: &str, request: Value, clock: Timestamp, approval: Option<&CallApproval>) -> Option<HostCall> {
     let request = match kind {
         "timer" => {
             let deadline = clock.plus_millis(request.get("delayMs")?.as_u64()?).min(LAST_DEADLINE);
@@ -78,7 +98,6 @@ fn host_call(kind: &str, request: Value, clock: Timestamp) -> Option<HostCall> {
         }
         "storage" if is_one_of(STORAGE, &request) => EffectRequest::Storage(request),
         "project" if is_one_of(PROJECT, &request) => EffectRequest::Project(request),
-        "http" => EffectRequest::Http(Box::deserialize(request).ok()?),
         "questions" => {
             let questions = Vec::deserialize(request).ok().filter(|questions| may_be_asked(questions))?;
             EffectRequest::Answer(Box::new(Wait::of(Subject::Questions { questions })))
@@ -87,9 +106,20 @@ fn host_call(kind: &str, request: Value, clock: Timestamp) -> Option<HostCall> {
             let context = request.get("context")?.as_str().filter(|context| !context.is_empty())?;
             EffectRequest::Answer(Box::new(Wait { prompt: context.into(), ..Wait::of(Subject::Confirmation) }))
         }
+        "approval" => EffectRequest::Answer(Box::new(Wait::of(Subject::Call(Box::new(approval?.clone()))))),
+        "http" => EffectRequest::Http(parse(request)?),
+        "readModel" if request["id"].is_string() => EffectRequest::ReadModel(request),
+        "publish" => EffectRequest::Publish(parse(request)?),
+        "instance" => EffectRequest::Instance(parse(request)?),
+        "state" => EffectRequest::Function(Function::Write(parse(request)?)),
+        "tool" | "ai" | "start" => parse(serde_json::json!({ "kind": kind, "request": request }))?,
         _ => return None,
     };
     Some(HostCall { request, deadline: None })
+}
+
+fn parse<T: DeserializeOwned>(request: Value) -> Option<T> {
+    serde_json::from_value(request).ok()
 }
 
 fn is_one_of(operations: &Operations, request: &Value) -> bool {
@@ -128,7 +158,7 @@ mod tests {
 
     fn is_believed(commands: Vec<Command>) -> bool {
         let limits = Limits { host_calls: 2, value_mb: 1, ..Limits::default() };
-        Ledger::default().enter(commands, Timestamp::default(), &limits).is_ok()
+        Ledger::default().enter(commands, Timestamp::default(), None, &limits).is_ok()
     }
 
     #[test]
@@ -142,7 +172,12 @@ mod tests {
         };
         let deep = (0..100).fold(json!(0), |inner, _| json!([inner]));
         for (kind, request) in [
-            ("tool", json!({ "name": "a", "input": {} })),
+            ("connector", json!({ "connector": "a" })),
+            ("function", json!({ "code": "index.ts#default" })),
+            ("approval", json!(null)),
+            ("tool", json!({ "input": {} })),
+            ("readModel", json!("accounts")),
+            ("instance", json!({ "operation": "commit" })),
             ("timer", json!({ "delayMs": -1 })),
             ("storage", json!("commit")),
             ("storage", json!({ "operation": "run" })),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use toolwright_model::function::{Function, Turn};
-use toolwright_model::{Error, ErrorCode, Limit, Limits, json};
+use toolwright_model::{Error, ErrorCode, Limit, Limits};
 
 use super::driver::Halt;
 use super::ending::{misbehaved, report};
@@ -40,18 +40,12 @@ const HOST_CODES: [ErrorCode; 4] =
 /// How far down its chain of causes a Tool's failure is searched for a code.
 const TOOL_CAUSE_LINKS: usize = 8;
 
-/// Refuses an input that JavaScript would round before the Tool's schema could see it.
-pub(super) fn check_input(function: &Function) -> Result<(), Cause> {
-    let Function::Tool { input, .. } = function else { return Ok(()) };
-    let issues = json::inexact_integers(input);
-    if issues.is_empty() { Ok(()) } else { Err(Cause::InvalidInput(issues)) }
-}
-
 pub(super) fn check_output(function: &Function, output: Value) -> Result<Value, Halt> {
     let fits = match function {
         Function::Initializer(_) | Function::Save { .. } => output.is_null(),
         Function::Code(_) | Function::Answer { .. } => output.as_str().is_some_and(|outcome| !outcome.is_empty()),
-        Function::Tool { .. } | Function::Write(_) => true,
+        Function::Write(_) => output.is_object(),
+        Function::Tool { .. } => true,
     };
     if fits { Ok(output) } else { Err(misbehaved("the wrong kind of result").into()) }
 }

@@ -51,7 +51,6 @@ approval: {
   live: 'allways',
   draft: 'never',
 },
-grants: { http: ['example.com'] },
 examples: [
   { input: {}, ouput: 1 },
   { output: 1 },

@@ -119,7 +119,7 @@ await import(`./${1}`);";
 #[tokio::test]
 async fn every_missing_export_is_reported_at_once() {
     let imports = "import { definTool } from 'toolwright'; definTool;
-import { defineBehavior } from 'toolwright'; defineBehavior;
+import { defineBehaviour } from 'toolwright'; defineBehaviour;
 z.strng();
 import { totl } from './lib'; totl;
 import whole from './lib'; whole;
@@ -136,7 +136,7 @@ import { rate } from './rates.json'; rate;";
 async fn every_unknown_global_is_reported_at_once() {
     let body = "typeof process;
 process.env.HOME;
-await fetch('https://example.com');
+new XMLHttpRequest();
 require('fs');
 new Intl.NumberFormat('de');
 new WeakRef({});

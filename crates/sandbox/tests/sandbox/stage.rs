@@ -1,17 +1,19 @@
-//! A package of one file, and a host that answers its functions from a script.
+//! A script or a package of one file, and a host that answers it as a test says.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use toolwright_model::bundle::Program;
+use toolwright_model::call::Handler;
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::function::{Answer, Function, HostCall, Turn};
 use toolwright_model::grants::Grants;
 use toolwright_model::package::{Expected, Export, Reference};
-use toolwright_model::{ContentHash, Location, Result, Timestamp};
+use toolwright_model::{ContentHash, Error, Location, Result, Timestamp};
 use toolwright_sandbox::{Invocation, Mode, StageContext, Subject};
 
-use crate::fixture::{Fixture, NOW, files, show};
+use crate::fixture::{Fixture, NOW, files, show, tool};
 
 /// `codeOf` gives the code that something throws or rejects with.
 const PRELUDE: &str = "import * as z from 'zod'; import { ToolError } from 'toolwright'; \
@@ -39,6 +41,17 @@ pub(crate) fn export(name: &str) -> Export {
     Export::new("index.ts", name)
 }
 
+pub(crate) fn stage(state: Option<&str>) -> StageContext {
+    StageContext {
+        schema: export("schema"),
+        state: state.map(Into::into),
+        run_id: "RUN-1".parse().expect("it is an id"),
+        flow_name: "triage".parse().expect("it is an id"),
+        stage_name: "sort".into(),
+        intent: " Sort it ".into(),
+    }
+}
+
 impl Fixture {
     /// `source` starts on line 2. It exports the function as `subject`, and may export the State's `schema`.
     pub(crate) async fn staged(&self, function: Function, source: &str) -> Staged {
@@ -59,19 +72,35 @@ impl Fixture {
         let linked = self.sandbox.link_package(&self.scope, &references, &files).await.expect("there is a worker");
         assert_eq!(linked.diagnostics, []);
 
-        let stage = StageContext {
-            schema: export("schema"),
-            state: (!matches!(function, Function::Initializer(_))).then(|| r#"{"n":0}"#.into()),
-            run_id: "RUN-1".parse().expect("it is an id"),
-            flow_name: "triage".parse().expect("it is an id"),
-            stage_name: "sort".into(),
-            intent: " Sort it ".into(),
-        };
+        let state = (!matches!(function, Function::Initializer(_))).then_some(r#"{"n":0}"#);
+        let mut staged = self.ready(linked.output.expect("there is no error").program, Subject::Function(function));
+        staged.invocation.stage = Some(stage(state));
+        staged
+    }
+
+    /// A script's handler, holding the grants that it declares. A secret's placeholder is its name in brackets.
+    pub(crate) async fn script(&self, source: &str, handler: Handler, input: Value) -> Staged {
+        let linked = self.linked(source).await;
+        let mut staged = self.ready(linked.program.into(), Subject::Script { handler, input, approval: None });
+        let grants = linked.summary.grants();
+        staged.invocation.secrets = grants.secrets.iter().map(|name| (name.clone(), format!("[{name}]"))).collect();
+        staged.invocation.grants = grants;
+        staged
+    }
+
+    /// A [`tool`] with these `grants`, in which `codeOf` is as in a package.
+    pub(crate) async fn granted(&self, grants: &str, body: &str) -> Staged {
+        let code_of = &PRELUDE[PRELUDE.find("const codeOf").expect("it is defined there")..];
+        let source = tool(code_of, body).replacen("inputSchema", &format!("grants: {{ {grants} }}, inputSchema"), 1);
+        self.script(&source, Handler::Tool(None), json!({})).await
+    }
+
+    fn ready(&self, program: Arc<Program>, subject: Subject) -> Staged {
         let invocation = Invocation {
             scope: self.scope.clone(),
-            program: linked.output.expect("there is no error").program,
-            subject: Subject::Function(function),
-            stage: Some(stage),
+            program,
+            subject,
+            stage: None,
             now: Timestamp::from_millis(NOW),
             seed: ContentHash::of(self.seed),
             idempotency_key: "key-1".into(),
@@ -148,17 +177,25 @@ impl Staged {
 }
 
 impl Played {
+    pub(crate) fn output(&self) -> Value {
+        self.result.clone().expect("the function succeeds")
+    }
+
+    pub(crate) fn failure(&self) -> &Error {
+        self.result.as_ref().expect_err("the function fails")
+    }
+
     pub(crate) fn seen(&self) -> Value {
         let outcome = self.result.as_ref().expect("the Code succeeds").as_str().expect("an outcome is text");
         serde_json::from_str(outcome).expect("a probe gives JSON")
     }
 
     pub(crate) fn error(&self) -> String {
-        show(self.result.as_ref().expect_err("the function fails"))
+        show(self.failure())
     }
 
     pub(crate) fn code(&self) -> String {
-        self.result.as_ref().expect_err("the function fails").code.to_string()
+        self.failure().code.to_string()
     }
 
     pub(crate) fn requests(&self) -> Value {

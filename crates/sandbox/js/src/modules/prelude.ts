@@ -3,10 +3,11 @@ import { installGlobals } from "../prelude/globals.ts";
 
 installGlobals();
 
-export { run } from "../prelude/call.ts";
+export { fold } from "../prelude/behavior/fold.ts";
 export { describe, judgeInputs } from "../prelude/definition.ts";
-export { codesOf, explain } from "../prelude/failure.ts";
+export { circumstancesOf, codesOf, explain } from "../prelude/failure.ts";
 export { runFunction } from "../prelude/functions/run.ts";
 export { interrupt } from "../prelude/functions/tenure.ts";
 export { deliver } from "../prelude/host-calls.ts";
 export { describePackage } from "../prelude/package.ts";
+export { run } from "../prelude/script.ts";

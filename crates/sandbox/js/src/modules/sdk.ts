@@ -5,6 +5,7 @@ const LONGEST_CODE = 64;
 
 export const defineTool: typeof declared.defineTool = (tool) => tool;
 export const defineAgentTool: typeof declared.defineAgentTool = defineTool;
+export const defineBehavior: typeof declared.defineBehavior = (behavior) => behavior;
 
 export class ToolError extends Error implements declared.ToolError {
   override readonly name: string = "ToolError";

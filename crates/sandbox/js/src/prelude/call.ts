@@ -1,21 +1,15 @@
-import type { Tool } from "toolwright";
 import type { ZodSafeParseResult, ZodType } from "toolwright:zod";
-import { createAccess } from "./access.ts";
 import { Fault, failed } from "./failure.ts";
 import { issuesOf, listIssues } from "./issues.ts";
 import { encode, NotJson } from "./json.ts";
 
-/** One call, from the raw input to the output as JSON. Each parser runs once. */
-export async function run(tool: Tool<ZodType, ZodType>, raw: unknown, varsJson: string, key: string): Promise<string> {
-  const input = acceptedInput(await tool.inputSchema.safeParseAsync(raw));
-
-  // No result is `null`, unless the schema has its own idea of what `undefined` means.
-  let output = await tool.execute(input, createAccess(varsJson, key));
-  if (tool.outputSchema) {
-    if (output === undefined && takesNullButNotUndefined(tool.outputSchema)) output = null;
-    output = acceptedOutput(await tool.outputSchema.safeParseAsync(output));
+/** What a script has returned, as JSON. No result is `null`, unless the schema has its own idea of `undefined`. */
+export async function finishOutput(output: unknown, schema: ZodType | undefined): Promise<string> {
+  if (schema) {
+    if (output === undefined && takesNullButNotUndefined(schema)) output = null;
+    output = acceptedOutput(await schema.safeParseAsync(output));
   }
-  return encodeOutput(output ?? null, encode);
+  return toJson("the output", output ?? null, encode);
 }
 
 export function acceptedInput(parsed: ZodSafeParseResult<unknown>): unknown {
@@ -28,11 +22,12 @@ export function acceptedOutput(parsed: ZodSafeParseResult<unknown>): unknown {
   throw failed(`the output does not fit \`outputSchema\`: ${listIssues(parsed.error)}`);
 }
 
-export function encodeOutput(output: unknown, encoder: typeof encode): string {
+/** `subject` starts the message if `value` is not JSON. */
+export function toJson(subject: string, value: unknown, encoder: typeof encode): string {
   try {
-    return encoder(output);
+    return encoder(value);
   } catch (error) {
-    throw error instanceof NotJson ? failed(`the output is not JSON: ${error.describe()}`, error.hint) : error;
+    throw error instanceof NotJson ? failed(`${subject} is not JSON: ${error.describe()}`, error.hint) : error;
   }
 }
 

@@ -1,7 +1,8 @@
 // Turns a script's default export into JSON. The worker judges it, since only it knows the source's lines.
 import type { Conversion } from "toolwright:json-schema";
 import type { ZodType } from "toolwright:zod";
-import { stringifyReport } from "./failure.ts";
+import { type Behavior, isBehavior, startingState } from "./behavior/fold.ts";
+import { messageOf, stringifyReport } from "./failure.ts";
 import { issuesOf } from "./issues.ts";
 import { encode, kindOf, NotJson } from "./json.ts";
 import { lazy } from "./lazy.ts";
@@ -16,23 +17,43 @@ export interface Field {
     | { json: string }
     | { notJson: NotJson }
     | { schema: { json: string; unrepresentable: Conversion["unrepresentable"] } }
-    | { badSchema: string };
+    | { badSchema: string }
+    | { fields: Record<string, Field> }
+    | { items: Field[] };
 }
 
-export function describe(tool: unknown): string {
-  if (typeof tool !== "object" || tool === null || Array.isArray(tool) || tool instanceof Promise || isZod(tool)) {
-    return JSON.stringify({ notATool: isZod(tool) ? "a Zod schema" : kindOf(tool) });
+/** Describes a value that is what its place calls for. Any other value is described as plain data. */
+type Shape = (value: unknown) => Field["content"] | undefined;
+
+const parser: Shape = (value) => (isZod(value) ? "parser" : undefined);
+const SCHEMAS = { inputSchema: advertised("input"), outputSchema: advertised("output") };
+const TOOL = objectOf(SCHEMAS, ["execute"]);
+const BEHAVIOR = objectOf(
+  {
+    stateSchema: parser,
+    events: recordOf(parser),
+    readModel: objectOf({ schema: advertised("output") }, ["project"]),
+    commands: listOf(objectOf(SCHEMAS, ["key", "handle", "respond"])),
+    signals: recordOf(undefined),
+    subscriptions: recordOf(objectOf({}, ["key", "handle"])),
+  },
+  ["apply"],
+);
+
+/** Mirrors `Described` in the worker. */
+export function describe(definition: unknown): string {
+  if (!isRecord(definition)) {
+    return JSON.stringify({ notATool: isZod(definition) ? "a Zod schema" : kindOf(definition) });
   }
-  // In an instance of a class, `execute` is inherited.
-  const fields = [...new Set([...Object.keys(tool), "execute"])]
-    .map((key) => [key, Reflect.get(tool, key)] as const)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => [key, { kind: kindOf(value), content: contentOf(key, value) }]);
-  return JSON.stringify({ fields: Object.fromEntries(fields) });
+  if (!isBehavior(definition)) return JSON.stringify({ tool: TOOL(definition) });
+  const initialFlaw = flawOfInitial(definition)?.toWellFormed();
+  return JSON.stringify({ behavior: { ...(BEHAVIOR(definition) as object), initialFlaw } });
 }
 
 /** The issues of each input, as JSON. A parser that throws gives no verdict: it may only need a timer. */
-export async function judgeInputs({ inputSchema }: { inputSchema: ZodType }, inputs: unknown[]): Promise<string> {
+export async function judgeInputs(definition: object, command: number, inputs: unknown[]): Promise<string> {
+  const tool = isBehavior(definition) ? definition.commands?.[command] : definition;
+  const { inputSchema } = tool as { inputSchema: ZodType };
   const verdicts = [];
   for (const input of inputs) {
     // oxlint-disable-next-line no-await-in-loop -- A context serves one call at a time, and parsers may rely on it.
@@ -53,11 +74,47 @@ export function schemaContent(convert: () => Conversion): Field["content"] {
   }
 }
 
-function contentOf(key: string, value: unknown): Field["content"] {
-  if (typeof value === "function") return "function";
-  if (isZod(value) && (key === "inputSchema" || key === "outputSchema")) {
-    return schemaContent(() => lazy("json-schema").convert(value, key === "inputSchema" ? "input" : "output"));
+function flawOfInitial(behavior: Behavior): string | undefined {
+  try {
+    if (isZod(behavior.stateSchema) && behavior.initial !== undefined) startingState(behavior, undefined);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
   }
+}
+
+function advertised(direction: "input" | "output"): Shape {
+  return (value) => (isZod(value) ? schemaContent(() => lazy("json-schema").convert(value, direction)) : undefined);
+}
+
+/** In an instance of a class, the `methods` are inherited. */
+function objectOf(shapes: Record<string, Shape>, methods: string[]): Shape {
+  return (value) => fieldsOf(value, methods, (key) => (Object.hasOwn(shapes, key) ? shapes[key] : undefined));
+}
+
+function recordOf(shape: Shape | undefined): Shape {
+  return (value) => fieldsOf(value, [], () => shape);
+}
+
+function listOf(shape: Shape): Shape {
+  return (value) => (Array.isArray(value) ? { items: Array.from(value, (item) => fieldOf(item, shape)) } : undefined);
+}
+
+function fieldsOf(object: unknown, methods: string[], shapeOf: (key: string) => Shape | undefined): ReturnType<Shape> {
+  if (!isRecord(object)) return undefined;
+  const fields = [...new Set([...Object.keys(object), ...methods])]
+    .map((key) => [key, Reflect.get(object, key)] as const)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => [key, fieldOf(value, shapeOf(key))]);
+  return { fields: Object.fromEntries(fields) };
+}
+
+function fieldOf(value: unknown, shape: Shape | undefined): Field {
+  return { kind: kindOf(value), content: shape?.(value) ?? contentOf(value) };
+}
+
+function contentOf(value: unknown): Field["content"] {
+  if (typeof value === "function") return "function";
   try {
     return { json: encode(value) };
   } catch (error) {
@@ -66,6 +123,10 @@ function contentOf(key: string, value: unknown): Field["content"] {
   }
 }
 
-function isZod(value: unknown): value is ZodType {
+function isRecord(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !(Array.isArray(value) || value instanceof Promise || isZod(value));
+}
+
+export function isZod(value: unknown): value is ZodType {
   return typeof value === "object" && value !== null && "_zod" in value && "safeParseAsync" in value;
 }

@@ -10,13 +10,23 @@ type Cause =
   | { invalidInput: Issue[] }
   | { refused: { code: string; message: string } }
   | { denied: { message: string } }
+  | "unapproved"
+  | { missing: { message: string } }
   | { failed: { message: string; hint?: string } };
+
+/** What a behaviour's instance holds, as JSON. */
+export interface Snapshot {
+  state?: string;
+  readModel?: string;
+}
 
 const MOST_CAUSES = 8;
 const LONGEST_MESSAGE = 4_000;
 
 /** What capabilities have failed with. Any error may have a `code`, but only these and a `LoomError` mean it. */
 const hostErrors = new WeakMap<object, HostError>();
+
+let takeSnapshot: (() => Snapshot) | undefined;
 
 /** An error of the sandbox's own, which knows how it is to be reported. */
 export class Fault extends Error {
@@ -36,6 +46,17 @@ export function failed(message: string, hint?: string): Fault {
   return new Fault(message, { failed: { message, hint } });
 }
 
+/** `use` is what the code wrote, and `grant` is what it must add to its `grants`. */
+export function denied(use: string, grant: string): Fault {
+  const message = `\`${use}\` needs \`grants: { ${grant} }\`, which this code does not hold`;
+  return Object.assign(new Fault(message, { denied: { message } }), { code: "GRANT_DENIED", retryable: false });
+}
+
+export function missing(what: string): Fault {
+  const message = `this revision has no ${what}`;
+  return new Fault(message, { missing: { message } });
+}
+
 export function asLoomError(source: HostError): Error {
   const error = new LoomError(source.code, source.message, { retryable: source.retryable });
   hostErrors.set(error, source);
@@ -46,6 +67,30 @@ export function asPlainError(source: HostError): Error {
   const error = Object.assign(new Error(source.message), { code: source.code });
   hostErrors.set(error, source);
   return error;
+}
+
+export function asCapabilityError(source: HostError): Error {
+  return Object.assign(asPlainError(source), { retryable: source.retryable ?? false });
+}
+
+/** The Fetch standard has every failure of the network be a `TypeError`. */
+export function asNetworkError(source: HostError): Error {
+  const { code, message, retryable = false } = source;
+  const error = Object.assign(new TypeError(message), { code, retryable });
+  hostErrors.set(error, source);
+  return error;
+}
+
+/** Says how to find out what the call's instance holds, should the call fail. */
+export function showOnFailure(snapshot: (() => Snapshot) | undefined): void {
+  takeSnapshot = snapshot;
+}
+
+/** Mirrors `Circumstances` in the worker protocol. */
+export function circumstancesOf(thrown: unknown): string {
+  const source = hostErrors.get(thrown as object);
+  const capability = source && (source.call === undefined ? { refused: source.code } : { answered: source.call });
+  return JSON.stringify({ capability, ...takeSnapshot?.() });
 }
 
 /** What was thrown, its cause, and so on. */
@@ -67,6 +112,10 @@ export function explain(thrown: unknown): string {
   return stringifyReport(causeOf(thrown));
 }
 
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Fault ? thrown.message : chainOf(thrown).map(summarize).join("; caused by ");
+}
+
 /** A script chooses the messages, so they may be of any length and need not be Unicode. */
 export function stringifyReport(report: unknown): string {
   return JSON.stringify(report, (_key, value: unknown) => (typeof value === "string" ? clip(value) : value));
@@ -78,8 +127,7 @@ function causeOf(thrown: unknown): Cause {
   if (!(thrown instanceof Error)) {
     return { failed: { message: `the script threw ${show("%o", thrown)}`, hint: "throw an Error, which has a stack" } };
   }
-  const message = chainOf(thrown).map(summarize).join("; caused by ");
-  return { failed: { message, hint: hostErrors.get(thrown)?.hint } };
+  return { failed: { message: messageOf(thrown), hint: hostErrors.get(thrown)?.hint } };
 }
 
 function codeOf(error: unknown): string | undefined {

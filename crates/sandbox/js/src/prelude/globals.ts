@@ -1,6 +1,7 @@
 import host from "toolwright:host";
 import { console } from "./console.ts";
 import { createDate } from "./date.ts";
+import { fetch } from "./fetch.ts";
 import { defineLazily, type LazyModules } from "./lazy.ts";
 import { clearTimeout, setTimeout } from "./timers.ts";
 
@@ -12,7 +13,7 @@ const STACK_FRAMES = 64;
 
 export function installGlobals(): void {
   for (const name of UNREPEATABLE) Reflect.deleteProperty(globalThis, name);
-  Object.assign(globalThis, { console, setTimeout, clearTimeout, Date: createDate() });
+  Object.assign(globalThis, { console, setTimeout, clearTimeout, fetch, Date: createDate() });
   Object.assign(Error, { stackTraceLimit: STACK_FRAMES });
   Math.random = host.random;
 

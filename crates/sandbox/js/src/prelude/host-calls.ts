@@ -8,6 +8,8 @@ export interface HostError {
   message: string;
   retryable?: boolean;
   hint?: string;
+  /** The host call that was answered with it, unless the prelude made it up. */
+  call?: number;
 }
 
 const waiting = new Map<number, (result: HostResult) => void>();
@@ -23,8 +25,15 @@ export function cancel(id: number): void {
   if (waiting.delete(id)) host.cancel(id);
 }
 
+export function cancelAll(): void {
+  if (waiting.size === 0) return;
+  // What waits for them never goes on, and a later call could come to wait for that.
+  host.retire();
+  for (const id of waiting.keys()) cancel(id);
+}
+
 export function deliver(id: number, result: HostResult): void {
   const onResult = waiting.get(id);
   waiting.delete(id);
-  onResult?.(result);
+  onResult?.("Err" in result ? { Err: { ...result.Err, call: id } } : result);
 }

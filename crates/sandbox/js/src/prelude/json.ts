@@ -28,6 +28,9 @@ const HINTS_BY_CLASS = new Map([
 const LARGEST_EXACT_INTEGER = 2 ** 53;
 const LONGEST_PATH = 12;
 
+/** Stands for the levels of a request that a value will be put in. */
+const ENVELOPE = {};
+
 const quote = JSON.stringify;
 const { longestOutput } = host;
 
@@ -39,6 +42,11 @@ export function encode(value: unknown): string {
 /** As `encode`, but an `undefined` property is not JSON either. */
 export function encodeStrictly(value: unknown): string {
   return encodeValue(value, [], true);
+}
+
+/** As `encode`, for a value that is sent up to three levels down in another. */
+export function encodePart(value: unknown): string {
+  return encodeValue(value, [ENVELOPE, ENVELOPE, ENVELOPE], false);
 }
 
 /** "a Date", "an array", "undefined". */
@@ -76,7 +84,8 @@ function encodeContainer(container: object, ancestors: object[], isStrict: boole
   }
   if (ancestors.includes(container)) throw new NotJson("contains itself", "refer to it by an id instead");
   if (ancestors.push(container) > host.deepestValue) {
-    throw new NotJson(`is nested more than ${host.deepestValue} deep`, "flatten it");
+    const deepest = host.deepestValue - (ancestors.lastIndexOf(ENVELOPE) + 1);
+    throw new NotJson(`is nested more than ${deepest} deep`, "flatten it");
   }
 
   const keys = isArray ? undefined : Object.keys(container);

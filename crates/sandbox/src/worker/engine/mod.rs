@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use rquickjs::function::IntoArgs;
 use rquickjs::{CatchResultExt, Ctx, Filter, FromJs, Function, Object, Persistent, Promise, Runtime, Value};
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use toolwright_model::bundle::Program;
 use toolwright_model::error::Issue;
@@ -100,11 +101,16 @@ impl Context {
         })
     }
 
-    /// What the tool's `inputSchema` finds wrong with each of a list of inputs. Nothing, if its parser never settles.
-    pub(super) fn judge_inputs(&mut self, inputs: &serde_json::Value) -> Result<Vec<Vec<Issue>>, Failure> {
+    /// What the `inputSchema` of the tool, or of a behaviour's `command`, finds wrong with each of a list of inputs.
+    /// Nothing, if its parser never settles.
+    pub(super) fn judge_inputs(
+        &mut self,
+        command: usize,
+        inputs: &serde_json::Value,
+    ) -> Result<Vec<Vec<Issue>>, Failure> {
         let verdicts = self.run(|ctx| {
             let inputs = ctx.json_parse(inputs.to_string())?;
-            let verdicts: Promise = self.call_prelude(ctx, "judgeInputs", (self.tool.clone(), inputs))?;
+            let verdicts: Promise = self.call_prelude(ctx, "judgeInputs", (self.tool.clone(), command, inputs))?;
             drain_jobs(ctx)?;
             verdicts.result::<String>().transpose()
         })?;
@@ -242,11 +248,10 @@ impl Context {
         let stack = error.map(|(error, program)| stack::authors_frames(error, program)).unwrap_or_default();
         let mut cause = match self.meter.passed() {
             Some(limit) => Some(Cause::Exceeded(limit)),
-            None => {
-                let explained = self.call_prelude::<String>(ctx, "explain", (thrown.clone(),)).catch(ctx);
-                explained.ok().and_then(|cause| serde_json::from_str(&cause).ok())
-            }
+            None => self.ask_about(ctx, "explain", &thrown),
         };
+        let is_within_limits = self.meter.passed().is_none();
+        let circumstances = is_within_limits.then(|| self.ask_about(ctx, "circumstancesOf", &thrown)).flatten();
         if let Some(Cause::Failed { message, .. }) = &mut cause
             && message == callee::NAMELESS
             && let Some((code, offset)) = error.and_then(|(error, program)| stack::origin(error, program))
@@ -259,7 +264,12 @@ impl Context {
             _ => Vec::new(),
         };
         let cause = cause.unwrap_or_else(|| failed("the script threw a value that cannot be shown"));
-        Failure { cause, stack, codes }
+        Failure { cause, stack, codes, circumstances: circumstances.unwrap_or_default() }
+    }
+
+    fn ask_about<'js, T: DeserializeOwned>(&self, ctx: &Ctx<'js>, question: &str, thrown: &Value<'js>) -> Option<T> {
+        let json: String = self.call_prelude(ctx, question, (thrown.clone(),)).catch(ctx).ok()?;
+        serde_json::from_str(&json).ok()
     }
 
     fn call_prelude<'js, R: FromJs<'js>>(

@@ -11,7 +11,7 @@ use toolwright_model::function::Answer;
 use crate::protocol::{Command, HostCallId, StateWrite};
 
 /// After any other kind of host call, a module may have cached what it learned, and a replay would ask again.
-const KINDS_THAT_KEEP_A_CONTEXT: [&str; 2] = ["timer", "storage"];
+const KINDS_THAT_KEEP_A_CONTEXT: [&str; 5] = ["timer", "storage", "publish", "approval", "instance"];
 
 #[derive(Default)]
 pub(super) struct World(RefCell<State>);
@@ -31,11 +31,21 @@ struct State {
     command_bytes: usize,
     state_write: Option<StateWrite>,
     is_retired: bool,
+    /// Why the code that is running may see none of this.
+    seal: Option<String>,
 }
 
 impl World {
     pub(super) fn reset(&self, now_ms: i64, seed: &ContentHash) {
         self.0.replace(State { now_ms, seeded: Sha256::new_with_prefix(seed.as_str()), ..State::default() });
+    }
+
+    pub(super) fn set_seal(&self, reason: Option<String>) {
+        self.0.borrow_mut().seal = reason;
+    }
+
+    pub(super) fn seal(&self) -> Option<String> {
+        self.0.borrow().seal.clone()
     }
 
     pub(super) fn now_ms(&self) -> i64 {

@@ -14,13 +14,9 @@ use crate::worker::modules;
 pub(super) const HOW_TO_DEFINE_A_TOOL: &str =
     "write `export default defineTool({ id, description, inputSchema, execute })`";
 
-const PURE: &str = "scripts are pure: take the data as input, and return the result";
+const NO_IO: &str = "a script is sandboxed: for files and commands, use `access.project` with its grants";
+const FETCH: &str = "use the global `fetch`, with `grants: { http: [\"api.example.com\"] }`";
 const PROJECT: &str = "a package is sandboxed: inside a Code or a Tool, use `access.project` for files and commands";
-
-pub(super) fn unsupported(what: &str, location: Location, instead: &str) -> Diagnostic {
-    let message = format!("{what} are not supported: scripts are pure functions of their input");
-    Diagnostic::error(DiagnosticCode::Unsupported, location, message).with_hint(instead)
-}
 
 pub(super) fn unresolved_import(
     subject: Subject,
@@ -29,7 +25,8 @@ pub(super) fn unresolved_import(
     files: &SourceFiles,
 ) -> Diagnostic {
     if specifier.ends_with(".proto") {
-        return unsupported("protobuf contracts", location, "describe the message with Zod: `z.object({ ... })`");
+        return Diagnostic::error(DiagnosticCode::Unsupported, location, "protobuf contracts are not supported")
+            .with_hint("describe the message with Zod: `z.object({ ... })`");
     }
     if modules::is_relative(specifier) {
         return missing_file(subject, specifier, location, files);
@@ -42,7 +39,8 @@ pub(super) fn unresolved_import(
         "timers" => "use the global `setTimeout`",
         "zod" => "import Zod 4 from \"zod\"",
         "@intloom" => "import from \"@intloom/workflow-sdk\" or \"@intloom/utils\", and types with `import type`",
-        "fs" | "http" | "https" | "net" | "os" | "child_process" | "process" | "axios" => instead_of_io(subject),
+        "http" | "https" | "net" | "axios" | "node-fetch" | "undici" => FETCH,
+        "fs" | "os" | "child_process" | "process" => instead_of_io(subject),
         _ => &write_it,
     };
     // `node:url` is one letter from `node:util`, and is no slip.
@@ -121,10 +119,13 @@ fn instead_of_global(subject: Subject, name: &str) -> Option<&'static str> {
         "process" | "__dirname" | "__filename" if is_package => PROJECT,
         "require" | "module" | "exports" if is_package => "a package has only ES modules: use `import` and `export`",
         "defineAgentTool" if is_package => "add `import { defineAgentTool } from \"@intloom/workflow-sdk\"`",
-        "fetch" | "Request" | "XMLHttpRequest" | "WebSocket" | "localStorage" | "Deno" | "Bun" => {
-            instead_of_io(subject)
-        }
-        "process" => "scripts are pure, and have no process: read settings from `access.vars`",
+        "XMLHttpRequest" | "WebSocket" => FETCH,
+        "Request" => "give `fetch` a URL and its options",
+        "FormData" => "send `URLSearchParams`, a string or bytes",
+        "localStorage" if !is_package => "for state that lasts, use `defineBehavior`",
+        "localStorage" | "Deno" | "Bun" => instead_of_io(subject),
+        "process" => "a script has no process: read settings from `access.vars`, and keys from `access.secret`",
+        "vars" => "read `access.vars`; in `grants.http`, put `${vars.NAME}` in plain quotes",
         "require" | "module" | "exports" => "a script is an ES module: use `import` and `export`",
         "__dirname" | "__filename" => "a script has no file system: import data from a `.json` file of its own",
         "Buffer" | "Blob" | "File" => "use `Uint8Array`, with `TextEncoder`, `TextDecoder`, `atob` and `btoa`",
@@ -138,6 +139,7 @@ fn instead_of_global(subject: Subject, name: &str) -> Option<&'static str> {
         "z" => "add `import * as z from \"zod\"`",
         "defineTool" => "add `import { defineTool } from \"toolwright\"`",
         "defineAgentTool" => "add `import { defineAgentTool } from \"toolwright\"`",
+        "defineBehavior" => "add `import { defineBehavior } from \"toolwright\"`",
         "ToolError" => "add `import { ToolError } from \"toolwright\"`",
         "LoomError" => "add `import { LoomError } from \"@intloom/utils\"`",
         "access" => "it is the second parameter: `execute(input, access)`",
@@ -147,7 +149,7 @@ fn instead_of_global(subject: Subject, name: &str) -> Option<&'static str> {
 
 fn instead_of_io(subject: Subject) -> &'static str {
     match subject {
-        Subject::Script => PURE,
+        Subject::Script => NO_IO,
         Subject::Package => PROJECT,
     }
 }

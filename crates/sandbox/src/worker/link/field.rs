@@ -1,5 +1,6 @@
 //! A JavaScript value as the prelude describes it, and the rules that scripts and packages share for one.
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 use toolwright_model::DiagnosticCode;
@@ -9,6 +10,8 @@ const MOST_DESCRIPTION_CHARACTERS: usize = 4096;
 const MOST_SCHEMA_KIB: usize = 256;
 
 pub(super) const HOW_TO_WRITE_A_SCHEMA: &str = "write it like `z.object({ name: z.string() })`";
+
+pub(super) type Fields = IndexMap<String, Field>;
 
 #[derive(Deserialize)]
 pub(super) struct Field {
@@ -34,6 +37,9 @@ pub(super) enum Content {
     BadSchema(String),
     /// A Zod schema whose JSON Schema nobody needs.
     Parser,
+    /// An object or a list that is a part of a definition, and may hold functions and schemas.
+    Fields(Fields),
+    Items(Vec<Field>),
     /// Of a kind that is of no use where it is.
     Other,
 }

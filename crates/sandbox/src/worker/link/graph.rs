@@ -157,9 +157,6 @@ impl<'a> Graph<'a> {
         exports: &BTreeSet<&str>,
     ) -> Diagnostic {
         let (location, name) = (file.locate(name.offset), name.text.as_str());
-        if module == modules::SDK && name == "defineBehavior" {
-            return advice::unsupported("behaviours", location, "use `defineTool`, and pass the state in as input");
-        }
         let hint = if self.is_a_type(module, name) {
             format!("it is only a type: write `import type {{ {name} }}` or `export type {{ {name} }}`")
         } else if module.ends_with(".json") {

@@ -1,15 +1,18 @@
 //! From source files to a program: transpile, check what can be checked, load, and read what it exports.
 
 mod advice;
+mod behavior;
 mod contract;
 mod examples;
 mod exports;
 mod field;
+mod grants;
 mod graph;
 mod loops;
 mod manifest;
 mod outline;
 mod package;
+mod reader;
 mod script;
 mod transpile;
 mod usage;
@@ -65,6 +68,8 @@ fn load_failure(
         Cause::Failed { message, hint: None } if message.starts_with("Error") => (message, no_throwing),
         Cause::Failed { message, hint } => (message, hint),
         Cause::Refused { message, .. } | Cause::Denied { message } => (message, no_throwing),
+        Cause::Missing { message } => (message, None),
+        Cause::Unapproved => ("it asked for approval".into(), None),
         Cause::InvalidInput(issues) => (Error::invalid_arguments(issues).message, None),
     };
     Diagnostic::error(subject.load_failed(), location, format!("the {subject} failed to load: {message}"))

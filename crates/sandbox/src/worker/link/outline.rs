@@ -8,8 +8,8 @@ use toolwright_model::Location;
 
 use super::transpile::SourceFile;
 
-/// Deep enough for `examples.0.input.customer.address.city`.
-const DEEPEST_PATH: usize = 6;
+/// Deep enough for `commands.0.examples.0.input.customer.address.city`.
+const DEEPEST_PATH: usize = 8;
 
 #[derive(Clone)]
 pub(super) struct Outline<'a> {
@@ -38,8 +38,9 @@ impl<'a> Outline<'a> {
         Self { file, offsets: HashMap::from([(Vec::new(), offset)]) }
     }
 
-    pub(super) fn has_execute(&self) -> bool {
-        self.offsets.contains_key(&["execute".to_owned()][..])
+    /// Whether the fields of a tool or a behaviour are written out here.
+    pub(super) fn has_fields(&self) -> bool {
+        ["execute", "apply"].into_iter().any(|key| self.offsets.contains_key(&[key.to_owned()][..]))
     }
 
     pub(super) fn definition(&self) -> Location {
@@ -104,5 +105,5 @@ fn constants_of<'p, 'b>(program: &'p Program<'b>) -> Vec<(&'p str, &'p Expressio
 
 fn is_definition(value: &Expression) -> bool {
     let Expression::CallExpression(call) = value.get_inner_expression() else { return false };
-    matches!(call.callee_name(), Some("defineTool" | "defineAgentTool"))
+    matches!(call.callee_name(), Some("defineTool" | "defineAgentTool" | "defineBehavior"))
 }

@@ -3,12 +3,12 @@ import { asPlainError } from "../failure.ts";
 import { encode, encodeStrictly } from "../json.ts";
 import { encodeOr, type Operation, type Tenure } from "./tenure.ts";
 
-export function createProject(tenure: Tenure): ProjectAccess {
+export function createProject(tenure: Tenure, toError = asPlainError): ProjectAccess {
   function call<Result>(operation: Operation, name: string, fields: object, encoder = encodeStrictly): Promise<Result> {
     return tenure.perform(operation, () => {
       const subject = `an argument of \`project.${name}\``;
-      const json = encodeOr("INVALID_REQUEST", subject, { operation: name, ...fields }, encoder, asPlainError);
-      return tenure.callHost({ kind: "project", json, operation, toError: asPlainError }) as Promise<Result>;
+      const json = encodeOr("INVALID_REQUEST", subject, { operation: name, ...fields }, encoder, toError);
+      return tenure.callHost({ kind: "project", json, operation, toError }) as Promise<Result>;
     });
   }
 

@@ -1,25 +1,26 @@
 import type { AgentTool, StateAccess } from "@intloom/workflow-sdk";
 import { LoomError } from "toolwright:loom-error";
 import type { ZodType } from "toolwright:zod";
-import { parseVars } from "../access.ts";
-import { acceptedInput, acceptedOutput, encodeOutput } from "../call.ts";
+import { createAccess, type Terms } from "../access.ts";
+import { acceptedInput, acceptedOutput, toJson } from "../call.ts";
 import { show } from "../console.ts";
 import { failed } from "../failure.ts";
 import { listIssues } from "../issues.ts";
-import { encodeStrictly } from "../json.ts";
+import { encode, encodeStrictly } from "../json.ts";
 import { createInteraction } from "./interaction.ts";
 import { createProject } from "./project.ts";
-import { createState } from "./state.ts";
+import { createState, type StateOperation, writeWithSchema } from "./state.ts";
 import { createStorage } from "./storage.ts";
 import { encodeOr, Tenure } from "./tenure.ts";
 
 /** Mirrors `Assignment` in the host. */
-type Assignment = { export: string; stateSchema: string; hasProject: boolean } & (
+type Assignment = Terms & { export: string; stateSchema: string } & (
   | { role: "initializer"; context: object }
   | { role: "code" }
   | { role: "tool"; input: unknown }
   | { role: "answer"; answer: unknown }
   | { role: "save"; field: string; output: string; isJson: boolean }
+  | { role: "write"; operation: StateOperation }
 );
 
 const LONGEST_EXCERPT = 200;
@@ -34,8 +35,8 @@ export async function runFunction(
 ): Promise<string> {
   const target = exports[job.export];
   const tenure = new Tenure({ forgivesFailures: job.role !== "tool" });
-  const state = createState(tenure, exports[job.stateSchema] as ZodType, stateJson);
-  const access = (): never => createAccess(tenure, job, state, varsJson, idempotencyKey) as never;
+  const state = createState(tenure, stateJson, writeWithSchema(exports[job.stateSchema] as ZodType));
+  const access = (): never => createAccess(tenure, job, varsJson, idempotencyKey, ofAPackage(tenure, job, state)) as never;
 
   switch (job.role) {
     case "initializer": {
@@ -51,7 +52,7 @@ export async function runFunction(
       const tool = target as AgentTool;
       const input = acceptedInput(await tool.inputSchema.safeParseAsync(job.input));
       const output = await tenure.hold(() => tool.execute(input, access()));
-      return encodeOutput(acceptedOutput(await tool.outputSchema.safeParseAsync(output)), encodeStrictly);
+      return toJson("the output", acceptedOutput(await tool.outputSchema.safeParseAsync(output)), encodeStrictly);
     }
     case "answer": {
       const parsed = await (target as ZodType).safeParseAsync(job.answer);
@@ -61,27 +62,19 @@ export async function runFunction(
     case "save":
       await tenure.hold(() => save(state, job));
       return "null";
+    case "write":
+      return toJson("the State", await tenure.hold(() => write(state, job.operation)), encode);
   }
 }
 
-/** Few functions read `signal` or `vars`, so they are made on demand. */
-function createAccess(tenure: Tenure, job: Assignment, state: object, varsJson: string, key: string): object {
-  let vars: object | undefined;
-  const isCode = job.role === "code";
-  const access: Record<string, unknown> = {
+function ofAPackage(tenure: Tenure, { role, hasProject }: Assignment, state: object): object {
+  const isCode = role === "code";
+  return {
     state,
     storage: createStorage(tenure, { mayCommit: isCode }),
-    get signal() {
-      return tenure.signal;
-    },
-    get vars() {
-      return (vars ??= parseVars(varsJson));
-    },
-    idempotencyKey: key,
+    ...(isCode && { interaction: createInteraction(tenure) }),
+    ...(hasProject && { project: createProject(tenure) }),
   };
-  if (isCode) access.interaction = createInteraction(tenure);
-  if (job.hasProject) access.project = createProject(tenure);
-  return Object.freeze(access);
 }
 
 function encodeOutcome(result: unknown, source: string): string {
@@ -110,4 +103,10 @@ async function save(state: StateAccess<unknown>, { field, output, isJson }: Assi
     }
   }
   throw failed(`the output cannot be saved in \`${field}\`: ${refusals.join("; ")}`);
+}
+
+async function write(state: StateAccess<unknown>, operation: StateOperation): Promise<{ value: unknown }> {
+  if (operation === "clear") await state.clear();
+  else await ("create" in operation ? state.create(operation.create) : state.update(operation.update));
+  return { value: state.value };
 }

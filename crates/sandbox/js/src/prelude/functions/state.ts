@@ -2,48 +2,32 @@ import type { StateAccess } from "@intloom/workflow-sdk";
 import host from "toolwright:host";
 import { LoomError } from "toolwright:loom-error";
 import type { ZodType } from "toolwright:zod";
+import { asLoomError } from "../failure.ts";
 import { listIssues } from "../issues.ts";
 import { encodeOr, type Tenure } from "./tenure.ts";
+
+/** Mirrors `StateOperation` in the model. */
+export type StateOperation = { create: unknown } | { update: unknown } | "clear";
+
+/** Carries out a write, given the State before it, and gives the State after it. Both are JSON. */
+type Writer = (operation: StateOperation, current: string | undefined) => Promise<string | undefined>;
 
 const INVALID = "STAGE_STATE_INVALID";
 
 /** The State is kept as JSON, so that each read is a copy and the host needs no second encoding. */
-export function createState(tenure: Tenure, schema: ZodType, json: string | undefined): StateAccess<unknown> {
+export function createState(tenure: Tenure, json: string | undefined, writer: Writer): StateAccess<unknown> {
   let lastWrite: Promise<void> | undefined;
 
-  /** `prepare` runs at the call, and what it returns runs once every earlier write has settled. */
-  function write(prepare: () => () => Promise<void>): Promise<void> {
+  /** `prepare` runs at the call, and its operation is carried out once every earlier write has settled. */
+  function write(prepare: () => StateOperation): Promise<void> {
     return tenure.perform("stateWrite", () => {
       if (tenure.isAsking) {
         throw new LoomError("STAGE_STATE_INACTIVE", "State cannot be written while a question is open");
       }
-      const apply = prepare();
+      const operation = prepare();
+      const apply = async () => void (json = await writer(operation, json));
       return (lastWrite = (lastWrite ?? Promise.resolve()).then(apply, apply));
     });
-  }
-
-  function store(value: unknown, mustExist: boolean): Promise<void> {
-    return write(() => {
-      const copy: unknown = JSON.parse(encodeOr(INVALID, "the State", value));
-      return async () => {
-        if (mustExist !== (json !== undefined)) throw mustExist ? notFound() : exists();
-        let parsed;
-        try {
-          parsed = await schema.safeParseAsync(copy);
-        } catch (cause) {
-          throw new LoomError(INVALID, "the State's schema threw", { cause });
-        }
-        if (!parsed.success) {
-          throw new LoomError(INVALID, `the State does not fit its schema: ${listIssues(parsed.error)}`);
-        }
-        set(encodeOr(INVALID, "what the schema made of the State", parsed.data));
-      };
-    });
-  }
-
-  function set(next: string | undefined): void {
-    host.writeState(next);
-    json = next;
   }
 
   return Object.freeze({
@@ -51,10 +35,48 @@ export function createState(tenure: Tenure, schema: ZodType, json: string | unde
       tenure.check();
       return json === undefined ? undefined : JSON.parse(json);
     },
-    create: (value: unknown) => store(value, false),
-    update: (value: unknown) => store(value, true),
-    clear: () => write(() => async () => set(undefined)),
+    create: (value: unknown) => write(() => ({ create: copyOf(value) })),
+    update: (value: unknown) => write(() => ({ update: copyOf(value) })),
+    clear: () => write(() => "clear"),
   });
+}
+
+/** For a package's own function. */
+export function writeWithSchema(schema: ZodType): Writer {
+  return async (operation, current) => {
+    let next;
+    if (operation !== "clear") {
+      if ("create" in operation && current !== undefined) throw exists();
+      if ("update" in operation && current === undefined) throw notFound();
+      next = await parse(schema, "create" in operation ? operation.create : operation.update);
+    }
+    host.writeState(next);
+    return next;
+  };
+}
+
+/** For a script, which does not have the schema. */
+export function writeThroughHost(tenure: Tenure): Writer {
+  return async (operation) => {
+    const json = encodeOr(INVALID, "the State", operation);
+    const after = await tenure.callHost({ kind: "state", json, operation: "stateWrite", toError: asLoomError });
+    return JSON.stringify((after as { value?: unknown }).value);
+  };
+}
+
+function copyOf(value: unknown): unknown {
+  return JSON.parse(encodeOr(INVALID, "the State", value));
+}
+
+async function parse(schema: ZodType, value: unknown): Promise<string> {
+  let parsed;
+  try {
+    parsed = await schema.safeParseAsync(value);
+  } catch (cause) {
+    throw new LoomError(INVALID, "the State's schema threw", { cause });
+  }
+  if (!parsed.success) throw new LoomError(INVALID, `the State does not fit its schema: ${listIssues(parsed.error)}`);
+  return encodeOr(INVALID, "what the schema made of the State", parsed.data);
 }
 
 function exists(): Error {

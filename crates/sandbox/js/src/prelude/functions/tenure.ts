@@ -1,5 +1,6 @@
+import host from "toolwright:host";
 import { LoomError } from "toolwright:loom-error";
-import { asLoomError, chainOf } from "../failure.ts";
+import { asCapabilityError, asLoomError, chainOf } from "../failure.ts";
 import { cancel, type HostError, request } from "../host-calls.ts";
 import { encodeStrictly, NotJson } from "../json.ts";
 import { lazy } from "../lazy.ts";
@@ -13,6 +14,8 @@ export interface HostCall {
   json: string;
   operation: Operation;
   toError(source: HostError): Error;
+  /** Drops the call when it aborts. */
+  signal?: AbortSignal;
 }
 
 let onUncaught: ((thrown: unknown) => void) | undefined;
@@ -20,7 +23,16 @@ let onUncaught: ((thrown: unknown) => void) | undefined;
 /** Takes what a timer or a microtask threw. It ends a function as its own throw would, so that no write is lost. */
 export function interrupt(thrown: unknown): void {
   if (!onUncaught) throw thrown;
+  // The function itself may still be suspended, and a later call could wake it.
+  host.retire();
   onUncaught(thrown);
+}
+
+/** A host call of the prelude's own, for which no function holds a capability. */
+export function askHost(kind: string, json: string): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    request(kind, json, (result) => ("Ok" in result ? resolve(result.Ok) : reject(asCapabilityError(result.Err))));
+  });
 }
 
 /** The time for which one function holds its capabilities. */
@@ -32,11 +44,15 @@ export class Tenure {
   #failure: { error: unknown } | undefined;
   readonly #forgivesFailures: boolean;
   readonly #writes = new Map<Promise<unknown>, Operation>();
-  readonly #droppable = new Map<number, (error: Error) => void>();
+  readonly #droppable = new Map<number, (reason: unknown) => void>();
 
-  /** Code may catch a capability's error and carry on. A Tool may not. */
+  /** Code and scripts may catch a capability's error and carry on. A package's Tool may do so only with some. */
   constructor({ forgivesFailures }: { forgivesFailures: boolean }) {
     this.#forgivesFailures = forgivesFailures;
+  }
+
+  get isOver(): boolean {
+    return this.#isOver;
   }
 
   get signal(): AbortSignal {
@@ -77,7 +93,7 @@ export class Tenure {
   }
 
   /** Every asynchronous method of `access` goes through here. */
-  async perform<Result>(operation: Operation, begin: () => Promise<Result>): Promise<Result> {
+  async perform<Result>(operation: Operation, begin: () => Promise<Result>, { mayBeCaught = false } = {}): Promise<Result> {
     this.check();
     // By the time that it fails, the author's frames are gone.
     const site = new Error();
@@ -87,16 +103,17 @@ export class Tenure {
       if (operation !== "droppable") this.#writes.set(underWay, operation);
       return await underWay;
     } catch (error) {
-      if (error instanceof Error) error.stack = site.stack;
+      if (error instanceof Error) Reflect.set(error, "stack", site.stack);
       // A function that has settled can no longer make up for a write that failed.
-      if (this.#isOver ? operation !== "droppable" : !this.#forgivesFailures) this.#failure ??= { error };
+      const isForgiven = this.#isOver ? operation === "droppable" : mayBeCaught || this.#forgivesFailures;
+      if (!isForgiven) this.#failure ??= { error };
       throw error;
     } finally {
       if (underWay) this.#writes.delete(underWay);
     }
   }
 
-  callHost({ kind, json, operation, toError }: HostCall): Promise<unknown> {
+  callHost({ kind, json, operation, toError, signal }: HostCall): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const id = request(kind, json, (result) => {
         this.#droppable.delete(id);
@@ -104,16 +121,22 @@ export class Tenure {
         else reject(toError(result.Err));
       });
       if (operation === "droppable") this.#droppable.set(id, reject);
+      signal?.addEventListener("abort", () => this.#drop(id, signal.reason));
     });
   }
 
   #revoke(): void {
     this.#isOver = true;
-    for (const [id, reject] of this.#droppable) {
-      cancel(id);
-      reject(ownershipLost());
-    }
+    for (const id of this.#droppable.keys()) this.#drop(id, ownershipLost());
     this.#controller?.abort();
+  }
+
+  #drop(id: number, reason: unknown): void {
+    const reject = this.#droppable.get(id);
+    if (!reject) return;
+    this.#droppable.delete(id);
+    cancel(id);
+    reject(reason);
   }
 
   #finish(wanted: Operation): Promise<unknown> {

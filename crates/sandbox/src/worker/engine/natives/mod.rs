@@ -18,6 +18,8 @@ use super::world::World;
 use crate::protocol::{Event, HostCallId, Message, StateWrite, VALUES_PER_SLICE};
 use crate::worker::channel;
 
+const NO_CHANCE: &str = "nothing random can be had";
+
 pub(super) fn declare<'js>(ctx: &Ctx<'js>, meter: &Rc<Meter>, world: &Rc<World>) -> Result<()> {
     let host = Object::new(ctx.clone())?;
     host.set("load", Func::from(|ctx: Ctx<'js>, name: String| loader::evaluate_builtin(&ctx, &name)))?;
@@ -33,10 +35,14 @@ pub(super) fn declare<'js>(ctx: &Ctx<'js>, meter: &Rc<Meter>, world: &Rc<World>)
 }
 
 fn define_time_and_chance<'js>(host: &Object<'js>, world: &Rc<World>) -> Result<()> {
-    let [for_now, for_fraction, for_bytes] = [(); 3].map(|()| Rc::clone(world));
-    host.set("now", Func::from(move || for_now.now_ms() as f64))?;
-    host.set("random", Func::from(move || for_fraction.random_fraction()))?;
+    let [for_now, for_fraction, for_bytes, for_seal] = [(); 4].map(|()| Rc::clone(world));
+    let now = move |ctx: Ctx| check_seal(&ctx, &for_now, "the clock cannot be read").map(|()| for_now.now_ms() as f64);
+    let random = move |ctx: Ctx| check_seal(&ctx, &for_fraction, NO_CHANCE).map(|()| for_fraction.random_fraction());
+    host.set("now", Func::from(now))?;
+    host.set("random", Func::from(random))?;
+    host.set("seal", Func::from(move |reason| for_seal.set_seal(reason)))?;
     let random_bytes = move |ctx: Ctx<'js>, count: u32| {
+        check_seal(&ctx, &for_bytes, NO_CHANCE)?;
         let mut bytes = vec![0; count as usize];
         for_bytes.fill_random(&mut bytes);
         TypedArray::new_copy(ctx, bytes)
@@ -48,6 +54,7 @@ fn define_host_calls(host: &Object, meter: &Rc<Meter>, world: &Rc<World>) -> Res
     let meter = Rc::clone(meter);
     let [for_request, for_cancel, for_retire] = [(); 3].map(|()| Rc::clone(world));
     let request = move |ctx: Ctx, kind: String, json: String| {
+        check_seal(&ctx, &for_request, "no timer can be set")?;
         stop_unless(&ctx, meter.passed().is_none() && meter.check(Limit::ValueMb, json.len()))?;
         let most_bytes = VALUES_PER_SLICE * meter.limit(Limit::ValueMb);
         if for_request.command_bytes() + json.len() > most_bytes {
@@ -91,6 +98,10 @@ fn define_outputs(host: &Object, meter: &Rc<Meter>) -> Result<()> {
         "checkOutputLength",
         Func::from(move |ctx: Ctx, length| stop_unless(&ctx, for_output.check(Limit::ValueMb, length))),
     )
+}
+
+fn check_seal(ctx: &Ctx, world: &World, refusal: &str) -> Result<()> {
+    world.seal().map_or(Ok(()), |reason| Err(Exception::throw_message(ctx, &format!("{refusal} here: {reason}"))))
 }
 
 /// The error only unwinds the script and gives a stack. It is the meter that ends the call.
