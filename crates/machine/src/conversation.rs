@@ -43,7 +43,12 @@ pub(crate) enum Exchange {
 impl Machine<'_> {
     /// None unless the effect is an outstanding `Ai` one.
     pub fn prompt(&self, state: &RunState, id: EffectId) -> Option<Prompt> {
-        let EffectRequest::Ai { role, .. } = &state.outstanding(id)?.request else { return None };
+        let EffectRequest::Ai { role, prompt } = &state.outstanding(id)?.request else { return None };
+        if id.host_call.is_some() {
+            // `askAI` is one question, with no history and no tools. Its role names a `[models.NAME]` table.
+            let role = ModelRole { provider: Some(role.clone()), tools: Some(Vec::new()), ..ModelRole::plain(role) };
+            return Some(Prompt { role, messages: vec![ChatMessage::User(prompt.clone()?)], agents_tools: None });
+        }
         let (graph, effects) = (self.graph_of(state), &state.work(id.visit)?.effects);
         if let Action::Agent(agent) = self.action_of(state, state.visit(id.visit)?) {
             return Some(agent::service::prompt(agent, graph, state, effects));

@@ -1,6 +1,8 @@
 //! What happens next.
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use toolwright_model::behavior::Opened;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::error::{FailedStep, LogLine};
 use toolwright_model::function::Slice;
@@ -56,7 +58,11 @@ impl<'a> Machine<'a> {
                 state.outstanding(effect)?.dispatch.is_none().then_some(Event::EffectDispatched { effect, dispatch })
             }
             (Input::Settled(effect, result) | Input::Message(Message::Settle { effect, result }), None) => {
-                state.outstanding(effect).map(|_| Event::EffectSettled { effect, result })
+                let superseded = superseded_caller(state.outstanding(effect)?, &result);
+                Some(
+                    superseded
+                        .map_or(Event::EffectSettled { effect, result }, |effect| Event::EffectRestarted { effect }),
+                )
             }
             (Input::Ran(effect, slice, logs), None) => authority::judge(state, effect, slice, logs, self.limits),
             (Input::Message(Message::Report { effect, report }), None) => {
@@ -164,6 +170,9 @@ impl<'a> Machine<'a> {
             Ok(match progress {
                 Progress::Request { request, deadline } => {
                     self.limits.check(Limit::HostCalls, work.effects.len() + 1, "the step")?;
+                    if matches!(request, EffectRequest::Answer(_)) {
+                        authority::check_may_wait(&state.start.heritage.held_keys)?;
+                    }
                     let effect = EffectId {
                         visit: visit.id,
                         attempt: visit.attempt,
@@ -232,6 +241,13 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// The command that has to pick its revision again, if this is what came of its opening its instance.
+fn superseded_caller(effect: &Effect, result: &Result<Value>) -> Option<EffectId> {
+    let is_superseded = matches!(effect.request, EffectRequest::Instance(_))
+        && result.as_ref().is_ok_and(|opened| matches!(Opened::deserialize(opened), Ok(Opened::Superseded)));
+    effect.origin.filter(|_| is_superseded).map(|origin| origin.function)
+}
+
 fn is_wrapping_up(event: &Event) -> bool {
     matches!(event, Event::StepFinished { .. } | Event::ExchangeRemembered { .. })
 }
@@ -288,6 +304,9 @@ fn finish(state: &RunState, visit: &Visit, outcome: Outcome) -> Event {
 
 /// An error that has come up from a sub-step, a tool or another run keeps the place that it has.
 fn located(state: &RunState, visit: &Visit, mut error: Error) -> Error {
+    if state.start.call.is_some() {
+        return error;
+    }
     error.report.step.get_or_insert_with(|| FailedStep {
         flow_name: state.start.flow_name.clone(),
         stage_name: visit.step.stage_name.clone(),

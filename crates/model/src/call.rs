@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::effect::Pin;
+use crate::error::LogLine;
 use crate::grants::Grants;
 use crate::{EntryId, Revision, ToolName, is_default};
 
@@ -20,7 +21,7 @@ pub enum Handler {
     Event(String),
 }
 
-/// Makes a run one call of its entry, and not a run of a workflow. Its input is the call's, as JSON.
+/// Makes a run one call of its entry, and not a run of a workflow. Its input and output are the call's, as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CallStart {
@@ -28,17 +29,18 @@ pub struct CallStart {
     /// Present for a message. Nobody waits for that, so it is tried again if it fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sender: Option<EntryId>,
+    /// The tool's schema allows an output that is not an object.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub output_varies: bool,
 }
 
-/// What such a run comes to. It is the run's output, as JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct CallOutput {
-    pub output: Value,
+/// What is known of a call that has succeeded, besides its output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallReport {
     pub revision: Revision,
     /// For a command: how many events its instance has.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state_version: Option<u64>,
+    pub logs: Vec<LogLine>,
 }
 
 /// The script that serves an effect, and the terms that it runs on. They hold across a wait or a crash.
@@ -54,12 +56,22 @@ pub struct Callee {
     pub is_released: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_behavior: bool,
+    /// An Agent step has called it, so it has the stage's State.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_state: bool,
     /// It says that any request of its may be sent twice.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_idempotent: bool,
     /// Why a person must approve the call first, if one must.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub approval_reasons: Vec<String>,
+}
+
+impl Callee {
+    /// Whether all that it does is compute, so that the journal needs nothing of it but its result.
+    pub fn is_pure(&self) -> bool {
+        self.grants.is_pure() && !self.is_behavior && !self.has_state && self.approval_reasons.is_empty()
+    }
 }
 
 /// A call as its approver sees it.

@@ -296,6 +296,8 @@ pub enum Dispatch {
     Script(Pin),
     /// By a script that runs slice by slice, with its host calls in this journal.
     Frame(Box<Callee>),
+    /// By the run's own package, for a host call that writes the State.
+    Package,
     /// By a run that is created in the same commit as this event.
     Child(RunId),
     /// By something that the world can see. It is on disk before it leaves.

@@ -1,6 +1,7 @@
 //! Who an operation is done for.
 
 use toolwright_model::identity::{Role, Source};
+use toolwright_model::journal::{Cause, RunStart};
 use toolwright_model::{Error, Result, Revision, RunId, Scope};
 use toolwright_store::{AuditAction, AuditEntry};
 
@@ -13,6 +14,8 @@ pub struct Caller {
     pub(crate) role: Role,
     pub(crate) source: Source,
     pub(crate) credential: Credential,
+    /// For a run: that of the runs which it starts.
+    pub(crate) cause: Option<Cause>,
     /// It has been an `author` or come over MCP. Lowering its role further does not make it a person.
     is_agent: bool,
 }
@@ -31,11 +34,11 @@ pub(crate) enum Credential {
 
 impl Caller {
     pub(crate) fn new(scope: Scope, role: Role, credential: Credential) -> Self {
-        Self { scope, role, source: Source::default(), credential, is_agent: role == Role::Author }
+        Self { scope, role, source: Source::default(), credential, cause: None, is_agent: role == Role::Author }
     }
 
-    pub(crate) fn of_run(scope: Scope, run: RunId) -> Self {
-        Self::new(scope, Role::Author, Credential::Run(run))
+    pub(crate) fn of_run(scope: Scope, run: &RunStart) -> Self {
+        Self { cause: Some(run.next_hop()), ..Self::new(scope, Role::Author, Credential::Run(run.run_id.clone())) }
     }
 
     pub fn role(&self) -> Role {

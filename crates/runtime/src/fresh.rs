@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::SystemTime;
 
 use rand::Rng;
-use toolwright_model::{ContentHash, Timestamp};
+use toolwright_model::{CallId, ContentHash, RunId, Timestamp};
 
 /// In ASCII order, so that ids sort by their counter.
 const ALPHABET: &[u8; 64] = b"-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
@@ -23,6 +23,18 @@ pub(crate) fn id<T: FromStr<Err: std::fmt::Debug>>(prefix: &str) -> T {
         [18, 12, 6, 0].map(|shift| char::from(ALPHABET[(count >> shift) as usize % 64])).iter().collect();
     let time = now().to_string().replace(['-', ':', '.'], "");
     format!("{prefix}-{time}-{counted}{}", random_text(17)).parse().expect("a generated id is well formed")
+}
+
+/// The same shape as [`id`], for what must get the same id if it is done again after a crash.
+pub(crate) fn derived_id<T: FromStr<Err: std::fmt::Debug>>(prefix: &str, at: Timestamp, from: &ContentHash) -> T {
+    let (time, digest) =
+        (at.to_string().replace(['-', ':', '.'], ""), ContentHash::of(format!("id {}", from.as_str())));
+    format!("{prefix}-{time}-{:.21}", digest.as_str()).parse().expect("a generated id is well formed")
+}
+
+/// What the record of the call that a run is goes by.
+pub(crate) fn call_id_of(run: &RunId) -> CallId {
+    run.as_str().replacen("RUN", "CALL", 1).parse().expect("a generated id is well formed")
 }
 
 pub(crate) fn seed() -> ContentHash {

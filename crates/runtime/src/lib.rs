@@ -2,7 +2,6 @@
 //!
 //! Nothing here knows a wire protocol. The way in is [`Runtime::invoke`], with an operation's name and its JSON.
 
-#[allow(dead_code, unused_imports, reason = "no run opens an instance yet")]
 mod behaviors;
 mod caller;
 mod calls;
@@ -13,7 +12,6 @@ mod connectors;
 mod effects;
 mod fresh;
 mod models;
-#[allow(dead_code, unused_imports, reason = "until the effect port calls it")]
 mod network;
 pub mod operations;
 mod project;

@@ -60,7 +60,8 @@ impl Store {
 impl Commit {
     pub fn record_call(&mut self, scope: &Scope, call: &CallRecord) {
         self.push(sql!(
-            "INSERT INTO calls (id, scope, entry, revision, verdict, body) VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO calls (id, scope, entry, revision, verdict, body) VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT DO NOTHING",
             call.call_id,
             scope,
             call.entry.key(),

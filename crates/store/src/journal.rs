@@ -157,7 +157,8 @@ impl JournalWriter {
                 length,
                 at,
                 self.stored_length,
-                start.parent.as_ref().map(|parent| &parent.root)
+                // A call is its own root, which keeps it out of the list of runs.
+                start.parent.as_ref().map(|parent| &parent.root).or(start.call.as_ref().map(|_| &self.run))
             ),
             format!("{} was advanced elsewhere", self.run),
         );
@@ -201,8 +202,10 @@ impl JournalWriter {
         let original = std::mem::replace(&mut self.run, copy.clone());
         commit.require(
             sql!(
-                "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at, retry_of)
-                 SELECT $2, scope, entry, revision, status, journal_length, updated_at, id FROM runs WHERE id = $1
+                "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at, retry_of, root)
+                 SELECT $2, scope, entry, revision, status, journal_length, updated_at, id,
+                        CASE WHEN root = id THEN $2 END
+                 FROM runs WHERE id = $1
                  ON CONFLICT DO NOTHING",
                 original,
                 copy

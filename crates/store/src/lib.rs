@@ -8,6 +8,7 @@ mod audit;
 mod blobs;
 mod calls;
 mod catalog;
+pub mod idempotency;
 mod inbox;
 pub mod instances;
 mod journal;

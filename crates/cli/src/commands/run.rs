@@ -41,7 +41,7 @@ pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
             Some(selection) => load_for(connection, selection, &flow_name).await?,
             None => output::diagnostics(&context.diagnostics),
         }
-        let run = connection.send(Flow { flow_name, intent, wait_ms: Some(0) }).await?.run;
+        let run = connection.send(Flow { flow_name, intent, idempotency_key: None, wait_ms: Some(0) }).await?.run;
         let run = Attendant::new(&context, connection, &run)?.carry_on(run, None).await?;
         Ok(conclude(&context, connection, RunResult { run, effects: None }).await)
     };

@@ -31,7 +31,7 @@ pub(super) async fn tool(context: &Context<'_>, command: Tool) -> Outcome {
             context.connected(async |connection| preview(context, connection, &name).await).await?;
         }
         Tool::Call { name, input } => {
-            let request = ToolCall { name, input: read_json(input.as_deref())? };
+            let request = ToolCall { name, input: read_json(input.as_deref())?, idempotency_key: None };
             return context.connected(async |connection| call(context, connection, request).await).await;
         }
     }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod calls;
+mod capabilities;
 mod chat;
 mod commands;
 mod docs;
@@ -10,10 +11,12 @@ mod durability;
 mod events;
 mod grants;
 mod harness;
+mod laundering;
 mod loading;
 mod models;
 mod owners;
 mod packages;
+mod refunds;
 mod releases;
 mod storage;
 mod terminal;

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use toolwright_model::call::CallReport;
 use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::SliceRecord;
-use toolwright_model::journal::{Cursor, Event, HeldSignal, Outcome, Part, Record, SubStepInput, VisitId};
+use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Outcome, Part, Record, SubStepInput, VisitId};
 use toolwright_model::wait::Subject;
 use toolwright_model::{ErrorCode, Result, Text, Timestamp, json};
 
@@ -64,8 +65,8 @@ impl RunState {
             Event::EffectRequested { effect, request, deadline } => {
                 self.request(Effect::requested(*effect, request.clone(), at, *deadline))?;
             }
-            Event::EffectDispatched { effect, dispatch } => self.effect_mut(*effect)?.dispatch = Some(dispatch.clone()),
-            Event::EffectRestarted { .. } => {}
+            Event::EffectDispatched { effect, dispatch } => self.dispatch(*effect, dispatch)?,
+            Event::EffectRestarted { effect } => self.work_mut(effect.visit)?.restart(*effect)?,
             Event::ChildReported { effect, report } => {
                 self.effect_mut(*effect)?.report = report.clone();
                 self.has_unknown_effect |= report.had_unknown_effect;
@@ -156,10 +157,19 @@ impl RunState {
 
     fn request(&mut self, mut effect: Effect) -> Option<()> {
         if matches!(effect.request, EffectRequest::Function(_)) {
-            effect.frame = Some(Box::new(Frame::new(self.stage.as_ref()?.value.clone())));
+            effect.frame = Some(self.new_frame());
         }
         self.closed_task.take_if(|_| effect.awaited_task().is_some());
         self.work_mut(effect.id.visit).map(|work| work.effects.push(effect))
+    }
+
+    fn dispatch(&mut self, id: EffectId, dispatch: &Dispatch) -> Option<()> {
+        let frame = matches!(dispatch, Dispatch::Frame(_) | Dispatch::Package).then(|| self.new_frame());
+        self.effect_mut(id).map(|effect| (effect.dispatch, effect.frame) = (Some(dispatch.clone()), frame))
+    }
+
+    fn new_frame(&self) -> Box<Frame> {
+        Box::new(Frame::new(self.stage.as_ref().and_then(|stage| stage.value.clone())))
     }
 
     fn note_slice(&mut self, function: EffectId, slice: &SliceRecord, at: Timestamp) -> Option<()> {
@@ -167,7 +177,8 @@ impl RunState {
             self.stage.as_mut()?.write(write);
         }
         self.has_unknown_effect |= self.work_mut(function.visit)?.note_slice(function, slice, at)?;
-        self.settle(function, slice.result.as_ref()?, at)
+        self.settle(function, slice.result.as_ref()?, at)?;
+        self.call_report.as_mut().map(|report| report.logs = slice.logs.clone())
     }
 
     fn settle(&mut self, id: EffectId, result: &Result<Value>, at: Timestamp) -> Option<()> {
@@ -182,6 +193,13 @@ impl RunState {
 
         let visit = self.visits.get(&id.visit)?;
         let effect = visit.work()?.effect(id)?;
+        if matches!(effect.request, EffectRequest::Call { .. }) && result.is_ok() {
+            let revision = match &effect.dispatch {
+                Some(Dispatch::Script(pin)) => pin.revision,
+                _ => effect.callee().map_or(self.start.revision, |callee| callee.pin.revision),
+            };
+            self.call_report = Some(CallReport { revision, state_version: effect.state_version, logs: Vec::new() });
+        }
         let EffectRequest::Answer(wait) = &effect.request else { return Some(()) };
         match &wait.subject {
             Subject::Signal { name } => {

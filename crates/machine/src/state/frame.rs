@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright_model::behavior::InstanceRequest;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::{Answer, Asked, HostCall, SliceRecord, Turn};
 use toolwright_model::{Result, Text, Timestamp, json};
@@ -13,6 +14,7 @@ use super::{Effect, Work};
 pub(crate) struct Frame {
     /// The stage's State when it began, which a replay begins on too.
     pub state: Option<Text>,
+    pub(super) open_key: Option<String>,
     /// Its host calls by their numbers, each as its place in the attempt's list.
     calls: Vec<u32>,
     slices: Vec<PastSlice>,
@@ -31,7 +33,7 @@ struct PastSlice {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Origin {
     pub function: EffectId,
-    number: u32,
+    pub number: u32,
 }
 
 impl Frame {
@@ -87,7 +89,8 @@ impl Work {
 
         for (HostCall { request, deadline }, number) in calls.iter().zip(first_number..) {
             let call = Effect::requested(id_of(self.host_calls.len()), request.clone(), at, *deadline);
-            self.host_call_bytes += json::encoded_length(request);
+            self.host_call_bytes += size_of::<Effect>() + json::encoded_length(request);
+            self.open_calls.insert(self.host_calls.len() as u32);
             self.host_calls.push(Effect { origin: Some(Origin { function, number }), ..call });
         }
         for (index, error) in &slice.refusals {
@@ -102,14 +105,30 @@ impl Work {
         let size = id.host_call.map_or(0, |_| json::encoded_length(&result));
         let effect = self.effect_mut(id)?;
         (effect.result, effect.settled_at, effect.report) = (Some(result), Some(at), Default::default());
-        match effect.origin {
-            Some(Origin { function, number }) => {
-                self.host_call_bytes += size;
-                self.effect_mut(function)?.frame.as_mut()?.answered.push(number);
-            }
-            None => (self.host_calls, self.host_call_bytes) = (Vec::new(), 0),
+        let Some(Origin { function, number }) = effect.origin else {
+            (self.host_calls, self.host_call_bytes) = (Vec::new(), 0);
+            return Some(is_unknown);
+        };
+        let instance = instance_after(effect);
+        self.host_call_bytes += size;
+        self.open_calls.remove(&id.host_call?);
+        let function = self.effect_mut(function)?;
+        let frame = function.frame.as_mut()?;
+        frame.answered.push(number);
+        if let Some((key, version)) = instance {
+            (frame.open_key, function.state_version) = (key, Some(version));
         }
         Some(is_unknown)
+    }
+
+    pub(super) fn restart(&mut self, function: EffectId) -> Option<()> {
+        self.give_up_calls_of(function);
+        self.effect_mut(function).map(|effect| effect.dispatch = None)
+    }
+
+    /// Those that the function has made so far.
+    pub(crate) fn calls_of<'a>(&'a self, frame: &'a Frame) -> impl Iterator<Item = &'a Effect> {
+        self.calls_at(&frame.calls)
     }
 
     /// Ends a host call that its function will never be told of.
@@ -117,6 +136,7 @@ impl Work {
         let Some(call) = self.effect_mut(id).filter(|call| call.result.is_none()) else { return false };
         let is_unknown = call.is_unsafe_to_abandon();
         call.result = Some(Ok(Value::Null));
+        id.host_call.iter().for_each(|place| _ = self.open_calls.remove(place));
         self.give_up_calls_of(id) || is_unknown
     }
 
@@ -132,5 +152,14 @@ impl Work {
 
     fn calls_at(&self, places: &[u32]) -> impl Iterator<Item = &Effect> {
         places.iter().filter_map(|place| self.host_calls.get(*place as usize))
+    }
+}
+
+/// The key that a function holds once this host call of its has succeeded, and its instance's count of events.
+fn instance_after(call: &Effect) -> Option<(Option<String>, u64)> {
+    let (EffectRequest::Instance(request), Some(Ok(result))) = (&call.request, &call.result) else { return None };
+    match &**request {
+        InstanceRequest::Open { key } => Some((Some(key.clone()), result["version"].as_u64()?)),
+        InstanceRequest::Commit { .. } => Some((None, result.as_u64()?)),
     }
 }

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use toolwright_model::call::CallReport;
 use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::{Answer, Turn};
@@ -18,7 +19,7 @@ use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Outcome, Record, RunStart, VisitId};
 use toolwright_model::task::{Move, OpenTask};
 use toolwright_model::wait::OpenWait;
-use toolwright_model::{Error, Result, Text, Timestamp};
+use toolwright_model::{EntryId, Error, Result, Text, Timestamp};
 
 pub(crate) use self::stage::StageState;
 pub use self::task::{Receipt, Task};
@@ -42,6 +43,8 @@ pub struct RunState {
     pub had_unknown_effect: bool,
     /// How a client ended the last Agent task, until the next begins. It may ask again, if it missed the reply.
     pub closed_task: Option<(OpenTask, Move)>,
+    /// Present once a run that is a call has its output.
+    pub call_report: Option<CallReport>,
     /// Present from the moment that a stage with a State is entered.
     pub(crate) stage: Option<StageState>,
     /// The graph that has replaced the one that the run started on, and its input.
@@ -63,7 +66,7 @@ pub(crate) struct History {
 
 impl RunState {
     /// Changes whenever the serialized form does, so that an older snapshot is ignored rather than misread.
-    pub const SNAPSHOT_FORMAT: u32 = 2;
+    pub const SNAPSHOT_FORMAT: u32 = 3;
 
     /// The state after a `RunStarted` event.
     pub fn started(start: RunStart, at: Timestamp) -> Self {
@@ -76,6 +79,7 @@ impl RunState {
             has_unknown_effect: false,
             had_unknown_effect: false,
             closed_task: None,
+            call_report: None,
             stage: None,
             replacement: None,
             visits: BTreeMap::new(),
@@ -110,6 +114,11 @@ impl RunState {
         self.top().map(|visit| visit.id)
     }
 
+    /// Whether it has left the graph that it started on.
+    pub fn is_replaced(&self) -> bool {
+        self.replacement.is_some()
+    }
+
     /// A step or sub-step, from the event that starts it until the one that finishes it.
     pub fn visit(&self, id: VisitId) -> Option<&Visit> {
         self.visits.get(&id)
@@ -127,6 +136,17 @@ impl RunState {
     /// The effects that the run is waiting for. One that drops out of this list unsettled is to be abandoned.
     pub fn outstanding_effects(&self) -> impl Iterator<Item = &Effect> {
         self.open_visits().filter_map(Visit::work).flat_map(Work::outstanding)
+    }
+
+    /// The function whose host call an effect is, then the one that called that, and so on.
+    pub fn callers(&self, effect: &Effect) -> impl Iterator<Item = &Effect> {
+        let caller = |effect: &Effect| self.effect(effect.origin?.function);
+        std::iter::successors(caller(effect), move |effect| caller(effect))
+    }
+
+    /// The instances, by entry and key, whose handlers are waiting for an effect: in this run and in those above it.
+    pub fn keys_above(&self, effect: &Effect) -> Vec<(EntryId, String)> {
+        self.callers(effect).filter_map(Effect::open_instance).chain(self.start.heritage.held_keys.clone()).collect()
     }
 
     /// Every host call so far under the same effect as this one, in order.
@@ -213,7 +233,9 @@ impl RunState {
         let step = self.visit(effect.id.visit).map_or("", |visit| &visit.name);
         // A connector step's further effects are further tries of the same request.
         let number = if matches!(effect.request, EffectRequest::Connector(_)) { 0 } else { effect.id.sequence };
-        let host_call = effect.id.host_call.map(|index| format!(".{index}")).unwrap_or_default();
+        // Each function numbers its own calls, so that it does not matter how those of several were interleaved.
+        let origins = [effect].into_iter().chain(self.callers(effect)).filter_map(|call| call.origin);
+        let host_call: String = origins.map(|origin| format!(".{}", origin.number)).collect();
         format!("{} {top} {number}{host_call} {step}", self.start.seed.as_str())
     }
 

@@ -1,12 +1,13 @@
 //! One step or sub-step in progress.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright_model::call::Callee;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::journal::{ChildReport, Cursor, Dispatch, Outcome, Part, SubStepPlan, VisitId};
-use toolwright_model::{ContentHash, Result, Text, Timestamp};
+use toolwright_model::{ContentHash, EntryId, Result, Text, Timestamp};
 
 use super::frame::{Frame, Origin};
 
@@ -54,6 +55,8 @@ pub(crate) struct Work {
     pub effects: Vec<Effect>,
     /// Those of the functions that serve the last effect. They are forgotten once it is settled.
     pub host_calls: Vec<Effect>,
+    /// The places of those that are not settled.
+    pub open_calls: BTreeSet<u32>,
     pub host_call_bytes: usize,
     pub queue: VecDeque<SubStepPlan>,
     pub concurrency: u64,
@@ -82,6 +85,8 @@ pub struct Effect {
     pub(crate) frame: Option<Box<Frame>>,
     /// Present if it is a host call.
     pub(crate) origin: Option<Origin>,
+    /// For a command: how many events its instance had when it was opened, and then when it was committed to.
+    pub state_version: Option<u64>,
 }
 
 impl Visit {
@@ -113,10 +118,11 @@ impl Phase {
 
 impl Work {
     pub(crate) fn outstanding(&self) -> impl Iterator<Item = &Effect> {
-        self.effects.last().into_iter().chain(&self.host_calls).filter(|effect| effect.result.is_none())
+        let host_calls = self.open_calls.iter().filter_map(|place| self.host_calls.get(*place as usize));
+        self.effects.last().filter(|effect| effect.result.is_none()).into_iter().chain(host_calls)
     }
 
-    pub(super) fn effect(&self, id: EffectId) -> Option<&Effect> {
+    pub(crate) fn effect(&self, id: EffectId) -> Option<&Effect> {
         let found = match id.host_call {
             None => self.effects.get(id.sequence as usize),
             Some(index) => self.host_calls.get(index as usize),
@@ -149,12 +155,28 @@ impl Effect {
             settled_at: None,
             frame: None,
             origin: None,
+            state_version: None,
         }
     }
 
     /// Whether a function serves it, which is run slice by slice and not performed.
     pub fn is_function(&self) -> bool {
         self.frame.is_some()
+    }
+
+    /// The script that serves it slice by slice, if one does.
+    pub fn callee(&self) -> Option<&Callee> {
+        if let Some(Dispatch::Frame(callee)) = &self.dispatch { Some(callee) } else { None }
+    }
+
+    /// The key of the instance that the command which serves it has opened, and has not yet committed to.
+    pub fn open_key(&self) -> Option<&str> {
+        self.frame.as_ref()?.open_key.as_deref()
+    }
+
+    /// That instance, by entry and key.
+    pub fn open_instance(&self) -> Option<(EntryId, String)> {
+        Some((self.callee()?.pin.entry.clone(), self.open_key()?.into()))
     }
 
     /// Whether a function serves it, and waits for its host calls.
@@ -169,7 +191,7 @@ impl Effect {
                 Some(Dispatch::Outside { repeatable }) => !repeatable,
                 // A child that is at work may have such an effect on its way.
                 Some(Dispatch::Child(_)) => !self.report.is_idle,
-                Some(Dispatch::Script(_) | Dispatch::Frame(_)) | None => false,
+                Some(Dispatch::Script(_) | Dispatch::Frame(_) | Dispatch::Package) | None => false,
             }
     }
 

@@ -6,6 +6,7 @@ pub(crate) mod agent;
 mod ask;
 mod assign;
 mod cache;
+mod call;
 mod code;
 mod conditional;
 mod connector_call;
@@ -98,6 +99,7 @@ pub(crate) fn advance<'a>(action: &'a Action, context: &StepContext<'a>) -> Resu
         Action::Agent(step) => agent::advance(step, context),
         Action::Assign(step) => assign::advance(step, context),
         Action::Cache(step) => cache::advance(step, context),
+        Action::Call => call::advance(context),
         Action::Checkpoint => Ok(Progress::Done(Outcome::default())),
         Action::Code(step) => code::advance(step, context),
         Action::Conditional(step) => conditional::advance(step, context),

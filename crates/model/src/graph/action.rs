@@ -20,6 +20,8 @@ pub enum Action {
     Agent(Box<Agent>),
     Assign(Assign),
     Cache(Cache),
+    /// The one step of a run that is a call. No file can have it.
+    Call,
     Checkpoint,
     Code(Export),
     Conditional(Conditional),

@@ -20,6 +20,7 @@ pub use self::data_steps::*;
 pub use self::model_steps::*;
 pub use self::staged::*;
 pub use self::waits::*;
+use crate::call::CallStart;
 use crate::contract::Listing;
 use crate::grants::Grants;
 use crate::package::Package;
@@ -162,6 +163,22 @@ pub enum OnError {
 }
 
 impl Graph {
+    /// What a run that is a call goes by.
+    pub fn of_call(call: &CallStart) -> Self {
+        let step = Step {
+            id: "call".into(),
+            location: Location::start_of(""),
+            action: Action::Call,
+            role: None,
+            routes: Routes { branches: IndexMap::new(), next: Some(Target::End) },
+            retry: call.sender.as_ref().map(|_| Retry { max_attempts: 5, delay_ms: 250, exponential: true }),
+            on_error: OnError::Fail,
+            timeout_ms: None,
+            save: None,
+        };
+        Self { stages: vec![Stage { name: "main".into(), state: None, steps: vec![step] }], ..Self::default() }
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.stages.iter().flat_map(|stage| &stage.steps)
     }

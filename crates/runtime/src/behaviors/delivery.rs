@@ -66,7 +66,11 @@ pub(super) async fn deliver(
         variables: [].into(),
         grants: summary.grants(),
         parent: None,
-        call: Some(CallStart { handler: parcel.handler.clone(), sender: Some(parcel.sender.clone()) }),
+        call: Some(CallStart {
+            handler: parcel.handler.clone(),
+            sender: Some(parcel.sender.clone()),
+            output_varies: false,
+        }),
         heritage: Heritage { cause: parcel.cause.clone(), ..Heritage::default() },
     };
     let mut commit = Commit::default();

@@ -166,7 +166,7 @@ impl Behaviors {
             if standing.live_revision != Some(callee.pin.revision) {
                 return Ok((Opened::Superseded, None));
             }
-            if let Some(other) = standing.holder.filter(|other| *other != run.run_id) {
+            if let Some(other) = standing.holder {
                 drop(pass);
                 report(Progress::Queued { ahead: 1 });
                 self.wait_for_holders(scope, &[other]).await;

@@ -3,19 +3,21 @@
 mod policy;
 mod recorder;
 pub(crate) mod repair;
+mod result;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 use toolwright_model::contract::ToolContract;
-use toolwright_model::error::LogLine;
-use toolwright_model::journal::RunStart;
-use toolwright_model::{CallId, ContentHash, Error, ErrorCode, Limit, Result, Scope, Timestamp, json};
+use toolwright_model::{CallId, ContentHash, Error, ErrorCode, Limit, Result, RunId, Scope, Timestamp, json};
 use toolwright_sandbox::{Completion, Mode, Sandbox};
 use toolwright_store::{CallRecord, Store, Verdict};
 
+pub(crate) use self::policy::{CalledBy, terms};
 use self::recorder::Recorder;
+pub(crate) use self::result::output_varies;
+pub use self::result::{CallResult, OutputShape};
 use crate::catalog::{Catalog, Compiled};
 use crate::config::Config;
 use crate::fresh;
@@ -29,12 +31,16 @@ pub(crate) struct Calls {
 
 #[derive(Clone)]
 pub(crate) struct Call<'a> {
+    pub id: CallId,
     pub scope: &'a Scope,
     pub target: &'a Compiled,
+    /// Absent for a behaviour's signal or subscription.
+    pub contract: Option<&'a ToolContract>,
     pub input: Value,
-    pub footing: Footing,
-    /// The run whose step makes the call, if any.
-    pub run: Option<&'a RunStart>,
+    /// A rehearsal leaves no record.
+    pub mode: Mode,
+    /// The run that the call is a part of, if any.
+    pub run: Option<&'a RunId>,
     pub determinants: Determinants,
 }
 
@@ -56,12 +62,6 @@ pub(crate) struct Determinants {
     pub idempotency_key: ContentHash,
 }
 
-pub(crate) struct Answer {
-    pub call_id: CallId,
-    pub output: Value,
-    pub logs: Vec<LogLine>,
-}
-
 impl Calls {
     pub(crate) fn new(config: Arc<Config>, store: Arc<Store>, catalog: Arc<Catalog>, sandbox: Sandbox) -> Self {
         Self { config, catalog, sandbox, recorder: Recorder::new(store) }
@@ -77,36 +77,25 @@ impl Calls {
         self.catalog.load(scope, &pin).await
     }
 
-    /// Checks who may call, parses the arguments, executes, parses the result, and records the call.
-    pub(crate) async fn call(&self, mut call: Call<'_>) -> Result<Answer> {
-        let (contract, program) = call.target.script()?;
-        let live = self.catalog.live(call.scope).await?;
-        policy::admit(&call, contract, &live)?;
-        self.check_size(&call.input)?;
-        repair::arguments(&mut call.input, &contract.input_schema);
-        json::check_depth(&call.input, "the input")?;
-
-        let inexact = json::inexact_integers(&call.input);
-        let completion = if inexact.is_empty() {
-            let invocation = toolwright_sandbox::Call {
-                scope: call.scope,
-                program,
-                input: &call.input,
-                now: call.determinants.now,
-                seed: &call.determinants.seed,
-                idempotency_key: call.determinants.idempotency_key.as_str(),
-                vars: self.config.vars(call.scope),
-                mode: if call.footing == Footing::Rehearsal { Mode::Rehearsal } else { Mode::Live },
-            };
-            self.sandbox.call(invocation).await
-        } else {
-            Completion { result: Err(Error::invalid_arguments(inexact)), logs: Vec::new(), cpu: Duration::ZERO }
+    /// For a pure script, once its [`terms`] are known: parses the arguments, executes, parses the result, and records.
+    pub(crate) async fn call(&self, mut call: Call<'_>) -> Result<CallResult> {
+        self.prepare(&mut call)?;
+        let invocation = toolwright_sandbox::Call {
+            scope: call.scope,
+            program: call.target.program()?,
+            input: &call.input,
+            now: call.determinants.now,
+            seed: &call.determinants.seed,
+            idempotency_key: call.determinants.idempotency_key.as_str(),
+            vars: self.config.vars(call.scope),
+            mode: call.mode,
         };
-        self.conclude(call, contract, completion)
+        let completion = self.sandbox.call(invocation).await;
+        self.conclude(call, completion)
     }
 
     /// As [`Self::call`], but waits out a full pool: a step or a case must not fail because the server is busy.
-    pub(crate) async fn call_patiently(&self, call: Call<'_>) -> Result<Answer> {
+    pub(crate) async fn call_patiently(&self, call: Call<'_>) -> Result<CallResult> {
         loop {
             match self.call(call.clone()).await {
                 Err(error) if is_overload(&error) => tokio::time::sleep(Duration::from_millis(20)).await,
@@ -119,21 +108,32 @@ impl Calls {
         self.recorder.flush().await;
     }
 
-    fn check_size(&self, input: &Value) -> Result<()> {
-        self.config.limits.check(Limit::ValueMb, json::encoded_length(input), "the input")
+    /// Mends the arguments, and refuses those that no script could be given as they are.
+    pub(crate) fn prepare(&self, call: &mut Call<'_>) -> Result<()> {
+        self.config.limits.check(Limit::ValueMb, json::encoded_length(&call.input), "the input")?;
+        call.contract.iter().for_each(|contract| repair::arguments(&mut call.input, &contract.input_schema));
+        let checked = json::check_depth(&call.input, "the input").and_then(|()| {
+            let inexact = json::inexact_integers(&call.input);
+            if inexact.is_empty() { Ok(()) } else { Err(Error::invalid_arguments(inexact)) }
+        });
+        checked.or_else(|error| {
+            let refusal = Completion { result: Err(error), logs: Vec::new(), cpu: Duration::ZERO };
+            self.conclude(call.clone(), refusal).map(drop)
+        })
     }
 
-    fn conclude(&self, call: Call<'_>, contract: &ToolContract, completion: Completion) -> Result<Answer> {
+    /// Records a call, and adds to its failure what its author needs.
+    pub(crate) fn conclude(&self, call: Call<'_>, completion: Completion) -> Result<CallResult> {
         let Completion { result, logs, cpu } = completion;
-        let (call_id, pin): (CallId, _) = (fresh::id("CALL"), &call.target.pin);
-        if call.footing != Footing::Rehearsal && !result.as_ref().is_err_and(is_overload) {
+        let (call_id, pin) = (call.id, &call.target.pin);
+        if call.mode == Mode::Live && !result.as_ref().is_err_and(is_overload) {
             let record = CallRecord {
                 call_id: call_id.clone(),
                 entry: pin.entry.clone(),
                 revision: pin.revision,
                 at: call.determinants.now,
                 verdict: result.as_ref().map_or_else(verdict_on, |_| Verdict::Succeeded),
-                run_id: call.run.map(|run| run.run_id.clone()),
+                run_id: call.run.cloned(),
                 cpu_micros: cpu.as_micros().try_into().unwrap_or(u64::MAX),
                 input: call.input.clone(),
                 output: result.as_ref().ok().cloned(),
@@ -143,10 +143,14 @@ impl Calls {
             self.recorder.record(call.scope, &record);
         }
         match result {
-            Ok(output) => Ok(Answer { call_id, output, logs }),
+            Ok(output) => Ok(CallResult {
+                output_varies: output.is_object() && output_varies(call.contract),
+                logs: Some(logs),
+                ..CallResult::new(call_id, pin.revision, output)
+            }),
             Err(mut error) => {
-                if error.code == ErrorCode::InvalidRequest && !error.report.deliberate {
-                    error.details.input_schema = Some(contract.input_schema.clone());
+                if error.code == ErrorCode::InvalidRequest && !error.details.issues.is_empty() {
+                    error.details.input_schema = call.contract.map(|contract| contract.input_schema.clone());
                 }
                 error.report.entry = Some(pin.entry.clone());
                 error.report.revision = Some(pin.revision);

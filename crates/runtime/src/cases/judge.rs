@@ -7,11 +7,13 @@ use toolwright_model::json;
 
 use super::compare::{Extras, first_difference};
 use super::{CaseResult, Observed};
+use crate::calls::CallResult;
 
 pub(super) fn judge(case: &Case, observed: Observed) -> CaseResult {
     let mismatch = check_result(case, &observed)
         .or_else(|| check_path(case, &observed))
-        .or_else(|| check_effects(case, &observed));
+        .or_else(|| check_effects(case, &observed))
+        .or_else(|| compare("events", &json!(case.events.as_ref()?), &json!(observed.events), Extras::Refused));
     let (name, ok) = (case.name.clone(), mismatch.is_none());
     let (message, expected, actual) =
         mismatch.map_or((None, None, None), |found| (Some(found.message), found.expected, found.actual));
@@ -33,7 +35,7 @@ fn check_result(case: &Case, observed: &Observed) -> Option<Mismatch> {
     let expected =
         || case.error.as_ref().map(|code| json!({"error": code})).or(case.output.clone()).or(case.contains.clone());
     let message = match (&case.error, &observed.result) {
-        (None, Ok(output)) => {
+        (None, Ok(CallResult { output, .. })) => {
             let equals = case
                 .output
                 .as_ref()
@@ -45,7 +47,11 @@ fn check_result(case: &Case, observed: &Observed) -> Option<Mismatch> {
         (Some(code), Ok(_)) => format!("expected the error {code}, but it succeeded"),
         (None, Err(error)) => format!("it failed with {}: {error}", error.code),
     };
-    Some(Mismatch { message, expected: expected(), actual: observed.result.as_ref().ok().cloned() })
+    Some(Mismatch {
+        message,
+        expected: expected(),
+        actual: observed.result.as_ref().ok().map(|result| result.output.clone()),
+    })
 }
 
 fn check_contains(wanted: &Value, output: &Value) -> Option<Mismatch> {

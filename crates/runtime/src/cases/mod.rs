@@ -13,16 +13,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_machine::RunState;
+use toolwright_model::behavior::BehaviorEvent;
 use toolwright_model::bundle::EntryKind;
+use toolwright_model::call::{CallStart, Handler};
 use toolwright_model::case::{Case, Mock};
+use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Heritage, RunStart};
-use toolwright_model::{ContentHash, Error, Result, Scope, Text, Timestamp, json};
+use toolwright_model::{ContentHash, Error, ErrorCode, Result, Scope, Text, Timestamp, ToolName, json};
+use toolwright_sandbox::Mode;
 
-use crate::Runtime;
-use crate::calls::{Answer, Call, Determinants, Footing};
+use crate::behaviors::ScratchInstances;
+use crate::calls::{Call, CallResult, Determinants};
 use crate::catalog::Compiled;
-use crate::effects::{Candidates, MockedPort, Script};
-use crate::runs;
+use crate::effects::{Candidates, MockedPort, Mocks, Scene};
+use crate::{Runtime, fresh, runs};
 
 /// What the clock says unless a case sets `now`: the start of 2026. Stored cases depend on it, and on the seed.
 const FIXED_TIME: Timestamp = Timestamp::from_millis(1_767_225_600_000);
@@ -60,18 +64,21 @@ pub(crate) struct Rehearsal<'a> {
     candidates: Arc<Candidates>,
 }
 
-/// A workflow's rehearsal, once it has ended.
+/// A rehearsed run, once it has ended.
 pub(crate) struct Rehearsed {
     pub state: RunState,
     /// Every step visited, where the state has only the latest.
     pub path: Vec<String>,
     pub effects: Vec<Value>,
+    /// Those that were committed to any behaviour.
+    events: Vec<BehaviorEvent>,
 }
 
 struct Observed {
-    result: Result<Value>,
+    result: Result<CallResult>,
     path: Vec<String>,
     effects: Vec<Value>,
+    events: Vec<BehaviorEvent>,
 }
 
 impl<'a> Rehearsal<'a> {
@@ -83,7 +90,7 @@ impl<'a> Rehearsal<'a> {
         Self { candidates: Arc::new(candidates), ..self }
     }
 
-    pub(crate) async fn test(&self, target: &Compiled) -> Result<TestReport> {
+    pub(crate) async fn test(&self, target: &Arc<Compiled>) -> Result<TestReport> {
         let (mut cases, started) = (Vec::new(), Instant::now());
         for case in &target.bundle.cases {
             let is_hopeless =
@@ -97,20 +104,70 @@ impl<'a> Rehearsal<'a> {
         Ok(cases.into_iter().collect())
     }
 
-    pub(crate) async fn call(&self, target: &Compiled, input: Value, now: Option<Timestamp>) -> Result<Answer> {
+    /// A script's, which is no failure if it stops for want of a mock: its effects so far are what was asked for.
+    pub(crate) async fn dry_run(&self, target: &Arc<Compiled>, case: &Case) -> Result<CallResult> {
+        let Observed { result, effects, .. } = self.observe(target, case).await?;
+        let result = match result {
+            Err(error) if error.code == ErrorCode::UnmockedEffect => {
+                CallResult { stopped: Some(error), logs: Some(Vec::new()), ..result_of(target, Value::Null)? }
+            }
+            result => result?,
+        };
+        Ok(CallResult { effects: Some(effects), ..result })
+    }
+
+    /// A workflow's dry run.
+    pub(crate) async fn run(&self, target: &Arc<Compiled>, input: Text, mocks: Vec<Mock>) -> Result<Rehearsed> {
+        self.rehearse(target, &Case { mocks, ..Case::default() }, input, None).await
+    }
+
+    async fn observe(&self, target: &Arc<Compiled>, case: &Case) -> Result<Observed> {
+        let (input, call) = match target.summary.kind() {
+            EntryKind::Workflow => (json::to_text(&case.input).into(), None),
+            EntryKind::Script if target.summary.grants().is_pure() && target.summary.behavior().is_none() => {
+                let (path, effects, events) = Default::default();
+                return Ok(Observed { result: self.compute(target, case).await, path, effects, events });
+            }
+            EntryKind::Script => {
+                let call =
+                    CallStart { handler: Handler::Tool(case.command.clone()), sender: None, output_varies: false };
+                (case.input.to_string().into(), Some(call))
+            }
+        };
+        let Rehearsed { state, path, effects, events } = self.rehearse(target, case, input, call).await?;
+        let result = match (CallResult::of_run(&state), state.ending) {
+            (Some(result), _) => Ok(result),
+            (None, Some(ending)) => ending.and_then(|output| result_of(target, Value::from(&*output))),
+            (None, None) => return Err(Error::internal("a rehearsal stopped before its run ended")),
+        };
+        Ok(Observed { result, path, effects, events })
+    }
+
+    /// A pure script needs no run.
+    async fn compute(&self, target: &Compiled, case: &Case) -> Result<CallResult> {
         let seed = ContentHash::of(FIXED_SEED);
-        let determinants = Determinants { now: now.unwrap_or(FIXED_TIME), idempotency_key: seed.clone(), seed };
-        let call = Call { scope: self.scope, target, input, footing: Footing::Rehearsal, run: None, determinants };
+        let call = Call {
+            id: fresh::id("CALL"),
+            scope: self.scope,
+            target,
+            contract: Some(target.contract(case.command.as_ref().map(ToolName::as_str))?),
+            input: case.input.clone(),
+            mode: Mode::Rehearsal,
+            run: None,
+            determinants: Determinants { now: case.now.unwrap_or(FIXED_TIME), idempotency_key: seed.clone(), seed },
+        };
         self.runtime.calls.call_patiently(call).await
     }
 
-    pub(crate) async fn run(
+    async fn rehearse(
         &self,
-        target: &Compiled,
+        target: &Arc<Compiled>,
+        case: &Case,
         input: Text,
-        mocks: Vec<Mock>,
-        now: Option<Timestamp>,
+        call: Option<CallStart>,
     ) -> Result<Rehearsed> {
+        let (runs, limits) = (&self.runtime.runs, &self.runtime.config.limits);
+        let graph = call.as_ref().map_or_else(|| target.graph().cloned(), |call| Ok(Arc::new(Graph::of_call(call))))?;
         let start = RunStart {
             run_id: FIXED_RUN_ID.parse()?,
             flow_name: target.pin.entry.clone(),
@@ -121,33 +178,32 @@ impl<'a> Rehearsal<'a> {
             variables: [].into(),
             grants: target.summary.grants(),
             parent: None,
-            call: None,
+            call,
             heritage: Heritage { has_project: true, ..Heritage::default() },
         };
-        let script = Arc::new(Mutex::new(Script { unused_mocks: mocks, ..Script::default() }));
-        let port = MockedPort {
-            runs: Arc::clone(&self.runtime.runs),
+        let scene = Arc::new(Scene {
+            subject: Arc::clone(target),
             candidates: Arc::clone(&self.candidates),
-            script: Arc::clone(&script),
+            mocks: Mutex::new(Mocks::new(case.mocks.clone(), *limits)),
+            storage: Mutex::default(),
+            instances: ScratchInstances::given(case.given.clone()),
+        });
+        let port = MockedPort {
+            runs: Arc::clone(runs),
+            scene: Arc::clone(&scene),
             scope: self.scope.clone(),
             run: start.clone(),
         };
-        let state = RunState::started(start, now.unwrap_or(FIXED_TIME));
-        let stepper = runs::Stepper::new(&self.runtime.runs, self.scope, target.graph()?, state, Arc::new(port));
-        let (state, path) = runs::rehearse(stepper, &self.runtime.config.limits).await?;
-        Ok(Rehearsed { state, path, effects: std::mem::take(&mut script.lock().requests) })
+        let state = RunState::started(start, case.now.unwrap_or(FIXED_TIME));
+        let (state, path) =
+            runs::rehearse(runs::Stepper::new(runs, self.scope, &graph, state, Arc::new(port)), limits).await?;
+        let effects = std::mem::take(&mut scene.mocks.lock().requests);
+        Ok(Rehearsed { state, path, effects, events: scene.instances.events() })
     }
+}
 
-    async fn observe(&self, target: &Compiled, case: &Case) -> Result<Observed> {
-        if target.summary.kind() == EntryKind::Script {
-            let result = self.call(target, case.input.clone(), case.now).await.map(|answer| answer.output);
-            return Ok(Observed { result, path: Vec::new(), effects: Vec::new() });
-        }
-        let input = json::to_text(&case.input).into();
-        let Rehearsed { state, path, effects } = self.run(target, input, case.mocks.clone(), case.now).await?;
-        let ending = state.ending.ok_or_else(|| Error::internal("a rehearsal stopped before its run ended"))?;
-        Ok(Observed { result: ending.map(|output| Value::from(&*output)), path, effects })
-    }
+fn result_of(target: &Compiled, output: Value) -> Result<CallResult> {
+    Ok(CallResult::new(fresh::call_id_of(&FIXED_RUN_ID.parse()?), target.pin.revision, output))
 }
 
 impl FromIterator<CaseResult> for TestReport {

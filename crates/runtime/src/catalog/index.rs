@@ -106,11 +106,6 @@ impl LiveIndex {
         self.entries.read().by_key.get(&id.key()).map(|entry| entry.summary.clone())
     }
 
-    /// Every live revision.
-    pub(crate) fn entries(&self) -> Vec<(Pin, Summary)> {
-        self.entries.read().by_key.values().map(|entry| (entry.pin.clone(), entry.summary.clone())).collect()
-    }
-
     pub(crate) fn behaviors(&self) -> Vec<(Pin, Arc<BehaviorContract>)> {
         let behavior = |entry: &LiveEntry| match &entry.summary {
             Summary::Behavior(behavior) => Some((entry.pin.clone(), Arc::clone(behavior))),
@@ -121,6 +116,13 @@ impl LiveIndex {
 
     pub(crate) fn pin(&self, id: &EntryId) -> Option<Pin> {
         self.entries.read().by_key.get(&id.key()).map(|entry| entry.pin.clone())
+    }
+
+    /// A live tool that has this entry among its `callers`.
+    pub(crate) fn guarded_tool(&self, caller: &EntryId) -> Option<ToolName> {
+        let (entries, key) = (self.entries.read(), caller.key());
+        let mut contracts = entries.by_key.values().flat_map(|entry| entry.summary.contracts());
+        contracts.find(|contract| contract.callers.iter().flatten().any(|one| one.key() == key))?.name().cloned()
     }
 
     pub(crate) fn tool_owner(&self, name: &str) -> Option<Pin> {

@@ -15,11 +15,12 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use tokio::sync::OnceCell;
 use toolwright_model::bundle::{Body, Bundle, EntryKind, Program, Summary};
+use toolwright_model::call::Handler;
 use toolwright_model::contract::ToolContract;
-use toolwright_model::diagnostic::did_you_mean;
+use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::effect::Pin;
 use toolwright_model::graph::Graph;
-use toolwright_model::{EntryId, Error, Result, Revision, Scope};
+use toolwright_model::{EntryId, Error, Result, Revision, Scope, ToolName};
 use toolwright_store::{EntryRow, Store};
 
 pub use self::build::Builder;
@@ -100,10 +101,31 @@ impl Catalog {
 }
 
 impl Compiled {
-    pub(crate) fn script(&self) -> Result<(&ToolContract, &Arc<Program>)> {
-        match (&self.summary, &self.bundle.body) {
-            (Summary::Script(contract), Body::Script(program)) => Ok((contract, program)),
-            _ => Err(Error::internal(format!("`{}` is not a script", self.pin.entry))),
+    pub(crate) fn program(&self) -> Result<&Arc<Program>> {
+        match &self.bundle.body {
+            Body::Script(program) => Ok(program),
+            Body::Workflow(_) => Err(Error::internal(format!("`{}` is not a script", self.pin.entry))),
+        }
+    }
+
+    /// The one with this name or, without a name, the only one.
+    pub(crate) fn contract(&self, name: Option<&str>) -> Result<&ToolContract> {
+        self.summary.contract(name).ok_or_else(|| {
+            let Pin { entry, revision } = &self.pin;
+            let known: Vec<&str> = self.summary.tool_names().map(ToolName::as_str).collect();
+            let error = match name {
+                Some(name) => Error::not_found(format!("revision {revision} of `{entry}` has no `{}`", excerpt(name))),
+                None => Error::invalid_request(format!("`{entry}` has several commands, so `command` must name one")),
+            };
+            error.with_hint(format!("it has {}", known.join(", ")))
+        })
+    }
+
+    /// A signal and a subscription have none.
+    pub(crate) fn contract_of(&self, handler: &Handler) -> Result<Option<&ToolContract>> {
+        match handler {
+            Handler::Tool(name) => self.contract(name.as_ref().map(ToolName::as_str)).map(Some),
+            Handler::Signal { .. } | Handler::Event(_) => Ok(None),
         }
     }
 

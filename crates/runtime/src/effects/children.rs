@@ -45,8 +45,10 @@ impl ChildCall<'_> {
     pub(super) fn start(self, limits: &Limits) -> Result<RunStart> {
         let Self { parent, job, callee, input, variables } = self;
         let (root, depth) = parent.parent.as_ref().map_or((&parent.run_id, 1), |above| (&above.root, above.depth + 1));
+        let depth = depth + job.depth;
         limits.check(Limit::CallDepth, depth as usize, "the run")?;
-        let mut heritage = Heritage { closed_world: job.in_closed_world, ..parent.heritage.clone() };
+        let (closed_world, held_keys) = (job.in_closed_world, job.held_keys.clone());
+        let mut heritage = Heritage { closed_world, held_keys, ..parent.heritage.clone() };
         let (pin, grants) = match callee {
             Callee::Inline(name, _) => (Pin { entry: name.clone(), revision: Revision::INLINE }, parent.grants.clone()),
             Callee::Catalog(compiled) => {

@@ -5,19 +5,22 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolwright_machine::Effect;
+use toolwright_model::behavior::InstanceRequest;
+use toolwright_model::call::Handler;
 use toolwright_model::connector::ConnectorRequest;
-use toolwright_model::effect::EffectRequest;
+use toolwright_model::effect::{EffectRequest, Pin};
 use toolwright_model::journal::{Dispatch, RunStart};
 use toolwright_model::{Error, ErrorCode, Limit, Result, Scope, Text};
 use toolwright_sandbox::Mode;
 
 use super::children::{Callee, ChildCall};
 use super::tools::{Target, denied};
-use super::{Admission, EffectPort, Job};
+use super::{Admission, EffectPort, Job, Performed, Served, scripts};
 use crate::caller::Caller;
-use crate::calls::{Call, Footing};
-use crate::catalog::{LiveIndex, tool_input};
+use crate::calls::Footing;
+use crate::catalog::{Compiled, LiveIndex, tool_input};
 use crate::fresh;
+use crate::network::Permit;
 use crate::operations::Nature;
 use crate::project::{Project, ProjectRequest};
 use crate::runs::Runs;
@@ -36,14 +39,41 @@ impl EffectPort for LivePort {
         matches!(effect.request, EffectRequest::Answer(_)) || matches!(effect.dispatch, Some(Dispatch::Child(_)))
     }
 
+    async fn load(&self, pin: &Pin) -> Result<Arc<Compiled>> {
+        self.runs.catalog.load(&self.scope, pin).await
+    }
+
     async fn admit(&self, job: &Job) -> Result<Admission> {
         match &job.effect.request {
-            EffectRequest::Tool { name, input } => match Target::of(&self.run, job.is_from_model, name, input)? {
-                Target::Catalog { name, input } => self.admit_tool(job, &name, input).await,
+            EffectRequest::Tool { name, input } => match Target::of(job, name, input)? {
+                Target::Catalog { name, .. } => {
+                    let pin = self.live.tool(&name)?;
+                    self.admit_call(job, &pin, Handler::Tool(Some(name.parse()?)), Footing::Live).await
+                }
                 Target::Operation(row, _) => Ok(outside(row.nature != Nature::Changes)),
                 Target::Connector(request) => self.admit_connector(&request),
             },
-            EffectRequest::Ai { .. } => Ok(outside(true)),
+            EffectRequest::Call { .. } => self.admit_own_call(job).await,
+            EffectRequest::Http(request) => {
+                self.runs.network.check(&self.scope, &job.grants, request)?;
+                let is_declared = job.function()?.script.as_ref().is_some_and(|script| script.is_idempotent);
+                Ok(outside(request.is_idempotent() || is_declared))
+            }
+            EffectRequest::ReadModel(request) => {
+                Ok(Admission::Served(self.runs.behaviors.read(&self.scope, request).await?.into()))
+            }
+            EffectRequest::Publish(event) => {
+                let sender = job.called_by.as_ref().map_or(&self.run.flow_name, |by| &by.entry);
+                let writes =
+                    self.runs.behaviors.publish(&self.scope, &self.live, sender, &self.run, event, fresh::now())?;
+                Ok(Admission::Served(Served { result: Value::Null, writes }))
+            }
+            EffectRequest::Instance(request) => match &**request {
+                InstanceRequest::Open { .. } => Ok(Admission::Perform(None)),
+                InstanceRequest::Commit { .. } => self.commit_to_instance(job, request).await,
+            },
+            EffectRequest::Function(_) => Ok(Admission::Perform(Some(Dispatch::Package))),
+            EffectRequest::Ai { .. } | EffectRequest::Start { .. } => Ok(outside(true)),
             EffectRequest::Connector(request) => self.admit_connector(request),
             EffectRequest::Workflow { name, input, variables } => {
                 let name = name.parse()?;
@@ -64,47 +94,44 @@ impl EffectPort for LivePort {
                     ProjectRequest::Run { .. } => outside(false),
                 })
             }
-            _ => Err(Error::internal("a wait or a function is not performed")),
+            EffectRequest::Answer(_) | EffectRequest::Timer => Err(Error::internal("a wait is not performed")),
         }
     }
 
-    async fn perform(self: Arc<Self>, job: Job) -> Result<Value> {
-        let Job { effect, prompt, determinants, is_from_model, is_repeat, .. } = job;
-        let key = determinants.idempotency_key.clone();
-        match (effect.request, effect.dispatch, prompt) {
-            (EffectRequest::Tool { name, input }, dispatch, _) => {
-                match (Target::of(&self.run, is_from_model, &name, &input)?, dispatch) {
-                    (Target::Catalog { input, .. }, Some(Dispatch::Script(pin))) => {
-                        let (scope, run) = (&self.scope, Some(&self.run));
-                        let target = &*self.runs.catalog.load(scope, &pin).await?;
-                        let call = Call { scope, target, input, footing: Footing::Live, run, determinants };
-                        Ok(self.runs.calls.call_patiently(call).await?.output)
-                    }
-                    (Target::Operation(row, input), _) => {
-                        let runtime = self
-                            .runs
-                            .runtime
-                            .upgrade()
-                            .ok_or_else(|| Error::new(ErrorCode::StorageError, "the runtime has closed"))?;
-                        runtime
-                            .invoke(&Caller::of_run(self.scope.clone(), self.run.run_id.clone()), row.name, input)
-                            .await
-                    }
-                    (Target::Connector(request), _) => {
-                        Ok(self.call_connector(*request, key.as_str()).await?.output.into())
-                    }
-                    (Target::Catalog { .. }, _) => Err(Error::internal("a tool was called with no revision")),
+    async fn perform(self: Arc<Self>, job: Job) -> Result<Performed> {
+        let (effect, key) = (&job.effect, job.determinants.idempotency_key.as_str());
+        let result = match (&effect.request, &effect.dispatch, &job.prompt) {
+            (_, Some(Dispatch::Script(pin)), _) => {
+                let (target, place) = (self.load(pin).await?, (&self.scope, &self.run));
+                let call = scripts::call_of(effect, job.determinants, place, &target, Mode::Live)?;
+                self.runs.calls.call_patiently(call).await?.output
+            }
+            (EffectRequest::Tool { name, input }, ..) => match Target::of(&job, name, input)? {
+                Target::Operation(row, input) => {
+                    let closed = || Error::new(ErrorCode::StorageError, "the runtime has closed");
+                    let caller = Caller::of_run(self.scope.clone(), &self.run);
+                    self.runs.runtime.upgrade().ok_or_else(closed)?.invoke(&caller, row.name, input).await?
                 }
-            }
-            (EffectRequest::Ai { .. }, _, Some(prompt)) => {
-                Ok(json!(self.model_turn(effect.id, &prompt, key.as_str()).await?))
-            }
-            (EffectRequest::Connector(request), ..) => Ok(json!(self.call_connector(*request, key.as_str()).await?)),
+                Target::Connector(request) => self.call_connector(*request, key).await?.output.into(),
+                Target::Catalog { .. } => return Err(Error::internal("a tool was called with no revision")),
+            },
+            (EffectRequest::Ai { .. }, _, Some(prompt)) => json!(self.model_turn(effect.id, prompt, key).await?),
+            (EffectRequest::Connector(request), ..) => json!(self.call_connector((**request).clone(), key).await?),
             (EffectRequest::Project(request), ..) => {
-                self.project()?.perform(ProjectRequest::parse(&request)?, is_repeat).await
+                self.project()?.perform(ProjectRequest::parse(request)?, job.is_repeat).await?
             }
-            _ => Err(Error::internal("a stored effect is not performed")),
-        }
+            (EffectRequest::Http(request), Some(Dispatch::Outside { repeatable }), _) => {
+                let (scope, seed) = (&self.scope, &job.function()?.seed);
+                let permit = Permit { scope, grants: &job.grants, seed, idempotency_key: key };
+                json!(self.runs.network.fetch(permit, request, *repeatable).await?)
+            }
+            (EffectRequest::Start { name, input }, ..) => json!(self.start_run(&job, name, input.clone()).await?),
+            (EffectRequest::Instance(request), ..) if let InstanceRequest::Open { key } = &**request => {
+                return self.open_instance(&job, key).await;
+            }
+            _ => return Err(Error::internal("a stored effect is not performed")),
+        };
+        Ok(result.into())
     }
 }
 
@@ -116,15 +143,26 @@ impl LivePort {
         })
     }
 
-    async fn admit_tool(&self, job: &Job, name: &str, input: Value) -> Result<Admission> {
-        let target = self.runs.calls.pick(&self.scope, name).await?;
-        match target.workflow_tool() {
-            Some(contract) => {
-                let input = tool_input(contract, input, &self.runs.config.limits)?;
-                self.admit_child(job, &Callee::Catalog(target), input, BTreeMap::new()).await
-            }
-            None => Ok(Admission::Perform(Some(Dispatch::Script(target.pin.clone())))),
-        }
+    /// A draft is called as it was asked for. Otherwise each attempt goes to whatever is live by then.
+    async fn admit_own_call(&self, job: &Job) -> Result<Admission> {
+        let RunStart { flow_name, revision, released, call, .. } = &self.run;
+        let handler = call.as_ref().ok_or_else(|| Error::internal("the run is not a call"))?.handler.clone();
+        let retired = || Error::not_found(format!("`{flow_name}` is no longer live"));
+        let (pin, footing) = match &handler {
+            _ if !released => (Pin { entry: flow_name.clone(), revision: *revision }, Footing::Draft),
+            Handler::Tool(Some(name)) => (self.live.tool(name.as_str())?, Footing::Live),
+            _ => (self.live.pin(flow_name).ok_or_else(retired)?, Footing::Live),
+        };
+        self.admit_call(job, &pin, handler, footing).await
+    }
+
+    async fn admit_call(&self, job: &Job, pin: &Pin, handler: Handler, footing: Footing) -> Result<Admission> {
+        let target = self.load(pin).await?;
+        let Some(contract) = target.workflow_tool() else {
+            return scripts::admit(job, &target, handler, footing, &self.live);
+        };
+        let input = tool_input(contract, scripts::input_of(&job.effect.request), &self.runs.config.limits)?;
+        self.admit_child(job, &Callee::Catalog(target), input, BTreeMap::new()).await
     }
 
     fn admit_connector(&self, request: &ConnectorRequest) -> Result<Admission> {

@@ -1,5 +1,5 @@
 //! Effects for cases and dry runs. A mock answers if there is one. Otherwise a script or another workflow really
-//! runs, since those touch nothing, and anything else is `UNMOCKED_EFFECT`.
+//! runs, on the same terms. Our own store is a scratch copy, and anything else is `UNMOCKED_EFFECT`.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -8,20 +8,22 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use toolwright_machine::{Effect, RunState};
-use toolwright_model::case::Mock;
-use toolwright_model::diagnostic::excerpt;
-use toolwright_model::effect::{EffectKind, EffectRequest};
-use toolwright_model::journal::RunStart;
+use toolwright_model::behavior::{InstanceRequest, Outgoing};
+use toolwright_model::call::Handler;
+use toolwright_model::effect::{EffectRequest, Pin};
+use toolwright_model::journal::{Dispatch, RunStart};
 use toolwright_model::wait::Subject;
-use toolwright_model::{EntryId, Error, ErrorCode, Limit, Result, Scope, Text, ToolName, json};
+use toolwright_model::{EntryId, Error, Result, Scope, Text, ToolName};
 use toolwright_sandbox::Mode;
 
 use super::children::{Callee, ChildCall};
+use super::mocks::{Mocks, unfit, unmocked};
 use super::tools::Target;
-use super::{Admission, EffectPort, Job, Served};
-use crate::calls::{Call, Footing, repair};
-use crate::cases::compare::is_subset;
+use super::{Admission, EffectPort, Job, Performed, scripts};
+use crate::behaviors::ScratchInstances;
+use crate::calls::{Footing, repair};
 use crate::catalog::{Compiled, tool_input};
+use crate::fresh;
 use crate::project::ProjectRequest;
 use crate::runs::{self, Runs, Stepper};
 use crate::storage::Scratch;
@@ -34,20 +36,19 @@ pub(crate) struct Candidates {
 }
 
 /// What a rehearsal's runs share.
-#[derive(Default)]
-pub(crate) struct Script {
-    pub unused_mocks: Vec<Mock>,
-    /// Each request so far, as `{kind, request}`.
-    pub requests: Vec<Value>,
-    pub request_bytes: usize,
-    pub storage: Scratch,
+pub(crate) struct Scene {
+    /// The revision that is being rehearsed.
+    pub subject: Arc<Compiled>,
+    pub candidates: Arc<Candidates>,
+    pub mocks: Mutex<Mocks>,
+    pub storage: Mutex<Scratch>,
+    pub instances: ScratchInstances,
 }
 
 #[derive(Clone)]
 pub(crate) struct MockedPort {
     pub runs: Arc<Runs>,
-    pub candidates: Arc<Candidates>,
-    pub script: Arc<Mutex<Script>>,
+    pub scene: Arc<Scene>,
     pub scope: Scope,
     pub run: RunStart,
 }
@@ -59,78 +60,138 @@ impl EffectPort for MockedPort {
         false
     }
 
-    async fn admit(&self, job: &Job) -> Result<Admission> {
-        match &job.effect.request {
-            storage @ EffectRequest::Storage(request) => {
-                if request["operation"] == "commit" {
-                    self.intercept(storage).transpose()?;
-                }
-                let result =
-                    self.script.lock().storage.serve(request, job.determinants.now, &self.runs.config.limits)?;
-                Ok(Admission::Served(Served { result, writes: None }))
-            }
-            EffectRequest::Project(request) => ProjectRequest::parse(request).map(|_| Admission::Perform(None)),
-            _ => Ok(Admission::Perform(None)),
+    async fn load(&self, pin: &Pin) -> Result<Arc<Compiled>> {
+        let Scene { subject, candidates, .. } = &*self.scene;
+        match [subject].into_iter().chain(candidates.tools.values()).find(|known| known.pin == *pin) {
+            Some(known) => Ok(Arc::clone(known)),
+            None => self.runs.catalog.load(&self.scope, pin).await,
         }
+    }
+
+    async fn admit(&self, job: &Job) -> Result<Admission> {
+        let (request, limits) = (&job.effect.request, &self.runs.config.limits);
+        let result = match request {
+            EffectRequest::Tool { name, input }
+                if let Ok(Target::Catalog { name, input }) = Target::of(job, name, input) =>
+            {
+                return self.admit_tool(job, name, input).await;
+            }
+            EffectRequest::Call { .. } if let Some(call) = &self.run.call => {
+                let live = self.runs.catalog.live(&self.scope).await?;
+                return scripts::admit(job, &self.scene.subject, call.handler.clone(), Footing::Rehearsal, &live);
+            }
+            EffectRequest::Function(_) => return Ok(Admission::Perform(Some(Dispatch::Package))),
+            EffectRequest::Storage(operation) => {
+                if operation["operation"] == "commit" {
+                    self.intercept(request).transpose()?;
+                }
+                self.scene.storage.lock().serve(operation, job.determinants.now, limits)?
+            }
+            EffectRequest::ReadModel(query) => {
+                let live = self.runs.catalog.live(&self.scope).await?;
+                self.scene.mocks.lock().reply_to(request).unwrap_or_else(|| self.scene.instances.read(&live, query))?
+            }
+            EffectRequest::Instance(request) => self.serve_instance(job, request).await?,
+            // Nothing hangs on what comes of these, so they are listed and need no mock.
+            EffectRequest::Publish(_) => self.intercept(request).transpose()?.unwrap_or_default(),
+            EffectRequest::Start { .. } => self.intercept(request).transpose()?.unwrap_or_else(|| {
+                fresh::derived_id::<String>("RUN", job.determinants.now, &job.determinants.seed).into()
+            }),
+            EffectRequest::Project(request) => return ProjectRequest::parse(request).map(|_| Admission::Perform(None)),
+            EffectRequest::Http(request) => {
+                return self.runs.network.check(&self.scope, &job.grants, request).map(|()| Admission::Perform(None));
+            }
+            _ => return Ok(Admission::Perform(None)),
+        };
+        Ok(Admission::Served(result.into()))
     }
 
     /// Boxed, since a workflow's call is a rehearsal within this one.
     #[expect(refining_impl_trait)]
-    fn perform(self: Arc<Self>, job: Job) -> BoxFuture<'static, Result<Value>> {
-        Box::pin(async move {
-            match &job.effect.request {
-                EffectRequest::Tool { name, input } => self.call_tool(&job, name, input).await,
-                request @ EffectRequest::Workflow { name, input, variables } => match self.intercept(request) {
-                    Some(reply) => reply,
-                    None => {
-                        self.run_child(&job, &self.workflow(&name.parse()?).await?, input.clone(), variables.clone())
-                            .await
-                    }
-                },
-                request @ EffectRequest::Answer(wait) if matches!(wait.subject, Subject::Secret { .. }) => {
-                    let reply = self.intercept(request).unwrap_or_else(|| Err(unmocked(request)))?;
-                    Ok(json!({"approved": reply["approved"] == true, "isWithheld": reply.get("text").is_some()}))
-                }
-                request @ EffectRequest::Answer(wait) => {
-                    let reply = self.intercept(request).unwrap_or_else(|| Err(unmocked(request)))?;
-                    let reply = serde_json::from_value(reply).map_err(Error::internal)?;
-                    runs::complete(&wait.subject, reply).map(|reply| json!(reply)).map_err(unfit)
-                }
-                request => self.intercept(request).unwrap_or_else(|| Err(unmocked(request))),
-            }
-        })
+    fn perform(self: Arc<Self>, job: Job) -> BoxFuture<'static, Result<Performed>> {
+        Box::pin(async move { self.result_of(job).await.map(Performed::from) })
     }
 }
 
 impl MockedPort {
-    async fn call_tool(&self, job: &Job, name: &str, input: &Value) -> Result<Value> {
-        let Ok(Target::Catalog { name, input }) = Target::of(&self.run, job.is_from_model, name, input) else {
-            return self.intercept(&job.effect.request).unwrap_or_else(|| Err(unmocked(&job.effect.request)));
-        };
-        let target = match self.candidates.tools.get(name.as_str()) {
-            Some(candidate) => Ok(Arc::clone(candidate)),
-            None => self.runs.calls.pick(&self.scope, &name).await,
-        };
+    async fn result_of(&self, job: Job) -> Result<Value> {
+        let request = &job.effect.request;
+        let mocked = || self.intercept(request).unwrap_or_else(|| Err(unmocked(request)));
+        match request {
+            _ if let Some(Dispatch::Script(pin)) = &job.effect.dispatch => {
+                let (target, place) = (self.load(pin).await?, (&self.scope, &self.run));
+                let call = scripts::call_of(&job.effect, job.determinants, place, &target, Mode::Rehearsal)?;
+                Ok(self.runs.calls.call_patiently(call).await?.output)
+            }
+            EffectRequest::Tool { name, input }
+                if let Ok(Target::Catalog { name, input }) = Target::of(&job, name, input) =>
+            {
+                let target = self.pick(&name).await?;
+                let input = tool_input(target.contract(None)?, input, &self.runs.config.limits)?;
+                self.run_child(&job, &Callee::Catalog(target), input, BTreeMap::new()).await
+            }
+            EffectRequest::Workflow { name, input, variables } => match self.intercept(request) {
+                Some(reply) => reply,
+                None => {
+                    self.run_child(&job, &self.workflow(&name.parse()?).await?, input.clone(), variables.clone()).await
+                }
+            },
+            EffectRequest::Answer(wait) if matches!(wait.subject, Subject::Secret { .. }) => {
+                let reply = mocked()?;
+                Ok(json!({"approved": reply["approved"] == true, "isWithheld": reply.get("text").is_some()}))
+            }
+            EffectRequest::Answer(wait) => {
+                let reply = serde_json::from_value(mocked()?).map_err(Error::internal)?;
+                runs::complete(&wait.subject, reply).map(|reply| json!(reply)).map_err(unfit)
+            }
+            _ => mocked(),
+        }
+    }
+
+    async fn admit_tool(&self, job: &Job, name: String, mut input: Value) -> Result<Admission> {
+        let target = self.pick(&name).await;
         // A case speaks of the arguments that the tool would get: `200`, where the step passed `"200"`.
-        let mut repaired = input.clone();
         if let Some(contract) = target.as_ref().ok().and_then(|target| target.summary.contract(Some(&name))) {
-            repair::arguments(&mut repaired, &contract.input_schema);
+            repair::arguments(&mut input, &contract.input_schema);
         }
-        if let Some(reply) = self.intercept(&EffectRequest::Tool { name, input: repaired }) {
-            return reply;
+        if let Some(reply) = self.intercept(&EffectRequest::Tool { name: name.clone(), input }) {
+            return Ok(Admission::Served(reply?.into()));
         }
-        let target = target?;
-        if let Some(contract) = target.workflow_tool() {
-            let input = tool_input(contract, input, &self.runs.config.limits)?;
-            return self.run_child(job, &Callee::Catalog(target), input, BTreeMap::new()).await;
+        let (target, live) = (target?, self.runs.catalog.live(&self.scope).await?);
+        match target.workflow_tool() {
+            Some(_) => Ok(Admission::Perform(None)),
+            None => scripts::admit(job, &target, Handler::Tool(Some(name.parse()?)), Footing::Rehearsal, &live),
         }
-        let (scope, run, determinants) = (&self.scope, Some(&self.run), job.determinants.clone());
-        let call = Call { scope, target: &target, input, footing: Footing::Rehearsal, run, determinants };
-        Ok(self.runs.calls.call_patiently(call).await?.output)
+    }
+
+    async fn serve_instance(&self, job: &Job, request: &InstanceRequest) -> Result<Value> {
+        let (function, instances) = (job.function()?, &self.scene.instances);
+        let pin = &function.handler()?.pin;
+        match request {
+            InstanceRequest::Open { key } => {
+                Ok(json!(instances.open(self.runs.calls.sandbox(), &self.scope, &*self.load(pin).await?, key).await?))
+            }
+            InstanceRequest::Commit { outgoing, .. } => {
+                let (key, _) = function.open_instance()?;
+                let version = instances.commit(&pin.entry, key, request, &self.runs.config.limits)?;
+                outgoing.iter().try_for_each(|outgoing| self.scene.mocks.lock().note(describe(outgoing)))?;
+                Ok(version)
+            }
+        }
+    }
+
+    /// A script that calls its own tools is tried with those of the revision that is being rehearsed.
+    async fn pick(&self, name: &str) -> Result<Arc<Compiled>> {
+        let Scene { subject, candidates, .. } = &*self.scene;
+        let own = Some(subject).filter(|subject| subject.summary.tool_names().any(|own| own.as_str() == name));
+        match own.or(candidates.tools.get(name)) {
+            Some(known) => Ok(Arc::clone(known)),
+            None => self.runs.calls.pick(&self.scope, name).await,
+        }
     }
 
     async fn workflow(&self, name: &EntryId) -> Result<Callee> {
-        let workflows = || self.candidates.workflows.iter();
+        let workflows = || self.scene.candidates.workflows.iter();
         let by_id = workflows().find(|candidate| candidate.pin.entry.key() == name.key());
         let by_name = || {
             workflows().find(|candidate| candidate.graph().is_ok_and(|graph| graph.name.to_lowercase() == name.key()))
@@ -168,22 +229,8 @@ impl MockedPort {
             .map(|output| Value::from(&*output))
     }
 
-    /// Notes the request, and gives the reply of the first unused mock that matches it.
     fn intercept(&self, request: &EffectRequest) -> Option<Result<Value>> {
-        let (kind, mut described) = (EffectKind::from(request), json!(request));
-        if let EffectRequest::Connector(request) = request {
-            described["request"]["connector"] = request.connector.to_lowercase().into();
-        }
-        let Script { unused_mocks: mocks, requests, request_bytes, .. } = &mut *self.script.lock();
-        *request_bytes += json::encoded_length(&described);
-        if let Err(error) = self.runs.config.limits.check(Limit::VariablesMb, *request_bytes, "the list of effects") {
-            return Some(Err(error));
-        }
-        let matches =
-            |mock: &Mock| mock.kind == kind && mock.request.iter().all(|part| is_subset(part, &described["request"]));
-        let found = mocks.iter().position(matches);
-        requests.push(described);
-        found.map(|index| if mocks[index].repeats { mocks[index].reply.clone() } else { mocks.remove(index).reply })
+        self.scene.mocks.lock().intercept(request)
     }
 }
 
@@ -198,55 +245,14 @@ impl FromIterator<Arc<Compiled>> for Candidates {
     }
 }
 
-fn unfit(error: Error) -> Error {
-    Error::new(ErrorCode::UnmockedEffect, format!("the next mock in `answers` does not fit what was asked: {error}"))
-        .with_suggestion(error.hint)
-}
-
-fn unmocked(request: &EffectRequest) -> Error {
-    let (what, mock) = match request {
-        EffectRequest::Ai { role, .. } => {
-            (format!("a turn of the model in the role `{role}`"), r#"ai: ["its reply"]"#.into())
+/// As the list of effects has it.
+fn describe(outgoing: &Outgoing) -> Value {
+    match outgoing.clone() {
+        Outgoing::Send { name, input } => json!(EffectRequest::Tool { name, input }),
+        Outgoing::Publish(event) => json!(EffectRequest::Publish(event)),
+        Outgoing::Schedule { name, delay_ms, payload } => {
+            json!({"kind": "timer", "request": {"name": name, "delayMs": delay_ms, "payload": payload}})
         }
-        EffectRequest::Connector(call) => (
-            format!("a call of the connector `{}`", call.connector),
-            format!(r#"connectors: {{ {}: "its reply" }}"#, json!(call.connector)),
-        ),
-        EffectRequest::Answer(wait) => {
-            let (prompt, answer) = match &wait.subject {
-                Subject::Approval { .. } | Subject::Confirmation => (&wait.prompt, "{ isConfirmed: true }".into()),
-                Subject::Questions { questions } => {
-                    let answers = questions.iter().map(|asked| json!({"questionId": asked.id, "answer": "the answer"}));
-                    (
-                        questions.first().map_or(&wait.prompt, |first| &first.question),
-                        Value::from_iter(answers).to_string(),
-                    )
-                }
-                _ => (&wait.prompt, r#""the answer""#.into()),
-            };
-            (format!("the wait {:?}", excerpt(prompt)), format!("answers: [{answer}]"))
-        }
-        EffectRequest::Tool { name, .. } => {
-            (format!("a call of `{name}`"), format!("tools: {{ {}: its result }}", json!(name)))
-        }
-        EffectRequest::Project(request) => {
-            let (operation, result) = (
-                json::to_text(&request["operation"]),
-                match request["operation"].as_str() {
-                    Some("snapshot") => "{}",
-                    Some("read") => "its text",
-                    Some("run") => r#"{ exitCode: 0, stdout: "", stderr: "", timedOut: false, truncated: false }"#,
-                    _ => "null",
-                },
-            );
-            let mock =
-                format!("effects: [{{ kind: project, request: {{ operation: {operation} }}, result: {result} }}]");
-            (format!("`project.{operation}`"), mock)
-        }
-        _ => {
-            return Error::internal("that needs no mock");
-        }
-    };
-    Error::new(ErrorCode::UnmockedEffect, format!("no mock is left for {what}"))
-        .with_hint(format!("add `mocks: {{ {mock} }}`"))
+        Outgoing::Cancel { name } => json!({"kind": "timer", "request": {"name": name, "isCancelled": true}}),
+    }
 }

@@ -1,26 +1,36 @@
 //! The effect port: the one way in which a run reaches anything outside itself.
 
 mod children;
+mod independent;
+mod instances;
+mod job;
 mod live;
 mod mocked;
+mod mocks;
 mod model_turn;
+mod scripts;
 mod secrets;
 mod tools;
 
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolwright_machine::{Effect, Prompt};
+use toolwright_machine::Effect;
+use toolwright_model::Result;
+use toolwright_model::effect::Pin;
 use toolwright_model::journal::{Dispatch, RunStart};
-use toolwright_model::{ContentHash, Result};
 use toolwright_sandbox::Mode;
 use toolwright_store::Commit;
 
+pub(crate) use self::job::Job;
 pub(crate) use self::live::LivePort;
-pub(crate) use self::mocked::{Candidates, MockedPort, Script};
+pub(crate) use self::mocked::{Candidates, MockedPort, Scene};
+pub(crate) use self::mocks::Mocks;
+pub(crate) use self::scripts::call_of;
 pub(crate) use self::secrets::{AUTHORIZATION_SECRET, secret_owner};
 pub(crate) use self::tools::Offers;
-use crate::calls::Determinants;
+use crate::behaviors::KeyGuard;
+use crate::catalog::Compiled;
 
 pub(crate) trait EffectPort: Send + Sync + 'static {
     /// How its runs' functions are run.
@@ -29,11 +39,14 @@ pub(crate) trait EffectPort: Send + Sync + 'static {
     /// Whether an effect is settled through the inbox, so that there is nothing to do for it and nothing to hold.
     fn is_stored(&self, effect: &Effect) -> bool;
 
+    /// The script that an effect has been dispatched to.
+    fn load(&self, pin: &Pin) -> impl Future<Output = Result<Arc<Compiled>>> + Send;
+
     /// Decides how an effect is to be carried out. The run journals that before anything is done. An error settles it.
     fn admit(&self, job: &Job) -> impl Future<Output = Result<Admission>> + Send;
 
     /// Dropping the future abandons the effect.
-    fn perform(self: Arc<Self>, job: Job) -> impl Future<Output = Result<Value>> + Send + 'static;
+    fn perform(self: Arc<Self>, job: Job) -> impl Future<Output = Result<Performed>> + Send + 'static;
 }
 
 pub(crate) enum Admission {
@@ -57,28 +70,20 @@ pub(crate) struct Writes {
     pub reservation: Box<dyn Send + Sync>,
 }
 
-/// An effect, with what the machine knows about it.
-pub(crate) struct Job {
-    pub effect: Effect,
-    /// For a model's turn.
-    pub prompt: Option<Prompt>,
-    /// Whether a model asked for it, and not a step.
-    pub is_from_model: bool,
-    /// Whether an earlier process had it in flight.
-    pub is_repeat: bool,
-    /// Whether this run, or one above it, is in `closed_world_mode`.
-    pub in_closed_world: bool,
-    /// Derived from the journal alone, so that an effect which is repeated after a crash sees what it saw before.
-    pub determinants: Determinants,
+pub(crate) struct Performed {
+    pub result: Value,
+    /// Present if it has opened an instance.
+    pub key_guard: Option<KeyGuard>,
 }
 
-impl Determinants {
-    /// `lasting_name` is the same for every attempt, as an idempotency key must be. The seed is not.
-    pub(crate) fn of_effect(effect: &Effect, lasting_name: &str) -> Self {
-        Self {
-            now: effect.requested_at,
-            seed: ContentHash::of(format!("seed {} {lasting_name}", effect.id.attempt)),
-            idempotency_key: ContentHash::of(format!("key {lasting_name}")),
-        }
+impl From<Value> for Served {
+    fn from(result: Value) -> Self {
+        Self { result, writes: None }
+    }
+}
+
+impl From<Value> for Performed {
+    fn from(result: Value) -> Self {
+        Self { result, key_guard: None }
     }
 }

@@ -10,6 +10,7 @@ use toolwright_model::graph::ModelRole;
 use toolwright_model::journal::RunStart;
 use toolwright_model::{Error, ErrorCode, Result, json};
 
+use super::job::{Asker, Job};
 use crate::catalog::{ListedTool, LiveIndex};
 use crate::connectors::Connectors;
 use crate::operations::{self, Operation, Row, ToolCall, ToolSearch};
@@ -28,19 +29,19 @@ pub(super) enum Target {
 }
 
 impl Target {
-    pub(super) fn of(run: &RunStart, is_from_model: bool, name: &str, input: &Value) -> Result<Self> {
+    pub(super) fn of(job: &Job, name: &str, input: &Value) -> Result<Self> {
         if name == ToolCall::NAME {
-            let ToolCall { name, input } =
+            let ToolCall { name, input, .. } =
                 ToolCall::deserialize(input).map_err(|cause| Error::invalid_request(cause.to_string()))?;
             return Ok(Self::Catalog { name, input });
         }
         if let Some(row) = operations::find(name).filter(|row| row.is_tool()) {
-            if row.needs_evolve() && !run.grants.evolve {
+            if row.needs_evolve() && !job.grants.evolve {
                 return Err(denied(&format!("the operation `{name}`")));
             }
             return Ok(Self::Operation(row, input.clone()));
         }
-        Ok(match name.split_once('.').filter(|_| is_from_model) {
+        Ok(match name.split_once('.').filter(|_| matches!(job.asker, Asker::Model | Asker::Agent)) {
             Some((connector, tool)) => Self::Connector(Box::new(ConnectorRequest {
                 connector: connector.into(),
                 tool: tool.into(),

@@ -131,11 +131,11 @@ impl<'a> Subject<'a> {
     }
 
     pub(super) async fn test(&self, revision: Option<Revision>) -> Result<TestReport> {
-        Rehearsal::new(self.runtime, &self.caller.scope).test(&*self.revision(revision).await?).await
+        Rehearsal::new(self.runtime, &self.caller.scope).test(&self.revision(revision).await?).await
     }
 
     pub(super) async fn promote(&self, revision: Option<Revision>, reason: Option<String>) -> Result<Promotion> {
-        self.releaser(reason).promote(&*self.revision(revision).await?, Commit::default()).await
+        self.releaser(reason).promote(&self.revision(revision).await?, Commit::default()).await
     }
 
     pub(super) async fn roll_back(

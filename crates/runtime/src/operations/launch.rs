@@ -91,7 +91,7 @@ impl Caller {
             grants,
             parent: None,
             call: None,
-            heritage: Heritage { source: self.source, ..Heritage::default() },
+            heritage: Heritage { source: self.source, cause: self.cause.clone(), ..Heritage::default() },
         }
     }
 }

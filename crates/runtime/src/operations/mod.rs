@@ -3,6 +3,7 @@
 //! An operation is its input type. That type's documentation is what a model reads, so it is written for one.
 
 mod agents;
+mod call_request;
 mod entries;
 mod launch;
 mod readmodels;
@@ -41,10 +42,12 @@ pub use self::secrets::*;
 pub use self::service::*;
 pub use self::storage::*;
 pub use self::tokens::*;
+pub(crate) use self::tools::no_arguments;
 pub use self::tools::*;
 pub use self::waits::*;
 pub use self::workflows::*;
 pub use self::workspace::*;
+pub use crate::calls::{CallResult, OutputShape};
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.

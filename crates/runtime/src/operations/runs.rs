@@ -23,6 +23,8 @@ pub struct Flow {
     pub flow_name: EntryId,
     /// The run's input, as text. Send structured input as JSON text.
     pub intent: Text,
+    /// For 24 hours, a request with the same key gets the run of the first.
+    pub idempotency_key: Option<String>,
     /// 45000 by default.
     pub wait_ms: Option<u32>,
 }
@@ -44,7 +46,11 @@ impl Operation for Flow {
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
         let start = runtime.live_start(caller, &self.flow_name, self.intent).await?;
         check_intent(runtime, caller, &start.input)?;
-        let run = runtime.runs.start(&caller.scope, start, None, patience(self.wait_ms, PATIENCE)).await?;
+        let patience = patience(self.wait_ms, PATIENCE);
+        let run = match &self.idempotency_key {
+            Some(key) => runtime.runs.start_once(&caller.scope, start, key, patience).await?,
+            None => runtime.runs.start(&caller.scope, start, None, patience).await?,
+        };
         Ok(RunResult::new(run, caller))
     }
 }

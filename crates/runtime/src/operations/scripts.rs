@@ -4,13 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_model::bundle::{EntryKind, SourceFiles};
+use toolwright_model::call::Handler;
+use toolwright_model::case::Case;
 use toolwright_model::identity::Role;
 use toolwright_model::{EntryId, Result, Revision, ToolName};
 
+use super::call_request::CallRequest;
 use super::entries::{self, Subject};
 use super::tools::no_arguments;
-use super::{CallResult, CompileResult, EntryStatus, Nature, Operation, PromotionMode, SourceResult};
-use crate::calls::{Call, Determinants, Footing};
+use super::{CompileResult, EntryStatus, Nature, Operation, PromotionMode, SourceResult, ToolResult};
+use crate::calls::Footing;
 use crate::cases::Rehearsal;
 use crate::{Caller, Promotion, Rollback, Runtime, TestReport};
 
@@ -45,6 +48,8 @@ pub struct ScriptExecute {
     /// The arguments, as the script's `inputSchema` describes them.
     #[serde(default = "no_arguments")]
     pub input: Value,
+    /// Which of a behaviour's commands to call, if it has several.
+    pub command: Option<ToolName>,
     /// Run it as a case runs: on a fixed clock and seed, with no approval and no record.
     pub dry_run: Option<bool>,
     /// For a dry run, as in a case.
@@ -56,19 +61,21 @@ impl Operation for ScriptExecute {
     const NAME: &'static str = "script_execute";
     const ROLE: Role = Role::Author;
     const NATURE: Nature = Nature::Calls;
-    type Output = CallResult;
+    type Output = ToolResult;
 
-    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<CallResult> {
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ToolResult> {
         let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
-        let (scope, target) = (&caller.scope, &*script.revision(self.revision).await?);
-        // A script makes no effects, so there is nothing for its mocks to answer and nothing to list.
-        if entries::dry_run_mocks(self.dry_run, self.mocks.as_ref())?.is_some() {
-            let answer = Rehearsal::new(runtime, scope).call(target, self.input, None).await?;
-            return Ok(CallResult { effects: Some(Vec::new()), ..CallResult::new(target, answer) });
+        let target = &script.revision(self.revision).await?;
+        let command = target.contract(self.command.as_ref().map(ToolName::as_str))?.name().cloned();
+        if let Some(mocks) = entries::dry_run_mocks(self.dry_run, self.mocks.as_ref())? {
+            let case = Case { input: self.input, command, mocks, ..Case::default() };
+            return Ok(ToolResult::Done(Box::new(
+                Rehearsal::new(runtime, &caller.scope).dry_run(target, &case).await?,
+            )));
         }
         let footing = if script.is_live(target) { Footing::Live } else { Footing::Draft };
-        let call = Call { scope, target, input: self.input, footing, run: None, determinants: Determinants::fresh() };
-        Ok(CallResult::new(target, runtime.calls.call(call).await?))
+        let request = CallRequest { runtime, caller, target, input: self.input, idempotency_key: None };
+        request.call(Handler::Tool(command), footing).await
     }
 }
 

@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use toolwright_model::error::LogLine;
+use toolwright_model::Result;
+use toolwright_model::call::Handler;
 use toolwright_model::identity::Role;
-use toolwright_model::{CallId, Error, Result, Revision, Text, is_default};
 
+use super::call_request::CallRequest;
 use super::{Concern, Nature, Operation, PATIENCE};
-use crate::calls::{Answer, Call, Determinants, Footing};
-use crate::catalog::{Compiled, tool_input};
+use crate::calls::{CallResult, Footing};
 use crate::{Caller, ListedTool, RunView, Runtime};
 
 /// Find live tools by what they do, best first, each with its full schemas. Look here before writing a new script.
@@ -93,34 +92,18 @@ pub struct ToolCall {
     #[serde(default = "no_arguments")]
     #[schemars(with = "Map<String, Value>")]
     pub input: Value,
+    /// For 24 hours, a call with the same key gets the result of the first.
+    pub idempotency_key: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum ToolResult {
-    Done(CallResult),
-    /// The tool is a workflow, and its run waits for someone or is taking long.
+    Done(Box<CallResult>),
+    /// The call waits for someone, or is taking long.
     Unfinished {
         run: Box<RunView>,
     },
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct CallResult {
-    pub output: Value,
-    pub revision: Revision,
-    /// For a workflow's tool, the id of its run.
-    pub call_id: CallId,
-    /// The output is an object this time, but the tool's schema allows other types too.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub output_varies: bool,
-    /// Only from `script_execute`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub logs: Option<Vec<LogLine>>,
-    /// What a dry run would have done.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub effects: Option<Vec<Value>>,
 }
 
 impl Operation for ToolCall {
@@ -130,73 +113,16 @@ impl Operation for ToolCall {
     type Output = ToolResult;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ToolResult> {
-        let (scope, determinants) = (&caller.scope, Determinants::fresh());
-        let target = &*runtime.calls.pick(scope, &self.name).await?;
-        if let Some(contract) = target.workflow_tool() {
-            return call_workflow(runtime, caller, target, tool_input(contract, self.input, &runtime.config.limits)?)
-                .await;
-        }
-        let call = Call { scope, target, input: self.input, footing: Footing::Live, run: None, determinants };
-        Ok(ToolResult::Done(CallResult { logs: None, ..CallResult::new(target, runtime.calls.call(call).await?) }))
+        let target = &*runtime.calls.pick(&caller.scope, &self.name).await?;
+        let (handler, key) = (Handler::Tool(Some(self.name.parse()?)), self.idempotency_key);
+        let request = CallRequest { runtime, caller, target, input: self.input, idempotency_key: key };
+        Ok(match request.call(handler, Footing::Live).await? {
+            ToolResult::Done(result) => ToolResult::Done(Box::new(CallResult { logs: None, ..*result })),
+            unfinished => unfinished,
+        })
     }
 }
 
-/// The call is a run. If its caller goes away before the answer, the run is cancelled, as any other call would be.
-async fn call_workflow(runtime: &Runtime, caller: &Caller, target: &Compiled, input: Text) -> Result<ToolResult> {
-    let start = caller.run_start(target.pin.clone(), true, target.summary.grants(), input);
-    let (runs, scope, id) = (Arc::clone(&runtime.runs), caller.scope.clone(), start.run_id.clone());
-    let (mut answered, answer) = tokio::sync::oneshot::channel();
-    runtime.changes.spawn(async move {
-        let started = runs.start(&scope, start, None, Duration::ZERO).await;
-        let waited = async { if started.as_ref().is_ok_and(|run| !run.is_at_rest()) { runs.view(&scope, &id, PATIENCE).await } else { started } };
-        tokio::select! {
-            run = waited => drop(answered.send(run)),
-            () = answered.closed() => drop(runs.cancel(&scope, &id, "the call was cancelled".into(), Duration::ZERO).await),
-        }
-    });
-    let run = answer.await.map_err(Error::internal)??;
-    if let Some(mut error) = run.last_error {
-        error.details.run_id = Some(run.run_id);
-        return Err(error);
-    }
-    Ok(match &run.output {
-        Some(output) => {
-            let answer =
-                Answer { call_id: run.run_id.as_str().parse()?, output: Value::from(&**output), logs: Vec::new() };
-            ToolResult::Done(CallResult { logs: None, ..CallResult::new(target, answer) })
-        }
-        None => ToolResult::Unfinished { run: Box::new(run) },
-    })
-}
-
-impl CallResult {
-    pub(super) fn new(target: &Compiled, answer: Answer) -> Self {
-        let Answer { call_id, output, logs } = answer;
-        let schema = target.summary.contract(None).and_then(|contract| contract.output_schema.as_ref());
-        let output_varies =
-            output.is_object() && schema.is_some_and(|schema| OutputShape::of(schema) == OutputShape::Other);
-        Self { output, revision: target.pin.revision, call_id, output_varies, logs: Some(logs), effects: None }
-    }
-}
-
-/// What a tool's output schema promises, for protocols that can carry only objects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OutputShape {
-    Unconstrained,
-    Object,
-    Other,
-}
-
-impl OutputShape {
-    pub fn of(schema: &Value) -> Self {
-        match schema.as_object() {
-            Some(keywords) if keywords.is_empty() => Self::Unconstrained,
-            _ if schema["type"] == "object" => Self::Object,
-            _ => Self::Other,
-        }
-    }
-}
-
-pub(super) fn no_arguments() -> Value {
+pub(crate) fn no_arguments() -> Value {
     Map::new().into()
 }

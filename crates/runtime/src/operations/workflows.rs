@@ -63,7 +63,7 @@ impl Operation for WorkflowExecute {
         let target = workflow.revision(self.revision).await?;
         check_intent(runtime, caller, &self.intent)?;
         if let Some(mocks) = entries::dry_run_mocks(self.dry_run, self.mocks.as_ref())? {
-            return Ok(Rehearsal::new(runtime, &caller.scope).run(&target, self.intent, mocks, None).await?.into());
+            return Ok(Rehearsal::new(runtime, &caller.scope).run(&target, self.intent, mocks).await?.into());
         }
         // A draft holds no more than the live revision does, unless it is a person who runs it.
         let approved =

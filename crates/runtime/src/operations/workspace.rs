@@ -112,7 +112,7 @@ impl Operation for WorkspaceDryRun {
             error.details.diagnostics = diagnostics;
             return Err(error);
         };
-        Ok(rehearsal.run(&workflow, self.intent, Vec::new(), None).await?.into())
+        Ok(rehearsal.run(&workflow, self.intent, Vec::new()).await?.into())
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod gates;
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolwright_model::identity::Role;
@@ -64,7 +66,7 @@ pub(crate) struct Releaser<'a> {
 
 impl Releaser<'_> {
     /// `alongside` is committed if, and only if, the revision ends up live.
-    pub(crate) async fn promote(self, revision: &Compiled, mut alongside: Commit) -> Result<Promotion> {
+    pub(crate) async fn promote(self, revision: &Arc<Compiled>, mut alongside: Commit) -> Result<Promotion> {
         let mut promotion = Promotion::new(PromotionStatus::Refused, revision.pin.revision);
         if self.entry.live_revision == Some(revision.pin.revision) {
             self.runtime.store.commit(alongside).await?;

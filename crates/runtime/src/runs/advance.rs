@@ -76,6 +76,7 @@ impl Runs {
             stepper: Stepper::new(self, scope, &graph, state, Arc::new(port)),
             writer,
             commit: Commit::default(),
+            reservations: Vec::new(),
             consumed_letters: Vec::new(),
             flush_by: None,
             admission: None,
@@ -83,7 +84,7 @@ impl Runs {
         match origin {
             Origin::New(start, commit) => {
                 advancing.commit = commit;
-                advancing.admission = Some(graph.exclusive);
+                advancing.admission = start.call.is_none().then_some(graph.exclusive);
                 advancing.stepper.apply(Event::RunStarted(start), advancing.stepper.state.created_at);
                 // Otherwise it could read Storage while the run that it must not overlap is still writing.
                 if graph.exclusive {
@@ -104,6 +105,8 @@ struct Advancing<'a> {
     links: Links,
     /// What goes with the next flush.
     commit: Commit,
+    /// Kept until that is on disk.
+    reservations: Vec<Box<dyn Send + Sync>>,
     consumed_letters: Vec<String>,
     /// Set while there is something to flush.
     flush_by: Option<Instant>,
@@ -147,21 +150,24 @@ impl Advancing<'_> {
 
     /// Whether that gave the machine a move to make.
     async fn dispatch(&mut self, now: Timestamp) -> Result<bool> {
-        let Dispatched { jobs, children, writes, has_settled } = self.stepper.dispatch(usize::MAX, now).await?;
-        let leaves = writes.is_some()
+        if self.reservations.is_empty() {
+            self.stepper.release_keys();
+        }
+        let Dispatched { jobs, children, writes, writes_can_wait, has_settled } =
+            self.stepper.dispatch(usize::MAX, now).await?;
+        let leaves = (writes.is_some() && !writes_can_wait)
             || !children.is_empty()
             || jobs.iter().any(|job| matches!(job.effect.dispatch, Some(Dispatch::Outside { .. })));
         self.links.expect_children(children);
-        let reservation = writes.map(|Writes { commit, reservation }| {
+        if let Some(Writes { commit, reservation }) = writes {
             self.commit.extend(commit);
             // A cancellation takes a moment to come down from the top, and nothing may be written in that moment.
             self.stepper.state.start.parent.iter().for_each(|parent| self.commit.require_unfinished(&parent.root));
-            reservation
-        });
+            self.reservations.push(reservation);
+        }
         if leaves {
             self.flush(Some(now)).await?;
         }
-        drop(reservation);
         self.stepper.launch(jobs);
         Ok(has_settled)
     }
@@ -237,8 +243,10 @@ impl Advancing<'_> {
         self.runs.store.commit(commit).await?;
 
         self.flush_by = None;
+        self.reservations.clear();
         self.runs.watchers.publish(id, || Ok(RunView::of(state)));
         woken.iter().for_each(|(other, urgency)| self.runs.driver.wake(self.scope, other, fresh::now(), *urgency));
+        self.stepper.release_keys();
         Ok(())
     }
 }

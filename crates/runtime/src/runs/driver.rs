@@ -174,6 +174,8 @@ impl Driver {
                     runs.watchers.publish(id, || Err(error));
                     return None;
                 }
+                // Another commit got in first. What is stored says what is left to do, if anything is.
+                Err(error) if error.code == ErrorCode::Conflict => runs.watchers.publish(id, || Err(error)),
                 Err(error) => {
                     tracing::warn!("{id} could not be advanced: {error}");
                     runs.watchers.publish(id, || Err(error));

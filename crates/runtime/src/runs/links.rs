@@ -1,4 +1,4 @@
-//! What a flush writes besides the journal: the run's open waits, and its dealings with the runs above and below it.
+//! What a flush writes besides the journal: the run's open waits and keys, and its dealings with the runs above and below it.
 //!
 //! All of it goes in the same commit as the events that it follows from, so each thing happens exactly once.
 
@@ -6,11 +6,11 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use serde_json::Value;
-use toolwright_machine::RunState;
+use toolwright_machine::{Effect, RunState};
 use toolwright_model::effect::EffectId;
 use toolwright_model::journal::{ChildReport, Event, HeldSignal, Message, Record, RunStart};
 use toolwright_model::wait::OpenWait;
-use toolwright_model::{Error, ErrorCode, Result, Revision, RunId, Scope, Text};
+use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, RunId, Scope, Text};
 use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Verdict};
 
 use super::driver::Urgency;
@@ -23,6 +23,8 @@ const SHORTEST_REPORTED_SLEEP: Duration = Duration::from_secs(1);
 /// What the store already reflects, and what is yet to be sent.
 pub(super) struct Links {
     own_waits: HashSet<String>,
+    /// The instances that its handlers have open, by entry and key.
+    held_keys: HashSet<(EntryId, String)>,
     /// As the parent was last told.
     report: ChildReport,
     children: HashMap<EffectId, RunId>,
@@ -37,6 +39,10 @@ impl Links {
         let is_brief = || state.next_timer().is_some_and(|due| due.since(state.updated_at) <= SHORTEST_REPORTED_SLEEP);
         Self {
             own_waits: waits.iter().filter(|wait| wait.run_id == state.start.run_id).map(OpenWait::id).collect(),
+            held_keys: (state.outstanding_effects())
+                .filter(|effect| effect.callee().is_some_and(|callee| callee.is_released))
+                .filter_map(Effect::open_instance)
+                .collect(),
             report: ChildReport {
                 is_idle: state.is_idle() && (!waits.is_empty() || !is_brief()),
                 had_unknown_effect: state.had_unknown_effect,
@@ -73,6 +79,9 @@ impl Links {
         let before = std::mem::replace(self, Self::of(state));
         before.own_waits.difference(&self.own_waits).for_each(|id| commit.close_wait(&run.run_id, id));
         self.own_waits.difference(&before.own_waits).for_each(|id| commit.open_wait(scope, &run.run_id, id));
+        let (was_held, is_held, id) = (&before.held_keys, &self.held_keys, &run.run_id);
+        was_held.difference(is_held).for_each(|(entry, key)| commit.release_key(scope, entry, key, id));
+        is_held.difference(was_held).for_each(|(entry, key)| commit.hold_key(scope, entry, key, id));
 
         let mut letters = before.unsent;
         for (_, child) in before.children.into_iter().filter(|(effect, _)| !self.children.contains_key(effect)) {
@@ -108,7 +117,8 @@ impl Links {
 
 fn conclude(commit: &mut Commit, scope: &Scope, run: &RunStart, ending: &Result<Text>) {
     commit.forget_run_secrets(&run.run_id);
-    if run.revision != Revision::INLINE {
+    // A call is counted with its record.
+    if run.revision != Revision::INLINE && run.call.is_none() {
         let has_failed = ending.as_ref().is_err_and(|error| verdict_on(error) == Verdict::Failed);
         commit.count_calls(scope, &run.flow_name, run.revision, 1, has_failed.into());
     }

@@ -8,6 +8,7 @@ mod events;
 mod follower;
 mod functions;
 mod links;
+mod once;
 mod rehearse;
 mod replies;
 mod stepper;
@@ -24,8 +25,8 @@ use toolwright_machine::{Input, Machine, RunState};
 use toolwright_model::effect::Pin;
 use toolwright_model::graph::{Action, Graph, Step};
 use toolwright_model::identity::{AgentExecutor, Role, Source};
-use toolwright_model::journal::{Message, Record, RunStart};
-use toolwright_model::{Error, ErrorCode, Result, Revision, RunId, Scope};
+use toolwright_model::journal::{Cause, Message, Record, RunStart};
+use toolwright_model::{Error, ErrorCode, Limit, Result, Revision, RunId, Scope};
 use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Store, StoredJournal};
 
 pub use self::actions::{ActionRequest, Confirmation, PendingAction, Question, SignalRequest};
@@ -139,6 +140,12 @@ impl Runs {
         patience: Duration,
     ) -> Result<RunView> {
         let mut commit = Commit::default();
+        if let Some(Cause { root, hops }) = &start.heritage.cause {
+            let (limits, relatives) = (&self.config.limits, self.store.descendants(root).await?);
+            limits.check(Limit::Hops, *hops as usize, "the chain of runs that start each other")?;
+            limits.check(Limit::StepsPerRun, relatives + 1, "the messages and runs that one run set off")?;
+            commit.count_descendant(root);
+        }
         if let Some(authorization) = authorization {
             self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
             start.heritage.has_authorization = true;
@@ -218,7 +225,9 @@ impl Runs {
         writer.fork(&mut commit, id.clone());
         writer.push(&record);
         writer.append_to(&mut commit, scope, &state.start, RunStatus::Running, now);
-        commit.admit_run(scope, &id, graph.exclusive);
+        if state.start.call.is_none() {
+            commit.admit_run(scope, &id, graph.exclusive);
+        }
         commit.set_wake(scope, &id, Some(now));
         self.store.commit(commit).await?;
         self.driver.wake(scope, &id, now, Urgency::Mail);
@@ -299,6 +308,9 @@ impl Runs {
 
     /// The one that the run started on.
     async fn graph(&self, scope: &Scope, start: &RunStart) -> Result<Arc<Graph>> {
+        if let Some(call) = &start.call {
+            return Ok(Arc::new(Graph::of_call(call)));
+        }
         match start.heritage.inline_workflow(&start.flow_name).filter(|_| start.revision == Revision::INLINE) {
             Some(inline) => Ok(Arc::clone(inline)),
             None => self

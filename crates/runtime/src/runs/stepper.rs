@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value;
 use tokio::task::{AbortHandle, JoinSet};
 use toolwright_machine::{Effect, Input, Machine, RunState};
+use toolwright_model::behavior::InstanceRequest;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::Slice;
-use toolwright_model::graph::{Action, Graph};
+use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Dispatch, Event, Record, RunStart};
 use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp};
-use toolwright_sandbox::Execution;
+use toolwright_sandbox::Mode;
 
 use super::Runs;
-use super::functions::Functions;
-use crate::calls::Determinants;
-use crate::effects::{Admission, EffectPort, Job, Served, Writes};
+use super::functions::{Functions, Running};
+use crate::behaviors::KeyGuard;
+use crate::effects::{Admission, EffectPort, Job, Performed, Served, Writes};
 
 /// Dropping it abandons the effects in flight, and frees the functions that are blocked.
 pub(crate) struct Stepper<'a, P> {
@@ -28,11 +28,13 @@ pub(crate) struct Stepper<'a, P> {
     pub(super) records: Vec<Record>,
     in_flight: HashMap<EffectId, AbortHandle>,
     tasks: JoinSet<(EffectId, Done)>,
+    /// By the handler that has opened the key.
+    key_guards: HashMap<EffectId, KeyGuard>,
 }
 
 enum Done {
-    Settled(Result<Value>),
-    Ran(Slice, Box<Execution>),
+    Settled(Result<Performed>),
+    Ran(Slice, Box<Running>),
 }
 
 /// What is to be done for the effects that have just been dispatched.
@@ -42,7 +44,9 @@ pub(super) struct Dispatched {
     pub children: Vec<RunStart>,
     /// Their result has been folded already, so they must be flushed with it before anything else happens.
     pub writes: Option<Writes>,
-    /// One was settled on the spot, so the machine has moves to make.
+    /// The run is about to end, so they may as well go with that flush.
+    pub writes_can_wait: bool,
+    /// One was settled on the spot or given to a function, so there are moves to make.
     pub has_settled: bool,
 }
 
@@ -50,7 +54,8 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
     pub(crate) fn new(runs: &'a Runs, scope: &'a Scope, graph: &'a Graph, state: RunState, port: Arc<P>) -> Self {
         let machine = Machine { graph, limits: &runs.config.limits, vars: runs.config.vars(scope) };
         let functions = Functions::new(runs, scope, graph, P::MODE);
-        Self { machine, port, functions, state, records: Vec::new(), in_flight: HashMap::new(), tasks: JoinSet::new() }
+        let (records, in_flight, tasks, key_guards) = Default::default();
+        Self { machine, port, functions, state, records, in_flight, tasks, key_guards }
     }
 
     /// Whether the input led to an event.
@@ -78,6 +83,8 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
                 && !effect.is_blocked()
                 && !self.port.is_stored(effect)
                 && !self.in_flight.contains_key(&effect.id)
+                // Nothing else keeps a rehearsal's handlers from each other.
+                && (P::MODE == Mode::Live || !wants_open_key(state, effect))
         };
         let due: Vec<EffectId> =
             state.outstanding_effects().filter(is_due).take(most).map(|effect| effect.id).collect();
@@ -86,10 +93,11 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
         for id in due {
             let Some(effect) = self.state.outstanding(id) else { continue };
             if effect.is_function() {
-                dispatched.has_settled |= self.run_slice(id, now);
+                dispatched.has_settled |= self.run_slice(id, now).await?;
                 continue;
             }
-            let mut job = self.job(effect);
+            let mut job = Job::of(&self.machine, &self.state, effect);
+            let is_last = self.is_last_write(effect);
             // One that already has its dispatch was in flight when the last process to advance this run stopped.
             let admission = match &job.effect.dispatch {
                 None => self.port.admit(&job).await,
@@ -97,6 +105,9 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
                 Some(dispatch) => Ok(Admission::Perform(Some(dispatch.clone()))),
             };
             match admission {
+                Ok(Admission::Perform(Some(dispatch @ (Dispatch::Frame(_) | Dispatch::Package)))) => {
+                    dispatched.has_settled |= self.feed(Input::Dispatched(id, dispatch), now);
+                }
                 Ok(Admission::Perform(dispatch)) => {
                     dispatch.iter().for_each(|dispatch| _ = self.feed(Input::Dispatched(id, dispatch.clone()), now));
                     job.effect.dispatch = dispatch;
@@ -110,7 +121,7 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
                     dispatched.has_settled |= self.feed(Input::Settled(id, Ok(result)), now);
                     // The next call must see these writes, so it waits for their flush.
                     if writes.is_some() {
-                        return Ok(Dispatched { writes, ..dispatched });
+                        return Ok(Dispatched { writes, writes_can_wait: is_last, ..dispatched });
                     }
                 }
                 Err(error) if is_store_fault(&error) => return Err(error),
@@ -143,37 +154,49 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
             self.in_flight.remove(&id);
             return match done {
                 Done::Settled(Err(error)) if is_store_fault(&error) => Err(error),
-                Done::Settled(result) => Ok(Input::Settled(id, result)),
-                Done::Ran(slice, execution) => Ok(self.functions.conclude(id, slice, execution)),
+                Done::Settled(Err(error)) => Ok(Input::Settled(id, Err(error))),
+                Done::Settled(Ok(Performed { result, key_guard })) => {
+                    let handler = self.state.outstanding(id).and_then(|open| self.state.callers(open).next());
+                    self.key_guards.extend(handler.map(|handler| handler.id).zip(key_guard));
+                    Ok(Input::Settled(id, Ok(result)))
+                }
+                Done::Ran(slice, running) => Ok(self.functions.conclude(&self.state, id, slice, running)),
             };
         }
     }
 
+    /// Lets others at the instances that its handlers have done with. What they committed must be on disk by now.
+    pub(super) fn release_keys(&mut self) {
+        self.key_guards.retain(|handler, _| self.state.outstanding(*handler).and_then(Effect::open_key).is_some());
+    }
+
     /// Nothing that a slice does leaves the process, so it need not wait for a flush. Says whether it was refused.
-    fn run_slice(&mut self, id: EffectId, now: Timestamp) -> bool {
-        match self.functions.take_up(&self.state, id) {
-            Ok(mut execution) => {
-                let running = async move { (id, Done::Ran(execution.next().await, execution)) };
-                self.in_flight.insert(id, self.tasks.spawn(running));
-                false
+    async fn run_slice(&mut self, id: EffectId, now: Timestamp) -> Result<bool> {
+        let Some(effect) = self.state.outstanding(id) else { return Ok(false) };
+        match self.functions.take_up(&self.state, effect, &*self.port).await {
+            Ok(mut running) => {
+                let slice = async move { (id, Done::Ran(running.execution.next().await, running)) };
+                self.in_flight.insert(id, self.tasks.spawn(slice));
+                Ok(false)
             }
-            Err(error) => self.feed(Input::Settled(id, Err(error)), now),
+            Err(error) if is_store_fault(&error) => Err(error),
+            Err(error) => Ok(self.feed(Input::Settled(id, Err(error)), now)),
         }
     }
 
-    fn job(&self, effect: &Effect) -> Job {
-        let state = &self.state;
-        Job {
-            effect: effect.clone(),
-            prompt: self.machine.prompt(state, effect.id),
-            is_from_model: state
-                .visit(effect.id.visit)
-                .is_some_and(|visit| !matches!(self.machine.action_of(state, visit), Action::ToolCall(_))),
-            is_repeat: effect.dispatch.is_some(),
-            in_closed_world: state.start.heritage.closed_world || self.machine.graph_of(state).closed_world,
-            determinants: Determinants::of_effect(effect, &state.lasting_name(effect)),
-        }
+    /// A handler does nothing after its commit, and nor does a run that is only a call of that handler.
+    fn is_last_write(&self, effect: &Effect) -> bool {
+        let caller = self.state.callers(effect).next().map(|handler| &handler.request);
+        matches!((&effect.request, caller), (EffectRequest::Instance(_), Some(EffectRequest::Call { .. })))
     }
+}
+
+/// Whether it would open an instance that another of the run's handlers has open.
+fn wants_open_key(state: &RunState, effect: &Effect) -> bool {
+    let EffectRequest::Instance(request) = &effect.request else { return false };
+    let InstanceRequest::Open { key } = &**request else { return false };
+    let entry = state.callers(effect).next().and_then(Effect::callee).map(|handler| &handler.pin.entry);
+    state.outstanding_effects().filter_map(Effect::open_instance).any(|open| Some(&open.0) == entry && open.1 == *key)
 }
 
 /// That is no answer to an effect, so it is not journaled: the run is taken up again later.

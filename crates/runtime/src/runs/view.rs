@@ -3,15 +3,16 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolwright_machine::{RunState, Task};
-use toolwright_model::identity::{AgentExecutor, Source};
+use toolwright_model::identity::{AgentExecutor, Role, Source};
 use toolwright_model::journal::Cursor;
 use toolwright_model::task::OpenTask;
 use toolwright_model::wait::Subject;
-use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp};
+use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp, json};
 use toolwright_store::RunStatus;
 
 use super::PendingAction;
 use crate::caller::Caller;
+use crate::calls::CallResult;
 use crate::fresh;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +33,9 @@ pub struct RunView {
     pub path: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<Text>,
+    /// For a run that is one call of a tool, once it has completed: what `tool_call` would have given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<CallResult>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_error: Option<Error>,
     /// The oldest of `pendingActions`.
@@ -71,6 +75,7 @@ impl RunView {
         });
         let pending_agent_call = state.task().filter(Task::is_open).map(|task| task.view()).or(called_task);
         let pending_actions: Vec<PendingAction> = waits.into_iter().filter_map(PendingAction::of).collect();
+        let (output, result) = (ending.clone().and_then(Result::ok), CallResult::of_run(state));
         Self {
             run_id: start.run_id.clone(),
             flow_name: start.flow_name.clone(),
@@ -81,7 +86,8 @@ impl RunView {
             execution: Execution { source: start.heritage.source, agent_executor: start.heritage.agent_executor },
             cursor: state.cursor().map(CursorView::from),
             path: state.path.iter().cloned().collect(),
-            output: ending.clone().and_then(Result::ok),
+            output: result.as_ref().map(|result| json::to_text(&result.output).into()).or(output),
+            result,
             last_error: ending.and_then(Result::err),
             pending_action: pending_actions.first().cloned(),
             pending_actions,
@@ -97,7 +103,9 @@ impl RunView {
     }
 
     pub(crate) fn shown_to(self, caller: &Caller) -> Self {
-        Self { last_error: self.last_error.map(|error| caller.shown(error)), ..self }
+        let is_author = caller.role >= Role::Author;
+        let result = self.result.map(|result| CallResult { logs: result.logs.filter(|_| is_author), ..result });
+        Self { result, last_error: self.last_error.map(|error| caller.shown(error)), ..self }
     }
 }
 

@@ -9,8 +9,8 @@ use toolwright_model::diagnostic::excerpt;
 use toolwright_model::identity::Role;
 use toolwright_model::{Error, ErrorCode, Result, RunId, json};
 use toolwright_runtime::operations::{
-    self, AnswerAsk, CompleteAgentCall, Concern, Flow, GetRun, Nature, Operation, OutputShape, RetryRun, Row,
-    SignalRun, ToolCall, ToolList, ToolResult, WorkflowExecute,
+    self, AnswerAsk, CallResult, CompleteAgentCall, Concern, Flow, GetRun, Nature, Operation, OutputShape, RetryRun,
+    Row, SignalRun, ToolCall, ToolList, ToolResult, WorkflowExecute,
 };
 use toolwright_runtime::{Annotations, ListedTool, RunView};
 
@@ -79,13 +79,12 @@ impl Door {
         let input = Value::from(arguments.unwrap_or_default());
         match self {
             Self::Interact => interact(gateway, input).await,
-            Self::Direct => Ok(match gateway.send(ToolCall { name: name.to_owned(), input }).await? {
-                ToolResult::Done(result) if result.output.is_object() && !result.output_varies => {
-                    Called::Done(CallToolResult::structured(result.output))
-                }
-                ToolResult::Done(result) => Called::Done(CallToolResult::structured(json!({WRAPPER: result.output}))),
-                ToolResult::Unfinished { run } => Called::Waiting { run, action_id: None },
-            }),
+            Self::Direct => {
+                Ok(match gateway.send(ToolCall { name: name.to_owned(), input, idempotency_key: None }).await? {
+                    ToolResult::Done(result) => Called::Done(CallToolResult::structured(as_object(*result))),
+                    ToolResult::Unfinished { run } => Called::Waiting { run, action_id: None },
+                })
+            }
             Self::Operation | Self::ToolCall => {
                 let mut result = gateway.invoke(name, input).await?;
                 if (self == Self::ToolCall || ADVANCING.contains(&name)) && result["run"]["status"] == "waiting" {
@@ -106,6 +105,8 @@ impl Door {
                 error.details.run_id = Some(run.run_id);
                 return Err(error);
             }
+            (Self::ToolCall, ..) if let Some(result) = run.result => json!(CallResult { logs: None, ..result }),
+            (Self::Direct, ..) if let Some(result) = run.result => as_object(result),
             (Self::ToolCall, Some(output), _) => {
                 json!({"output": output, "revision": run.revision, "callId": run.run_id})
             }
@@ -188,4 +189,9 @@ fn script_tool(tool: &ListedTool) -> Tool {
 
 fn object(schema: Value) -> Arc<JsonObject> {
     Arc::new(if let Value::Object(keywords) = schema { keywords } else { JsonObject::new() })
+}
+
+/// Structured content can only be an object.
+fn as_object(result: CallResult) -> Value {
+    if result.output.is_object() && !result.output_varies { result.output } else { json!({WRAPPER: result.output}) }
 }

@@ -21,6 +21,12 @@ impl Workspace {
         let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
         (process, Api { url, token, client })
     }
+
+    /// For a test that has no more use for the files.
+    pub(crate) fn into_server(self) -> ((Process, Self), Api) {
+        let (process, api) = self.serve();
+        ((process, self), api)
+    }
 }
 
 impl Api {

@@ -38,10 +38,15 @@ impl Workspace {
 
     /// A copy of `examples/shop`.
     pub(crate) fn shop() -> Self {
-        let (workspace, shop) = (Self::new(), Path::new(REPOSITORY).join("examples/shop"));
-        let found = walkdir::WalkDir::new(&shop).into_iter().filter_entry(|found| found.file_name() != ".toolwright");
+        Self::example("shop")
+    }
+
+    pub(crate) fn example(name: &str) -> Self {
+        let (workspace, example) = (Self::new(), Path::new(REPOSITORY).join("examples").join(name));
+        let found =
+            walkdir::WalkDir::new(&example).into_iter().filter_entry(|found| found.file_name() != ".toolwright");
         for file in found.map(|found| found.unwrap().into_path()).filter(|path| path.is_file()) {
-            workspace.write(file.strip_prefix(&shop).unwrap(), std::fs::read(&file).unwrap());
+            workspace.write(file.strip_prefix(&example).unwrap(), std::fs::read(&file).unwrap());
         }
         workspace
     }
@@ -133,10 +138,15 @@ pub(crate) fn race<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) ->
 
 /// A listed tool of an optional number `n`. `fields` may override the others.
 pub(crate) fn tool(id: &str, result: &str, fields: &str) -> String {
+    script(id, &format!("return {result};"), fields)
+}
+
+/// The same, with the whole body of its function, which begins on line 4.
+pub(crate) fn script(id: &str, body: &str, fields: &str) -> String {
     format!(
         "import {{ defineTool, ToolError }} from 'toolwright';\nimport * as z from 'zod';\n\
          export default defineTool({{ id: '{id}', description: 'A tool.', inputSchema: z.object({{ n: z.number().optional() }}),\n\
-         async execute({{ n }}) {{ return {result}; }},\n...{{ {fields} }} }});"
+         async execute({{ n }}, access) {{ {body} }},\n...{{ {fields} }} }});"
     )
 }
 

@@ -38,6 +38,11 @@ impl Upstream {
         upstream
     }
 
+    /// As a grant names it.
+    pub(crate) fn host(&self) -> &str {
+        self.url.trim_start_matches("http://")
+    }
+
     pub(crate) fn seen(&self) -> Vec<Received> {
         self.seen.lock().unwrap().clone()
     }

@@ -1,0 +1,36 @@
+//! `createAgent`: a run that a function starts, and does not wait for.
+
+use std::time::Duration;
+
+use toolwright_model::journal::{Heritage, RunStart};
+use toolwright_model::{ContentHash, ErrorCode, Result, RunId, Text};
+
+use super::{Job, LivePort};
+use crate::fresh;
+
+impl LivePort {
+    /// The run's id follows from the journal, so a crash cannot make two of it.
+    pub(super) async fn start_run(&self, job: &Job, name: &str, input: Text) -> Result<RunId> {
+        let (runs, scope, cause) = (&self.runs, &self.scope, self.run.next_hop());
+        let run_id: RunId = fresh::derived_id("RUN", job.determinants.now, &job.determinants.seed);
+        match runs.beginning(scope, &run_id).await {
+            Err(error) if error.code == ErrorCode::NotFound => {}
+            found => return found.map(|_| run_id),
+        }
+        let target = runs.catalog.load(scope, &self.live.workflow(&name.parse()?)?).await?;
+        let start = RunStart {
+            run_id: run_id.clone(),
+            flow_name: target.pin.entry.clone(),
+            revision: target.pin.revision,
+            released: true,
+            seed: ContentHash::of(format!("started {}", job.determinants.idempotency_key.as_str())),
+            input,
+            variables: [].into(),
+            grants: target.summary.grants(),
+            parent: None,
+            call: None,
+            heritage: Heritage { cause: Some(cause), ..Heritage::default() },
+        };
+        runs.start(scope, start, None, Duration::ZERO).await.map(|_| run_id)
+    }
+}
