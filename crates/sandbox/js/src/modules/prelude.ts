@@ -6,6 +6,7 @@ installGlobals();
 export { fold } from "../prelude/behavior/fold.ts";
 export { describe, judgeInputs } from "../prelude/definition.ts";
 export { circumstancesOf, codesOf, explain } from "../prelude/failure.ts";
+export { concludeRejections, trackRejection } from "../prelude/functions/rejections.ts";
 export { runFunction } from "../prelude/functions/run.ts";
 export { interrupt } from "../prelude/functions/tenure.ts";
 export { deliver } from "../prelude/host-calls.ts";

@@ -5,6 +5,7 @@ mod heap;
 mod loader;
 mod meter;
 mod natives;
+mod rejections;
 mod stack;
 mod world;
 
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rquickjs::function::IntoArgs;
+use rquickjs::promise::PromiseState;
 use rquickjs::{CatchResultExt, Ctx, Filter, FromJs, Function, Object, Persistent, Promise, Runtime, Value};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -53,10 +55,12 @@ impl Context {
         runtime.set_loader(Modules::default(), Modules::default());
         let watched = Rc::clone(&meter);
         runtime.set_interrupt_handler(Some(Box::new(move || watched.should_interrupt())));
+        runtime.set_host_promise_rejection_tracker(Some(Box::new(rejections::track)));
 
         let quickjs = rquickjs::Context::full(&runtime)?;
         let prelude = quickjs.with(|ctx| {
             let prelude = natives::declare(&ctx, &meter, &world).and_then(|()| loader::evaluate_prelude(&ctx));
+            let prelude = prelude.and_then(|prelude| rejections::report_to(&ctx, &prelude).map(|()| prelude));
             prelude.map(|prelude| Persistent::save(&ctx, prelude)).catch(&ctx).map_err(|error| error.to_string())
         })?;
         Ok(Self { prelude, tool: None, running: None, quickjs, program: None, meter, world, is_tainted: false })
@@ -190,9 +194,11 @@ impl Context {
             while let Err(error) = drain_jobs(ctx) {
                 self.interrupt(ctx, error)?;
             }
-            let output = promise.result::<String>();
-            is_settled = output.is_some();
-            Ok(output.transpose()?.ok_or_else(|| Persistent::save(ctx, promise)))
+            is_settled = promise.state() != PromiseState::Pending;
+            if is_settled {
+                self.call_prelude::<()>(ctx, "concludeRejections", (promise.state() == PromiseState::Resolved,))?;
+            }
+            Ok(promise.result::<String>().transpose()?.ok_or_else(|| Persistent::save(ctx, promise)))
         });
         self.running = None;
         let outcome = match state {

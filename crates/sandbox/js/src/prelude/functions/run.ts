@@ -96,7 +96,9 @@ async function save(state: StateAccess<unknown>, { field, output, isJson }: Assi
       // A computed key makes an own property, even of `__proto__`.
       const next = { ...(state.value as object), [field]: form === "JSON" ? (JSON.parse(output) as unknown) : output };
       // oxlint-disable-next-line no-await-in-loop -- The text is tried only if the JSON is refused.
-      return await state.update(next);
+      await state.update(next);
+      if (Object.hasOwn(Object(state.value) as object, field)) return;
+      throw failed(`the output cannot be saved in \`${field}\`: the State's schema drops that field, so add it there`);
     } catch (error) {
       if (!LoomError.is(error) || error.code !== "STAGE_STATE_INVALID") throw error;
       refusals.push(`as ${form}, ${error.message}${error.cause === undefined ? "" : ` ${show(error.cause)}`}`);

@@ -5,6 +5,7 @@ import { cancel, type HostError, request } from "../host-calls.ts";
 import { encodeStrictly, NotJson } from "../json.ts";
 import { lazy } from "../lazy.ts";
 import { dropTimers } from "../timers.ts";
+import { noteFailedWrite } from "./rejections.ts";
 
 /** What becomes of an operation that is under way when its function settles: only the first kind is dropped. */
 export type Operation = "droppable" | "stateWrite" | "hostWrite";
@@ -107,6 +108,7 @@ export class Tenure {
       // A function that has settled can no longer make up for a write that failed.
       const isForgiven = this.#isOver ? operation === "droppable" : mayBeCaught || this.#forgivesFailures;
       if (!isForgiven) this.#failure ??= { error };
+      if (operation !== "droppable") noteFailedWrite(error);
       throw error;
     } finally {
       if (underWay) this.#writes.delete(underWay);
