@@ -167,6 +167,7 @@ impl<'a> Attendant<'a> {
         let askable = run.pending_actions.iter().filter(can_answer);
         let next = askable.min_by_key(|action| Some(action.id.as_str()) != chosen);
         if next.is_none() {
+            waits::agent_call(run).iter().for_each(|line| aside(line.trim_end()));
             for action in run.pending_actions.iter().filter(|action| self.left_to_others.insert(action.id.clone())) {
                 aside((waits::subject(action) + &waits::commands(run, action, &self.context.invocation())).trim_end());
             }

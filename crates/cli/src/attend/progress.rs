@@ -49,9 +49,9 @@ impl Progress {
 
     pub(super) fn show(&mut self, RunEvent { at, kind, .. }: RunEvent) {
         match kind {
-            RunEventKind::StepStarted { step, step_type, role, attempt, .. } => {
+            RunEventKind::StepStarted { stage, step, step_type, role, attempt, .. } => {
                 self.announce();
-                let title = title(&step, &step_type, role);
+                let title = title(stage, &step, &step_type, role);
                 if attempt > 1 {
                     self.line(CAUTION, "Retrying", &format!("{title}, attempt {attempt}"));
                 } else {
@@ -59,7 +59,7 @@ impl Progress {
                 }
                 self.steps.insert(step, (title, at));
             }
-            RunEventKind::StepFinished { step, error, .. } => self.finish(step, error, at),
+            RunEventKind::StepFinished { step, error, branch_key, .. } => self.finish(step, error, branch_key, at),
             RunEventKind::ModelStarted { id, .. } if self.shows_text => self.silent_turns.push(id),
             RunEventKind::TextDelta { id, text } => self.speak(id, &text),
             RunEventKind::ModelFinished { id, .. } => {
@@ -87,8 +87,8 @@ impl Progress {
     /// Takes in an event of the past, so that a step which is still open can be named when it finishes.
     pub(super) fn recall(&mut self, RunEvent { at, kind, .. }: RunEvent) {
         match kind {
-            RunEventKind::StepStarted { step, step_type, role, .. } => {
-                self.steps.insert(step.clone(), (title(&step, &step_type, role), at));
+            RunEventKind::StepStarted { stage, step, step_type, role, .. } => {
+                self.steps.insert(step.clone(), (title(stage, &step, &step_type, role), at));
             }
             RunEventKind::StepFinished { step, .. } => _ = self.steps.remove(&step),
             _ => {}
@@ -115,14 +115,15 @@ impl Progress {
         }
     }
 
-    fn finish(&mut self, step: String, error: Option<Error>, at: Timestamp) {
+    fn finish(&mut self, step: String, error: Option<Error>, outcome: Option<String>, at: Timestamp) {
         self.unannounced.take_if(|started| *started == step);
         self.announce();
         let (title, started_at) = self.steps.remove(&step).unwrap_or((step, at));
+        let outcome = outcome.map(|outcome| format!(": {}", brief(&outcome))).unwrap_or_default();
         match (error, at.since(started_at).as_secs_f64()) {
             (Some(error), _) => self.line(BAD, "Failed", &format!("{title}: {}", brief(&error.message))),
-            (None, seconds @ 1.0..) => self.line(GOOD, "Finished", &format!("{title} in {seconds:.1}s")),
-            (None, _) => self.line(GOOD, "Finished", &title),
+            (None, seconds @ 1.0..) => self.line(GOOD, "Finished", &format!("{title} in {seconds:.1}s{outcome}")),
+            (None, _) => self.line(GOOD, "Finished", &format!("{title}{outcome}")),
         }
     }
 
@@ -166,8 +167,9 @@ impl Progress {
     }
 }
 
-fn title(step: &str, step_type: &str, role: Option<String>) -> String {
-    format!("{step} ({step_type}{})", role.map(|role| format!(" as {role}")).unwrap_or_default())
+fn title(stage: Option<String>, step: &str, step_type: &str, role: Option<String>) -> String {
+    let stage = stage.map(|stage| stage + "/").unwrap_or_default();
+    format!("{stage}{step} ({step_type}{})", role.map(|role| format!(" as {role}")).unwrap_or_default())
 }
 
 fn brief(text: &str) -> String {

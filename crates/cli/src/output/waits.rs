@@ -26,7 +26,14 @@ pub(crate) fn all(run: &RunView, invocation: &Invocation) -> String {
         let more = run.pending_actions.len() - MOST;
         blocks.push(format!("And {more} more, which `{} --json` lists.\n", invocation.runs("show", &run.run_id)));
     }
+    blocks.extend(agent_call(run));
     blocks.join("\n")
+}
+
+/// No command ends this wait.
+pub(crate) fn agent_call(run: &RunView) -> Option<String> {
+    let id = &run.pending_agent_call.as_ref()?.id;
+    Some(format!("{CAUTION}{:>11}{CAUTION:#} for an MCP client to play an Agent: the call {id}\n", "Waiting"))
 }
 
 /// Who asks, what about, and the question itself. Content is never cut short: a person approves what they see.

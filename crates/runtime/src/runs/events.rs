@@ -31,6 +31,9 @@ pub enum RunEventKind {
     },
     /// Once for each attempt.
     StepStarted {
+        /// Only in a package.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stage: Option<String>,
         step: String,
         step_type: String,
         role: Option<String>,

@@ -173,7 +173,9 @@ impl Follower {
         let (state, config) = (&self.state, &self.runs.config);
         let machine = Machine { graph: &self.graph, limits: &config.limits, vars: config.vars(&self.caller.scope) };
         let visit = state.visit(id).filter(|visit| visit.is_main())?;
+        let stage = state.cursor().filter(|_| machine.graph_of(state).package.is_some());
         Some(RunEventKind::StepStarted {
+            stage: stage.map(|cursor| cursor.stage_name.clone()),
             step: visit.name.clone(),
             step_type: machine.action_of(state, visit).kind().into(),
             role: machine.role_of(state, visit).map(String::from),
