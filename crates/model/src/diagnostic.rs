@@ -60,6 +60,7 @@ pub enum DiagnosticCode {
     InvalidWorkflowPackage,
     UnsupportedWorkflowProtocol,
     WorkflowLoadFailed,
+    WorkflowConflict,
     // Cases and settings.
     InvalidCase,
     InvalidConfig,

@@ -141,8 +141,12 @@ fn refuse_duplicates(entries: &mut [DiskEntry]) {
         let first = seen.entry(entry.name.to_lowercase()).or_insert_with(|| entry.path.clone());
         if *first != entry.path {
             let message = format!("the id `{}` is already that of {}", entry.name, first.display());
-            let diagnostic = Diagnostic::error(DiagnosticCode::InvalidSourceFiles, start_of(&entry.path), message);
-            let remedy = if entry.is_package { "change this `workflow.name`" } else { "rename one of them" };
+            let (code, remedy) = if entry.is_package {
+                (DiagnosticCode::WorkflowConflict, "change this `workflow.name`")
+            } else {
+                (DiagnosticCode::InvalidSourceFiles, "rename one of them")
+            };
+            let diagnostic = Diagnostic::error(code, start_of(&entry.path), message);
             entry.files = Err(diagnostic.with_hint(format!("ids are unique ignoring case, so {remedy}")).into());
         }
     }

@@ -38,6 +38,10 @@ fn every_code_and_every_operation_is_documented() {
 fn extract(page: &str, workspace: &Workspace) -> usize {
     let (mut count, mut subject) = (0, None);
     for (language, code) in page.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        if let Some((file, text)) = named_file(code) {
+            workspace.write(file, text);
+            continue;
+        }
         let folder = match language {
             "ts" if code.contains("export default") => "scripts",
             "yaml" if code.starts_with("name:") => "workflows",
@@ -52,4 +56,10 @@ fn extract(page: &str, workspace: &Workspace) -> usize {
         workspace.write(format!("{stem}.{language}"), code);
     }
     count
+}
+
+/// A file of a package has its name in a comment on its first line.
+fn named_file(code: &str) -> Option<(&str, &str)> {
+    let (comment, text) = code.split_once('\n')?;
+    Some((comment.split(' ').nth(1).filter(|word| word.starts_with("workflows/"))?, text))
 }

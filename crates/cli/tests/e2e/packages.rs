@@ -87,7 +87,7 @@ fn a_package_is_named_by_its_folder_or_a_part_and_its_id_is_its_name() {
         );
     }
     package(&workspace, "workflows/第二");
-    let duplicate = "workflows/第二:1 INVALID_SOURCE_FILES the id `review` is already that of workflows/第一.v1";
+    let duplicate = "workflows/第二:1 WORKFLOW_CONFLICT the id `review` is already that of workflows/第一.v1";
     assert_eq!(findings(&workspace, "check"), [duplicate]);
 }
 
