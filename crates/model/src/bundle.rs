@@ -36,6 +36,7 @@ pub enum EntryKind {
 /// The part of a revision that the catalog keeps in memory, to list it and to check a call before loading the rest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[expect(clippy::large_enum_variant, reason = "there is one for each live entry")]
 pub enum Summary {
     Script(Arc<ToolContract>),
     Behavior(Arc<BehaviorContract>),

@@ -203,7 +203,7 @@ impl RunState {
         let EffectRequest::Answer(wait) = &effect.request else { return Some(()) };
         match &wait.subject {
             Subject::Signal { name } => {
-                self.held_signals.retain(|held| (&held.step, &held.name) != (&visit.name, name))
+                self.held_signals.retain(|held| (&held.step, &held.name) != (&visit.name, name));
             }
             Subject::AgentTask(task) => {
                 let closing = effect.clients_move().filter(|made| made.kind.ends_the_task());

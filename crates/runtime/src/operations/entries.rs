@@ -79,8 +79,8 @@ pub struct RevisionStatus {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum RecentFailure {
-    Call(CallRecord),
-    Run(RunView),
+    Call(Box<CallRecord>),
+    Run(Box<RunView>),
 }
 
 /// An entry, as one caller addresses it.
@@ -190,14 +190,15 @@ impl<'a> Subject<'a> {
         if self.entry.kind == EntryKind::Script {
             let calls = store.failed_calls(scope, id, RECENT_FAILURES).await?.into_iter();
             return Ok(calls
-                .map(|call| RecentFailure::Call(CallRecord { input: json::clipped(call.input), ..call }))
+                .map(|call| RecentFailure::Call(Box::new(CallRecord { input: json::clipped(call.input), ..call })))
                 .collect());
         }
         let filter =
             RunFilter { entry: Some(id), status: Some(RunStatus::Failed), before: None, limit: RECENT_FAILURES };
         let mut failures = Vec::new();
         for run in store.runs(scope, &filter).await? {
-            failures.push(RecentFailure::Run(self.runtime.runs.view(scope, &run, std::time::Duration::ZERO).await?));
+            failures
+                .push(RecentFailure::Run(self.runtime.runs.view(scope, &run, std::time::Duration::ZERO).await?.into()));
         }
         Ok(failures)
     }

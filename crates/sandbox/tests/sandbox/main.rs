@@ -1,5 +1,7 @@
 //! TypeScript goes in, and real worker processes run it.
 
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
 mod behaviors;
 mod calls;
 mod capabilities;

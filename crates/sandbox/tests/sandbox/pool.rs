@@ -114,7 +114,9 @@ async fn a_full_queue_refuses_at_once_and_empties_when_its_calls_are_dropped() {
             None => waiting.push(call),
         }
     };
-    assert_eq!((refusal.code, refusal.retryable, waiting.len()), (ErrorCode::Busy, true, 1024));
+    assert_eq!((refusal.code, refusal.retryable), (ErrorCode::Busy, true));
+    // On a slow machine the hog stops counting meanwhile, and a call or two leave the queue for a new worker.
+    assert!((1024..=1026).contains(&waiting.len()), "{}", waiting.len());
 
     drop(waiting);
     let mut admitted = Box::pin(fixture.output(&echo, json!(2)));
