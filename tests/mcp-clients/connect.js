@@ -13,7 +13,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-const command = process.env.TOOLWRIGHT ?? "toolwright";
+export const command = process.env.TOOLWRIGHT ?? "toolwright";
 
 export const generations = {
   initialize: {

@@ -165,3 +165,24 @@ impl Drop for Ownership {
         self.withdraw();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_project_is_remembered_while_it_is_the_only_one_and_the_folder_has_not_moved() {
+        let home = tempfile::tempdir().unwrap();
+        let [folder, moved] = ["data", "moved"].map(|name| DataFolder::new(home.path().join(name)));
+        let remember = |folder: &DataFolder, project: &str| {
+            folder.try_to_own().unwrap().unwrap().remember_project(Path::new(project)).unwrap();
+            folder.sole_project()
+        };
+        assert_eq!(remember(&folder, "/shop"), Some("/shop".into()));
+        assert_eq!(remember(&folder, "/shop"), Some("/shop".into()));
+        fs::rename(folder.path(), moved.path()).unwrap();
+        assert_eq!(moved.sole_project(), None);
+        assert_eq!(remember(&moved, "/blog"), Some("/blog".into()));
+        assert_eq!(remember(&moved, "/shop"), None);
+    }
+}

@@ -193,7 +193,13 @@ fn a_failure_after_a_request_has_its_report_and_is_counted_once() {
     api.release("get", &script("get", &body, &format!("grants: {{ http: ['{}'] }}", shop.host())));
     let error = failure(&api, "get");
     assert_eq!(
-        json!([error["code"], error["entry"], error["revision"], error["stack"][0]["line"], error["logs"][0]["message"]]),
+        json!([
+            error["code"],
+            error["entry"],
+            error["revision"],
+            error["stack"][0]["line"],
+            error["logs"][0]["message"]
+        ]),
         json!(["TOOL_EXECUTION_FAILED", "get", 1, 6, "asking"])
     );
     let status = api.ok("script_status", json!({"scriptId": "get"}));

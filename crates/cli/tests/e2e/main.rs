@@ -2,13 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod agents;
 mod calls;
 mod capabilities;
 mod chat;
+mod claims;
+mod code;
 mod commands;
 mod docs;
 mod durability;
 mod events;
+mod example;
 mod grants;
 mod harness;
 mod laundering;
@@ -16,8 +20,10 @@ mod loading;
 mod models;
 mod owners;
 mod packages;
+mod project;
 mod refunds;
 mod releases;
+mod stages;
 mod storage;
 mod terminal;
 mod upgrades;

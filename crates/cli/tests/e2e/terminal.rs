@@ -13,7 +13,7 @@ const GATE: &str = "- { id: gate, type: human_approval, parameters: { prompt: 'S
 const PAID: &str = "- { id: paid, type: wait_signal, parameters: { signal_name: paid } }\n";
 const CTRL_C: &str = "\x03";
 
-struct Terminal {
+pub(crate) struct Terminal {
     process: Child,
     screen: Arc<Mutex<Vec<u8>>>,
     /// How much of the screen has been read.
@@ -21,7 +21,7 @@ struct Terminal {
 }
 
 impl Terminal {
-    fn open(workspace: &Workspace, line: &str) -> Self {
+    pub(crate) fn open(workspace: &Workspace, line: &str) -> Self {
         let line = format!("exec '{}' {line}", env!("CARGO_BIN_EXE_toolwright"));
         let mut command = Command::new("script");
         if cfg!(target_os = "linux") {
@@ -47,18 +47,18 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn shows(&mut self, text: &str) -> &mut Self {
+    pub(crate) fn shows(&mut self, text: &str) -> &mut Self {
         self.read += until(text, || self.screen()[self.read..].find(text)) + text.len();
         self
     }
 
-    fn types(&mut self, keys: &str) -> &mut Self {
+    pub(crate) fn types(&mut self, keys: &str) -> &mut Self {
         self.process.stdin.as_ref().unwrap().write_all(keys.as_bytes()).unwrap();
         self
     }
 
     #[track_caller]
-    fn exits(&mut self, status: i32) {
+    pub(crate) fn exits(&mut self, status: i32) {
         assert_eq!(until("the exit", || self.process.try_wait().unwrap()).code(), Some(status), "{}", self.screen());
     }
 }

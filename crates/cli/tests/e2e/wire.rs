@@ -90,5 +90,5 @@ fn the_official_typescript_clients_drive_the_loop() {
         run("npm", &["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
         std::fs::copy(lock, installed).unwrap();
     }
-    run("node", &["--test", "loop.test.js", "forms.test.js"]);
+    run("node", &["--test", "loop.test.js", "forms.test.js", "agent.test.js"]);
 }

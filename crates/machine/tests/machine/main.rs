@@ -9,6 +9,7 @@ mod expressions;
 mod models;
 mod resuming;
 mod routing;
+mod staged;
 mod waits;
 
 use serde_json::{Value, json};

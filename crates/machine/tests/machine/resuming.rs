@@ -13,7 +13,7 @@ use crate::Run;
 
 const EVERY_KIND: &str = include_str!("every_kind.yaml");
 
-fn through_json<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
+pub(crate) fn through_json<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
     serde_json::from_str(&serde_json::to_string(value).expect("JSON")).expect("the same type")
 }
 
@@ -32,7 +32,8 @@ fn the_fixture_runs_every_kind_of_step() {
         .filter(|(_, step)| run.state.path.contains(&step.id))
         .map(|(action, _)| action.kind())
         .collect();
-    assert_eq!(kinds, Action::VARIANTS.iter().copied().collect());
+    let is_flat = |kind: &&str| !["agent", "call", "code"].contains(kind);
+    assert_eq!(kinds, Action::VARIANTS.iter().copied().filter(is_flat).collect());
 }
 
 #[test]

@@ -283,3 +283,23 @@ fn input_request(action_id: &str, questions: &[Question]) -> Value {
         "metadata": metadata,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_does_not_fit_one_plain_question_goes_in_the_prompt_and_the_metadata() {
+        let asked = json!([
+            {"id": "size", "question": "Size?", "isSkippable": false, "options": [{"id": "s", "label": "Small"}]},
+            {"id": "note", "question": "A note?", "isSkippable": true, "description": "For the cook"},
+        ]);
+        let questions: Vec<Question> = serde_json::from_value(asked.clone()).unwrap();
+        let (first, second) =
+            ("Size?\n1. Small\n(a number, or your own words)", "A note?\nFor the cook\n(leave it empty to skip)");
+        let (one, both) = (input_request("ASK-1", &questions[..1]), input_request("ASK-1", &questions));
+        assert_eq!(json!([one["prompt"], one["variableName"]]), json!([first, "size"]));
+        assert_eq!(json!([both["prompt"], both["variableName"]]), json!([format!("{first}\n\n{second}"), null]));
+        assert_eq!(both["metadata"], json!({"action_id": "ASK-1", "questions": asked.to_string()}));
+    }
+}

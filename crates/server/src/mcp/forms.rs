@@ -85,3 +85,53 @@ fn field_for(asked: &Question) -> Value {
         "minLength": (!asked.is_skippable).then_some(1),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn action(kind: &str, request: Value) -> PendingAction {
+        let action = json!({
+            "id": "ASK-1", "runId": "RUN-1", "flowName": "w", "cursor": {"stageName": "s", "stepName": "ask"},
+            "kind": kind, "request": request, "createdAt": "2026-01-31T09:00:00.000Z",
+        });
+        serde_json::from_value(action).unwrap()
+    }
+
+    fn accepting(action: &PendingAction, content: Value) -> Result<Value, Interaction> {
+        answer(action, Some(serde_json::from_value(json!({"action": "accept", "content": content})).unwrap()))
+    }
+
+    #[test]
+    fn questions_share_a_form_in_which_a_number_picks_and_a_blank_skips() {
+        let options = json!([{"id": "s", "label": "Small"}, {"id": "l", "label": "Large", "description": "For two"}]);
+        let asking = action(
+            "user_ask_questions",
+            json!([
+                {"id": "size", "question": "Size?", "isSkippable": false, "options": options},
+                {"id": "note", "question": "A note?", "isSkippable": true},
+            ]),
+        );
+        let shown = json!(form(&asking).unwrap())["params"].take();
+        assert_eq!(shown["message"], "The workflow w asks: Size?\n\n1. Small\n2. Large: For two\n\nA note?");
+        let schema = &shown["requestedSchema"];
+        assert_eq!(schema["required"], json!(["size"]));
+        assert_eq!(schema["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), ["size", "note"]);
+        assert_eq!(
+            schema["properties"]["note"],
+            json!({"type": "string", "title": "A note?", "description": "(leave it empty to skip)"})
+        );
+
+        let expected = json!([{"questionId": "size", "isSkipped": false, "answer": "Large"}, {"questionId": "note", "isSkipped": true}]);
+        assert_eq!(accepting(&asking, json!({"size": "2"})), Ok(expected));
+        assert_eq!(accepting(&asking, json!({"size": "2", "note": 7})), Err(Interaction::Dismissed));
+    }
+
+    #[test]
+    fn a_verdict_has_feedback_only_if_the_form_had() {
+        let confirming = action("user_ask_confirmation", json!({"context": "Ship it?"}));
+        for verdict in [json!({"isConfirmed": true}), json!({"isConfirmed": false, "feedback": ""})] {
+            assert_eq!(accepting(&confirming, verdict.clone()), Ok(verdict));
+        }
+    }
+}

@@ -15,7 +15,16 @@ pub(crate) struct Api {
 impl Workspace {
     /// Serves this workspace, and gives an operator's client. To restart, end the process and call this again.
     pub(crate) fn serve(&self) -> (Process, Api) {
-        let process = Process(self.command("serve . --listen 127.0.0.1:0").spawn().unwrap());
+        self.serve_by("serve . --listen 127.0.0.1:0")
+    }
+
+    /// The same, with the workspace's folder `project` as the project.
+    pub(crate) fn serve_project(&self) -> (Process, Api) {
+        self.serve_by("serve . --listen 127.0.0.1:0 --project project")
+    }
+
+    fn serve_by(&self, line: &str) -> (Process, Api) {
+        let process = Process(self.command(line).spawn().unwrap());
         let announcement = self.announcement_of(&process);
         let [url, token] = ["url", "token"].map(|key| announcement[key].as_str().unwrap().to_owned());
         let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
@@ -86,6 +95,19 @@ impl Api {
     #[track_caller]
     pub(crate) fn launch(&self, name: &str, intent: &str) -> Value {
         self.ok("flow", json!({"flowName": name, "intent": intent, "waitMs": 0}))["run"].take()
+    }
+
+    /// Answers yes to what a run waits for, and gives its view once it next waits or has ended.
+    #[track_caller]
+    pub(crate) fn confirm(&self, run: &Value) -> Value {
+        let input =
+            json!({"runId": run["runId"], "actionId": run["pendingAction"]["id"], "answer": {"isConfirmed": true}});
+        self.ok("answer_ask", input)["run"].take()
+    }
+
+    /// The ids of all Records, newest first.
+    pub(crate) fn records(&self) -> Value {
+        super::each(&self.ok("list_records", json!({}))["records"]["data"], "id")
     }
 
     #[track_caller]

@@ -2,6 +2,7 @@
 
 mod http;
 mod mcp;
+mod package;
 mod upstream;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 pub(crate) use self::http::Api;
+pub(crate) use self::package::{Package, assert_failed, notes, state_of};
 pub(crate) use self::upstream::{Upstream, turn};
 
 pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
