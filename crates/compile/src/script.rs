@@ -3,7 +3,7 @@
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::Diagnosed;
-use toolwright_model::{Diagnostic, DiagnosticCode, Limits, Location};
+use toolwright_model::{Diagnostic, Limits};
 
 use crate::files::File;
 use crate::{cases, files};
@@ -35,26 +35,14 @@ pub fn script(files: &SourceFiles, limits: &Limits) -> UnlinkedScript {
 }
 
 fn find_entry(files: &SourceFiles) -> Diagnosed<String> {
-    let mut diagnostics: Vec<_> = files.keys().filter(|name| name.ends_with(".proto")).map(refuse_proto).collect();
     let modules: Vec<_> = files.keys().filter(|name| name.ends_with(".ts") && !name.ends_with(".d.ts")).collect();
-    let entry = match modules.as_slice() {
-        _ if files.contains_key(ENTRY_FILE) => Some(ENTRY_FILE.to_owned()),
-        [only] => Some((*only).clone()),
+    match modules.as_slice() {
+        _ if files.contains_key(ENTRY_FILE) => Diagnosed::new(Some(ENTRY_FILE.to_owned()), Vec::new()),
+        [only] => Diagnosed::new(Some((*only).clone()), Vec::new()),
         _ => {
             let found = if modules.is_empty() { "no `.ts` file" } else { "several `.ts` files and no `index.ts`" };
             let hint = "put the `export default defineTool({...})` in a file named `index.ts`";
-            diagnostics.push(files::invalid(ENTRY_FILE, format!("the script has {found}")).with_hint(hint));
-            None
+            Diagnosed::failed(files::invalid(ENTRY_FILE, format!("the script has {found}")).with_hint(hint))
         }
-    };
-    Diagnosed::new(entry, diagnostics)
-}
-
-fn refuse_proto(name: &String) -> Diagnostic {
-    Diagnostic::error(
-        DiagnosticCode::Unsupported,
-        Location::start_of(name),
-        "this version does not compile `.proto` files",
-    )
-    .with_hint("describe the input and the output with Zod schemas")
+    }
 }

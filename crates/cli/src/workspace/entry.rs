@@ -60,7 +60,14 @@ impl DiskEntry {
     /// Points diagnostics at the files on disk, and says why a file that seems to be missing was not sent.
     pub(crate) fn relocate(&self, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
         let mut diagnostics: Vec<_> = diagnostics.into_iter().flat_map(|found| self.withheld.explain(found)).collect();
-        for Diagnostic { location, .. } in &mut diagnostics {
+        for Diagnostic { code, location, hint, .. } in &mut diagnostics {
+            if *code == DiagnosticCode::UnresolvedImport && self.path.is_file() {
+                let folder = self.path.with_extension("");
+                *hint = Some(format!(
+                    "a script with several files is a folder: move this one to `{}`, and put what it imports beside it",
+                    folder.join("index.ts").display()
+                ));
+            }
             location.file = self.paths.get(&location.file).unwrap_or(&self.path).display().to_string();
         }
         diagnostics

@@ -115,13 +115,13 @@ pub(super) fn cases_beside(place: &Place) -> impl Iterator<Item = (String, PathB
 /// Whether a file inside an entry's folder is a part of it.
 pub(super) fn is_source(kind: EntryKind, path: &Path) -> bool {
     match kind {
-        EntryKind::Script => is_importable(path) || has_extension(path, &["proto", "yaml", "yml"]),
+        EntryKind::Script => is_importable(path) || has_extension(path, &YAML),
         EntryKind::Workflow => has_extension(path, &YAML),
     }
 }
 
 pub(super) fn is_importable(path: &Path) -> bool {
-    is_module(path) || has_extension(path, &["js", "mjs", "json"])
+    is_module(path) || has_extension(path, &["js", "mjs", "json", "proto"])
 }
 
 /// Editors and file managers leave files with such names behind.

@@ -58,8 +58,9 @@ fn extract(page: &str, workspace: &Workspace) -> usize {
     count
 }
 
-/// A file of a package has its name in a comment on its first line.
+/// A file of a package, or of a script that has several, has its name in a comment on its first line.
 fn named_file(code: &str) -> Option<(&str, &str)> {
     let (comment, text) = code.split_once('\n')?;
-    Some((comment.split(' ').nth(1).filter(|word| word.starts_with("workflows/"))?, text))
+    let is_path = |word: &&str| word.starts_with("workflows/") || word.starts_with("scripts/");
+    Some((comment.split(' ').nth(1).filter(is_path)?, text))
 }

@@ -21,6 +21,7 @@ mod models;
 mod owners;
 mod packages;
 mod project;
+mod proto;
 mod refunds;
 mod releases;
 mod stages;

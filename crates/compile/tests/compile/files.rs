@@ -17,13 +17,12 @@ fn a_file_saved_on_windows_is_the_same_file() {
 #[test]
 fn the_entry_is_index_or_the_only_module() {
     assert_eq!(script(&["a.ts", "index.ts"]).entry.unwrap(), "index.ts");
-    assert_eq!(script(&["lib/a.ts", "types.d.ts", "rates.json"]).entry.unwrap(), "lib/a.ts");
-    let unlinkable = [&["a.ts", "b.ts"][..], &["a.js"], &["index.ts", "quote.proto"]].map(script);
+    assert_eq!(script(&["lib/a.ts", "types.d.ts", "rates.json", "quote.proto"]).entry.unwrap(), "lib/a.ts");
+    let unlinkable = [&["a.ts", "b.ts"][..], &["a.js"]].map(script);
     assert!(unlinkable.iter().all(|script| script.entry.is_none()));
     assert_snapshot!(render(&unlinkable.map(|script| script.diagnostics).concat()), @"
     index.ts:1:1: error[INVALID_SOURCE_FILES]: the script has several `.ts` files and no `index.ts` (put the `export default defineTool({...})` in a file named `index.ts`)
     index.ts:1:1: error[INVALID_SOURCE_FILES]: the script has no `.ts` file (put the `export default defineTool({...})` in a file named `index.ts`)
-    quote.proto:1:1: error[UNSUPPORTED]: this version does not compile `.proto` files (describe the input and the output with Zod schemas)
     ");
 }
 

@@ -2,6 +2,8 @@
 
 pub(super) const SDK: &str = "toolwright:sdk";
 pub(super) const ZOD: &str = "toolwright:zod";
+/// Only the modules that are made of `.proto` files can import it.
+pub(super) const PROTO: &str = "toolwright:proto";
 const NODE_CRYPTO: &str = "toolwright:node-crypto";
 const NODE_UTIL: &str = "toolwright:node-util";
 
@@ -22,6 +24,9 @@ const EXTENSIONS: [&str; 5] = [".ts", ".mts", ".js", ".mjs", ".json"];
 
 /// The name of the module that `importer` means by `specifier`: a built-in one, or a file that `exists`.
 pub(super) fn resolve(importer: &str, specifier: &str, exists: impl Fn(&str) -> bool) -> Option<String> {
+    if specifier == PROTO && is_proto(importer) {
+        return Some(PROTO.into());
+    }
     if !is_relative(specifier) {
         return builtin(specifier).map(String::from);
     }
@@ -54,7 +59,12 @@ pub(super) fn is_relative(specifier: &str) -> bool {
 }
 
 pub(super) fn is_module(file: &str) -> bool {
-    EXTENSIONS.iter().any(|extension| file.ends_with(extension)) && !is_builtin(file)
+    (is_proto(file) || EXTENSIONS.iter().any(|extension| file.ends_with(extension))) && !is_builtin(file)
+}
+
+/// Its extension is never left out, so `./order` is still `order/index.ts` beside an `order.proto`.
+pub(super) fn is_proto(file: &str) -> bool {
+    file.ends_with(".proto")
 }
 
 pub(super) fn is_builtin(module: &str) -> bool {

@@ -18,6 +18,8 @@ mod modules;
 mod node;
 mod packages;
 mod pool;
+mod proto;
+mod proto_oracle;
 mod replay;
 mod schemas;
 mod stage;

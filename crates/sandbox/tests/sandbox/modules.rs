@@ -108,11 +108,10 @@ import 'helpers';
 import './helprs';
 import '../outside';
 import './notes.md';
-import { Quote } from './quote.proto'; Quote;
 import { Kernel } from '@intloom/kernel';
 await import('node:fs');
 await import(`./${1}`);";
-    let source = tool(imports, "") + "\n//- helpers.ts\n\n//- notes.md\n\n//- quote.proto\n";
+    let source = tool(imports, "") + "\n//- helpers.ts\n\n//- notes.md\n";
     assert_snapshot!(diagnostics_of(&Fixture::new(), &[source]).await);
 }
 

@@ -24,10 +24,6 @@ pub(super) fn unresolved_import(
     location: Location,
     files: &SourceFiles,
 ) -> Diagnostic {
-    if specifier.ends_with(".proto") {
-        return Diagnostic::error(DiagnosticCode::Unsupported, location, "protobuf contracts are not supported")
-            .with_hint("describe the message with Zod: `z.object({ ... })`");
-    }
     if modules::is_relative(specifier) {
         return missing_file(subject, specifier, location, files);
     }
@@ -72,6 +68,24 @@ pub(super) fn instead_of_export(module: &str, name: &str, exports: &BTreeSet<&st
         "it exports nothing".into()
     } else {
         format!("it exports {}", excerpt(&exports.iter().copied().collect::<Vec<_>>().join(", ")))
+    }
+}
+
+/// `declared` has the nested types too, as `Order.Item`.
+pub(super) fn instead_of_proto_export(
+    module: &str,
+    name: &str,
+    exports: &BTreeSet<&str>,
+    declared: &BTreeSet<String>,
+) -> String {
+    // Other generators export `Order.Item` as `Order_Item`.
+    let is_meant = |path: &&String| path.rsplit('.').next() == Some(name) || path.replace('.', "_") == name;
+    match (declared.iter().find(is_meant), exports.first()) {
+        (Some(path), _) => {
+            format!("it is nested: import `{}`, and use `{path}`", path.split('.').next().unwrap_or(path))
+        }
+        (None, Some(first)) if name == "default" => format!("import each message by name: `import {{ {first} }}`"),
+        _ => instead_of_export(module, name, exports),
     }
 }
 
@@ -164,13 +178,17 @@ fn missing_file(subject: Subject, specifier: &str, location: Location, files: &S
     let reachable = siblings.map(|file| (modules::specifier_for(&location.file, file), modules::is_module(file)));
     let (importable, others): (Vec<_>, Vec<_>) = reachable.partition(|(_, is_module)| *is_module);
     if others.iter().any(|(other, _)| other == specifier) {
-        let message = format!("`{specifier}` cannot be imported: only TypeScript, JavaScript and JSON files can");
+        let message =
+            format!("`{specifier}` cannot be imported: only TypeScript, JavaScript, JSON and `.proto` files can");
         return Diagnostic::error(DiagnosticCode::ForbiddenImport, location, message)
             .with_hint("put its content in a `.json` file, or export it from a `.ts` file");
     }
     let spellings = importable.iter().flat_map(|(path, _)| [path, path.trim_end_matches(".ts")]);
+    let proto = importable.iter().find(|(path, _)| path.strip_suffix(".proto") == Some(specifier));
     let message = format!("`{}` is not one of the {subject}'s files", excerpt(specifier));
     Diagnostic::error(DiagnosticCode::UnresolvedImport, location, message)
         .with_hint(format!("add the file to the {subject}; a path starts from the folder of the file that imports it"))
-        .with_suggestion(did_you_mean(specifier, spellings))
+        .with_suggestion(
+            proto.map(|(path, _)| format!("did you mean `{path}`?")).or(did_you_mean(specifier, spellings)),
+        )
 }

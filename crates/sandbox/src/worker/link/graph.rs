@@ -8,6 +8,7 @@ use toolwright_model::{Diagnostic, DiagnosticCode};
 
 use super::advice;
 use super::manifest::Manifest;
+use super::proto::Protos;
 use super::transpile::{MOST_DIAGNOSTICS, SourceFile, Transpiled, transpile};
 use super::usage::Word;
 use crate::program::Subject;
@@ -89,13 +90,14 @@ impl<'a> Graph<'a> {
     }
 
     fn transpile_from(&mut self, mut pending: Vec<SourceFile<'a>>) -> Vec<Diagnostic> {
-        let mut diagnostics = Vec::new();
+        let (mut diagnostics, mut protos) = (Vec::new(), Protos::among(self.files));
         while let Some(file) = pending.pop() {
             if self.reached.contains_key(file.name) {
                 continue;
             }
             channel::send(&Message::Event(Event::Transpiling(file.name.into())));
-            let transpiled = transpile(file).map_err(|errors| diagnostics.extend(errors)).ok();
+            let transpiled = if modules::is_proto(file.name) { protos.transpile(file) } else { transpile(file) };
+            let transpiled = transpiled.map_err(|errors| diagnostics.extend(errors)).ok();
             let requests = transpiled.iter().flat_map(|transpiled| &transpiled.usage.requests);
             pending.extend(requests.filter_map(|it| source_file(self.files, &self.resolve(file.name, &it.text)?)));
             self.reached.insert(file.name, (file, transpiled));
@@ -161,6 +163,8 @@ impl<'a> Graph<'a> {
             format!("it is only a type: write `import type {{ {name} }}` or `export type {{ {name} }}`")
         } else if module.ends_with(".json") {
             format!("a JSON file has only a default export: write `import data from {specifier:?}`")
+        } else if let Some(transpiled) = self.transpiled(module).filter(|_| modules::is_proto(module)) {
+            advice::instead_of_proto_export(module, name, exports, &transpiled.usage.declared)
         } else {
             advice::instead_of_export(module, name, exports)
         };

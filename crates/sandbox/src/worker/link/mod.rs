@@ -12,6 +12,7 @@ mod loops;
 mod manifest;
 mod outline;
 mod package;
+mod proto;
 mod reader;
 mod script;
 mod transpile;
