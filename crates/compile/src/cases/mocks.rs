@@ -57,12 +57,11 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
     mocks
 }
 
-/// A case skips timers and runs its own code, so those can be neither mocked nor expected.
+/// A case runs its own code, so that can be neither mocked nor expected. Of timers it sees only a behaviour's own.
 pub(super) fn read_kind(Written { text, position }: Written<'_>, report: &mut Report) -> Option<EffectKind> {
     let kinds = || {
-        EffectKind::iter().filter(|kind| {
-            !matches!(kind, EffectKind::Timer | EffectKind::Function | EffectKind::Call | EffectKind::Instance)
-        })
+        EffectKind::iter()
+            .filter(|kind| !matches!(kind, EffectKind::Function | EffectKind::Call | EffectKind::Instance))
     };
     let kind = kinds().find(|kind| kind.to_string() == text);
     if kind.is_none() {
@@ -91,6 +90,7 @@ fn read_mocked_kind(written: Written<'_>, report: &mut Report) -> Option<EffectK
     let message = match kind {
         EffectKind::Storage => "Storage cannot be mocked: a case has one of its own",
         EffectKind::Publish => "`publish` cannot be mocked: it answers nothing",
+        EffectKind::Timer => "a timer cannot be mocked: a case skips it",
         _ => return Some(kind),
     };
     report

@@ -143,9 +143,9 @@ fn a_reply_that_could_be_misread_is_refused() {
     cases.yaml:4:39: error[INVALID_CASE]: this list has no answers (write `[{ questionId: user_input, answer: blue }]`, or just the text)
     cases.yaml:4:44: error[INVALID_CASE]: an answer needs `answer` (write, for example, `answer: blue`)
     cases.yaml:4:65: error[INVALID_CASE]: an answer needs `questionId` (write, for example, `questionId: colour`)
-    cases.yaml:5:23: error[UNSUPPORTED]: a case has no effects of kind `timer` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`, `http`, `read_model`, `publish`, `start`)
+    cases.yaml:5:23: error[UNSUPPORTED]: a timer cannot be mocked: a case skips it (remove this mock; the case's own `effects` may expect `timer`)
     cases.yaml:5:51: error[UNSUPPORTED]: Storage cannot be mocked: a case has one of its own (remove this mock; the case's own `effects` may expect `storage`)
-    cases.yaml:6:59: error[UNSUPPORTED]: a case has no effects of kind `function` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `storage`, `project`, `http`, `read_model`, `publish`, `start`)
+    cases.yaml:6:59: error[UNSUPPORTED]: a case has no effects of kind `function` (the kinds are `tool`, `ai`, `connector`, `workflow`, `answer`, `timer`, `storage`, `project`, `http`, `read_model`, `publish`, `start`)
     ");
 }
 
