@@ -26,7 +26,7 @@ declare module "toolwright" {
 
   export interface Tool<Input extends z.ZodType, Output extends z.ZodType> extends Contract<Input, Output> {
     grants?: Grants;
-    execute(input: z.output<Input>, access: Access): z.input<Output> | Promise<z.input<Output>>;
+    execute(input: Parsed<Input>, access: Access): Unparsed<Output> | Promise<Unparsed<Output>>;
   }
 
   /** What a tool or a command promises its callers. */
@@ -39,7 +39,7 @@ declare module "toolwright" {
     /** Any JSON may be returned if this is absent. */
     outputSchema?: Output;
     /** An example with an `output` is also a test case. */
-    examples?: { input: z.input<Input>; output?: z.output<Output> }[];
+    examples?: { input: Unparsed<Input>; output?: Parsed<Output> }[];
     /** When a person must approve a call: `sandbox` for a revision that is not live, `live` otherwise. */
     approval?: { sandbox?: ApprovalMode; live?: ApprovalMode };
     destructive?: boolean;
@@ -48,10 +48,16 @@ declare module "toolwright" {
     callers?: string[];
   }
 
+  /** What a schema gives. A protobuf message has no types, so for one this is `any`. */
+  export type Parsed<Schema> = 0 extends 1 & Schema ? any : z.output<Schema>;
+
+  /** What a schema takes. */
+  export type Unparsed<Schema> = 0 extends 1 & Schema ? any : z.input<Schema>;
+
   /** `auto`, the default, asks for approval if the tool is destructive. */
   export type ApprovalMode = "never" | "auto" | "always";
 
-  /** What a script may do besides compute. A person must approve `http`, `secrets`, `evolve`, `project` and `commands`. */
+  /** A person must approve those that reach outside: `http`, `secrets`, `evolve`, `project` and `commands`. */
   export interface Grants {
     /** The hosts that `fetch` may reach: `api.example.com`, `*.example.com`, `127.0.0.1:8080` or `${vars.HOST}`. */
     http?: string[];
@@ -89,7 +95,10 @@ declare module "toolwright" {
     /** Needs `secrets`. Gives a placeholder, which the host replaces as a request leaves. */
     secret(name: string): string;
     /** Needs `ai`. A reply that does not fit the schema is `LLM_RESPONSE_INVALID`. */
-    askAI<Schema extends z.ZodType>(prompt: string, options: { schema: Schema; role?: string }): Promise<z.output<Schema>>;
+    askAI<Schema extends z.ZodType>(
+      prompt: string,
+      options: { schema: Schema; role?: string },
+    ): Promise<Parsed<Schema>>;
     askAI(prompt: string, options?: { role?: string }): Promise<string>;
     /** Needs `tools`. */
     callTool<Output = unknown>(name: string, input?: unknown): Promise<Output>;
@@ -143,16 +152,16 @@ declare module "toolwright" {
   > {
     /** The state is what this makes of `initial`, and then of each result of `apply`. It must be JSON. */
     stateSchema: State;
-    initial: NoInfer<z.input<State>>;
+    initial: NoInfer<Unparsed<State>>;
     /** The schema of each event's `data`, by its type. */
     events: Events;
-    apply(state: z.output<State>, event: AppliedEvent<Events>): NoInfer<z.input<State>>;
-    /** What queries and `respond` see of an instance. Without it there is nothing to query, and `respond` gets the state. */
+    apply(state: Parsed<State>, event: AppliedEvent<Events>): NoInfer<Unparsed<State>>;
+    /** What queries and `respond` see of an instance. Without it, `respond` gets the state. */
     readModel?: {
       id: string;
       description: string;
       schema: Model;
-      project(state: z.output<State>, key: string): NoInfer<z.input<Model>>;
+      project(state: Parsed<State>, key: string): NoInfer<Unparsed<Model>>;
     };
     grants?: Grants;
     /** There must be a command or a subscription. */
@@ -172,25 +181,28 @@ declare module "toolwright" {
     id: string;
     description: string;
     /** Picks the instance: up to 1,024 characters. Commands on one key run one at a time. */
-    key(input: z.output<Input>): string | number;
-    handle: Handle<z.output<Input>, State, Events>;
+    key(input: Parsed<Input>): string | number;
+    handle: Handle<Parsed<Input>, State, Events>;
     /** Makes the result, which is otherwise the read model itself. If it fails, nothing is committed. */
-    respond?(readModel: z.output<Model>, input: z.output<Input>): unknown;
+    respond?(readModel: Parsed<Model>, input: Parsed<Input>): unknown;
   }
 
   /** Decides what has happened. It gets its own copy of the state. */
   export type Handle<Input, State extends z.ZodType, Events extends Record<string, z.ZodType>> = (
     input: Input,
-    state: z.output<State>,
+    state: Parsed<State>,
     access: BehaviorAccess,
   ) => NoInfer<NewEvent<Events>[] | void | Promise<NewEvent<Events>[] | void>>;
 
   export type NewEvent<Events extends Record<string, z.ZodType>> = {
-    [Type in keyof Events]: { type: Type; data: z.input<Events[Type]> };
+    [Type in keyof Events]: { type: Type } & DataOf<Unparsed<Events[Type]>>;
   }[keyof Events];
 
+  /** An event with no `data` has `null`. */
+  export type DataOf<Data> = null extends Data ? { data?: Data } : { data: Data };
+
   export type AppliedEvent<Events extends Record<string, z.ZodType>> = {
-    [Type in keyof Events]: { type: Type; data: z.output<Events[Type]> };
+    [Type in keyof Events]: { type: Type; data: Parsed<Events[Type]> };
   }[keyof Events];
 
   /** What these methods and `publish` ask for happens only if the handler's events are committed. */
@@ -204,3 +216,6 @@ declare module "toolwright" {
     cancelSelf(name: string): Promise<void>;
   }
 }
+
+/** Each message and enum is exported by its name, as a Zod schema. */
+declare module "*.proto";

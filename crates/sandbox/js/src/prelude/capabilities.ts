@@ -16,8 +16,13 @@ export type Grants = { [Grant in ListedGrant | "http"]?: string[] } & {
   [Grant in "ai" | "evolve" | "storage" | "project" | "commands"]?: true;
 };
 
+/** The part of `ModelReply` that a question with no tools can have. */
+interface Reply {
+  text: string;
+}
+
 /** `read` makes the method's result out of the host's. */
-type Send = <Result>(method: string, kind: string, request: object, read?: (result: never) => unknown) => Promise<Result>;
+type Send = (method: string, kind: string, request: object, read?: (result: never) => unknown) => Promise<never>;
 
 /** These are seen through even if nothing awaits them, since their results are of little use. */
 const LASTING_KINDS = new Set(["publish", "start"]);
@@ -93,7 +98,7 @@ function askAI(send: Send, prompt: string, options: { schema?: ZodType; role?: s
   }
   const question = text("askAI", "prompt", prompt);
   const request = { role: text("askAI", "role", role), prompt: schema ? askingForJson(question, schema) : question };
-  return send("askAI", "ai", request, (reply: { text: string }) => (schema ? readReply(reply.text, schema) : reply.text));
+  return send("askAI", "ai", request, (reply: Reply) => (schema ? readReply(reply.text, schema) : reply.text));
 }
 
 function createReadModels(send: Send, grants: Grants): ReadModelAccess {

@@ -124,7 +124,8 @@ function contentOf(value: unknown): Field["content"] {
 }
 
 function isRecord(value: unknown): value is object {
-  return typeof value === "object" && value !== null && !(Array.isArray(value) || value instanceof Promise || isZod(value));
+  if (typeof value !== "object" || value === null) return false;
+  return !(Array.isArray(value) || value instanceof Promise || isZod(value));
 }
 
 export function isZod(value: unknown): value is ZodType {

@@ -3,7 +3,7 @@ import type { FetchOptions } from "../http/fetch.ts";
 import type { WireResponse } from "../http/response.ts";
 import type { Grants } from "./capabilities.ts";
 import { asNetworkError, denied, failed } from "./failure.ts";
-import type { Tenure } from "./functions/tenure.ts";
+import type { HostCall, Tenure } from "./functions/tenure.ts";
 import { lazy } from "./lazy.ts";
 
 let holder: { tenure: Tenure; grants: Grants } | undefined;
@@ -22,8 +22,8 @@ export async function fetch(input: unknown, options?: FetchOptions | null): Prom
       // Which hosts a grant covers is for the host to say.
       if (!grants.http) throw denied("fetch", `http: [${JSON.stringify(host)}]`);
       const json = JSON.stringify(request);
-      const call = () => tenure.callHost({ kind: "http", json, operation: "droppable", toError: asNetworkError, signal });
-      return tenure.perform("droppable", call, { mayBeCaught: true }) as Promise<WireResponse>;
+      const call: HostCall = { kind: "http", json, operation: "droppable", toError: asNetworkError, signal };
+      return tenure.perform("droppable", () => tenure.callHost(call), { mayBeCaught: true }) as Promise<WireResponse>;
     },
     input,
     options,

@@ -66,7 +66,7 @@ export async function fold(behavior: object, batch: Folding[]): Promise<string> 
 export function startingState(behavior: Behavior, stored: unknown): string {
   if (stored !== undefined) return JSON.stringify(stored);
   const initial: unknown = JSON.parse(toJson("`initial`", behavior.initial, encodePart));
-  return purely("`stateSchema`", () => checked("`initial`", initial, "`stateSchema`", behavior.stateSchema));
+  return checked("`initial`", initial, "`stateSchema`", behavior.stateSchema);
 }
 
 /** `event` is as it is stored, and is used up. */
@@ -75,17 +75,17 @@ export function applyEvent(behavior: Behavior, state: string, { type, data }: Ev
     const declared = Object.keys(behavior.events).join(", ");
     throw failed(`\`events\` has no \`${type}\``, `declare it there, or use one of these: ${declared}`);
   }
-  const event = { type, data: purely("the schema of an event", () => parseData(type, behavior.events[type]!, data)) };
+  const event = { type, data: parseData(type, behavior.events[type]!, data) };
   const next = purely("`apply`", () => synchronous("`apply`", behavior.apply(JSON.parse(state), event)));
   if (next === undefined) throw failed(`\`apply\` returned nothing for \`${type}\``, "return the new state");
-  return purely("`stateSchema`", () => checked(`the state after \`${type}\``, next, "`stateSchema`", behavior.stateSchema));
+  return checked(`the state after \`${type}\``, next, "`stateSchema`", behavior.stateSchema);
 }
 
 /** Nothing, if the behaviour has no read model. */
 export function project({ readModel }: Behavior, state: string, key: string): string | undefined {
   if (!readModel) return undefined;
   const data = purely("`project`", () => synchronous("`project`", readModel.project(JSON.parse(state), key)));
-  return purely("`readModel.schema`", () => checked("the read model", data, "`readModel.schema`", readModel.schema));
+  return checked("the read model", data, "`readModel.schema`", readModel.schema);
 }
 
 export function synchronous(name: string, result: unknown): unknown {
@@ -111,7 +111,7 @@ function checked(subject: string, value: unknown, name: string, schema: ZodType)
 
 function parse(name: string, schema: ZodType, value: unknown): ZodSafeParseResult<unknown> {
   try {
-    return schema.safeParse(value);
+    return purely(name, () => schema.safeParse(value));
   } catch (error) {
     if (!(error instanceof Error && error.message.includes("during synchronous parse"))) throw error;
     throw failed(`${name} has an async check or transform, and must be synchronous`, "move that into `handle`");

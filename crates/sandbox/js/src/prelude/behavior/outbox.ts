@@ -8,7 +8,7 @@ type Outbox = Pick<BehaviorAccess, "sendTo" | "publish" | "scheduleSelf" | "canc
 
 const LONGEST_DELAY_MS = 100 * 365 * 86_400_000;
 
-/** The methods whose effects wait for the commit. Each adds the JSON of an `Outgoing` to `outgoing`, or throws at once. */
+/** These wait for the commit. Each adds the JSON of an `Outgoing` to `outgoing`, or throws at once. */
 export function createOutbox(tenure: Tenure, grants: Grants, signals: string[], outgoing: string[]): Outbox {
   function add(method: string, message: object): Promise<void> {
     tenure.check();
@@ -23,7 +23,8 @@ export function createOutbox(tenure: Tenure, grants: Grants, signals: string[], 
   }
 
   return {
-    sendTo: (name, input = {}) => add("sendTo", { kind: "send", name: checkGranted(grants, "tools", "sendTo", name), input }),
+    sendTo: (name, input = {}) =>
+      add("sendTo", { kind: "send", name: checkGranted(grants, "tools", "sendTo", name), input }),
     publish: (type, payload = null) =>
       add("publish", { kind: "publish", type: checkGranted(grants, "publish", "publish", type), payload }),
     scheduleSelf: (name, delayMs, payload = null) =>

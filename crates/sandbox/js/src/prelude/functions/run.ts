@@ -36,7 +36,7 @@ export async function runFunction(
   const target = exports[job.export];
   const tenure = new Tenure({ forgivesFailures: job.role !== "tool" });
   const state = createState(tenure, stateJson, writeWithSchema(exports[job.stateSchema] as ZodType));
-  const access = (): never => createAccess(tenure, job, varsJson, idempotencyKey, ofAPackage(tenure, job, state)) as never;
+  const access = () => createAccess(tenure, job, varsJson, idempotencyKey, ofAPackage(tenure, job, state)) as never;
 
   switch (job.role) {
     case "initializer": {

@@ -94,7 +94,11 @@ export class Tenure {
   }
 
   /** Every asynchronous method of `access` goes through here. */
-  async perform<Result>(operation: Operation, begin: () => Promise<Result>, { mayBeCaught = false } = {}): Promise<Result> {
+  async perform<Result>(
+    operation: Operation,
+    begin: () => Promise<Result>,
+    { mayBeCaught = false } = {},
+  ): Promise<Result> {
     this.check();
     // By the time that it fails, the author's frames are gone.
     const site = new Error();
