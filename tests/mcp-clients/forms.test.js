@@ -7,6 +7,9 @@ import { connect, generations, relayedAs, transports } from "./connect.js";
 
 const ask = (id) => ({ id, type: "human_input", parameters: { prompt: `${id}?`, variable: id } });
 const gate = { id: "gate", type: "human_approval", parameters: { prompt: "Ship it?" } };
+const wipe = `import { defineTool } from "toolwright"; import * as z from "zod";
+  export default defineTool({ id: "wipe", description: "Wipes.", destructive: true, inputSchema: z.object({ n: z.number() }),
+    examples: [{ input: { n: 1 }, output: { wiped: 1 } }], execute: ({ n }) => ({ wiped: n }) });`;
 const accept = (content) => ({ action: "accept", content });
 
 async function open(t, generation, transport, { hasForms = true } = {}) {
@@ -102,6 +105,37 @@ for (const [era, generation] of Object.entries(generations)) {
           const refused = await call("interact", address(run), accept({ isConfirmed: false, feedback: "Not yet" }));
           assert.equal(refused.run.status, "failed");
           assert.equal((await call("retry_run", { runId: run.runId }, accept({ isConfirmed: true }))).run.output, "v2");
+        }
+      });
+
+      await t.test("a risky promotion goes through a form over stdio only, and never through a call", async () => {
+        const scriptId = "wipe";
+        await call("script_compile", { scriptId, sourceFiles: { "index.ts": wipe } });
+        const pending = await call("script_promote", { scriptId }, ...(over === "stdio" ? [{ action: "cancel" }] : []));
+        assert.equal(pending.status, "pending_approval");
+        const inputResponses = { [pending.approvalId]: accept({ isConfirmed: true }) };
+        const unasked = await send({ name: "script_promote", arguments: { scriptId }, requestState: pending.approvalId, inputResponses });
+        assert.equal(unasked.error.code, "INVALID_REQUEST");
+        if (over === "stdio") {
+          assert.match(pending.forms[0].message, /SENSITIVE_CHANGE/);
+          const refused = await call("script_promote", { scriptId }, accept({ isConfirmed: false, feedback: "Not yet" }));
+          assert.match(refused.reasons.at(-1).message, /Not yet/);
+          assert.equal((await call("script_promote", { scriptId }, accept({ isConfirmed: true }))).status, "live");
+        }
+      });
+
+      await t.test("so does a call that needs approval", async () => {
+        const draft = { scriptId: "wipe", input: { n: 2 } };
+        const { run } = await call("script_execute", draft, ...(over === "stdio" ? [{ action: "decline" }] : []));
+        const inputResponses = { [run.pendingAction.id]: accept({ isConfirmed: true }) };
+        const requestState = JSON.stringify({ ...address(run), rounds: 1 });
+        assert.equal((await send({ name: "interact", arguments: address(run), requestState, inputResponses })).run.status, "waiting");
+        if (over === "stdio") {
+          const { wiped, forms } = await call("wipe", { n: 3 }, accept({ isConfirmed: true }));
+          assert.deepEqual([wiped, forms[0].message.includes('"n": 3')], [3, true]);
+          assert.equal((await call("wipe", { n: 3 }, accept({ isConfirmed: false }))).error.code, "APPROVAL_DENIED");
+          const executed = await call("script_execute", draft, accept({ isConfirmed: true }));
+          assert.deepEqual([executed.output, executed.logs], [{ wiped: 2 }, []]);
         }
       });
 

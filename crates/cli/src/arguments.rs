@@ -77,7 +77,7 @@ pub(crate) enum Command {
         /// By default, the revision compiled last
         #[arg(value_name = "NAME[@REV]")]
         target: String,
-        /// Do not ask before promoting a revision that has no cases
+        /// Do not ask before promoting a risky change, or a revision that has no cases
         #[arg(long, short)]
         yes: bool,
         /// Why, for the audit log
@@ -104,6 +104,12 @@ pub(crate) enum Command {
     /// List and inspect runs, and answer, signal, retry or cancel one
     #[command(subcommand)]
     Runs(Runs),
+    /// List, show, approve and reject the promotions and calls that wait for a person
+    #[command(subcommand)]
+    Approvals(Approvals),
+    /// List and query the read models of behaviours
+    #[command(subcommand)]
+    Readmodel(Readmodel),
     /// List and show the Artifacts and Records that workflows have stored
     #[command(subcommand)]
     Storage(Storage),
@@ -255,6 +261,49 @@ pub(crate) struct Answer {
 }
 
 #[derive(Subcommand)]
+pub(crate) enum Approvals {
+    /// List what waits, oldest first
+    List,
+    /// Show why it waits, with a call's arguments or a revision's source
+    Show { id: String },
+    /// Make the revision live, or let the call go ahead
+    Approve(Decide),
+    /// Leave the revision a draft, or fail the call with APPROVAL_DENIED
+    Reject(Decide),
+}
+
+#[derive(Args)]
+pub(crate) struct Decide {
+    pub id: String,
+    /// Why, for the audit log and for whoever asked
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub reason: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Readmodel {
+    /// List the read models. With --json, each has its schema
+    List,
+    /// Show the row that has a key, or a page of rows
+    Query {
+        id: String,
+        key: Option<String>,
+        /// Only rows whose field has this value, such as status=open. Repeat it for each
+        #[arg(long = "where", value_name = "FIELD=VALUE", value_parser = condition)]
+        conditions: Vec<(String, String)>,
+        /// A field, or -field for descending order [default: the key]
+        #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
+        order_by: Option<String>,
+        /// At most 1000 [default: 50]
+        #[arg(long)]
+        limit: Option<u32>,
+        /// Go on from the page that printed this
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
 pub(crate) enum Storage {
     /// List Artifacts, newest first
     Artifacts(StorageListing),
@@ -336,6 +385,11 @@ pub(crate) fn name_and_revision(text: &str) -> Result<(EntryId, Option<Revision>
 
 fn revision(text: &str) -> Result<Revision, std::num::ParseIntError> {
     text.parse().map(Revision)
+}
+
+fn condition(text: &str) -> Result<(String, String), &'static str> {
+    let (field, value) = text.split_once('=').ok_or("write a field and its value, such as status=open")?;
+    Ok((field.into(), value.into()))
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use toolwright_model::Error;
+use toolwright_runtime::PromotionStatus;
 
 /// Ordered, so that the worst of several is their maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,7 +13,7 @@ pub(crate) enum Exit {
     Failed = 1,
     /// Bad usage, or an invalid definition.
     Invalid = 2,
-    /// A run is waiting for someone.
+    /// A run or a promotion is waiting for someone.
     Waiting = 3,
 }
 
@@ -42,6 +43,16 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Work(error)
+    }
+}
+
+impl From<PromotionStatus> for Exit {
+    fn from(status: PromotionStatus) -> Self {
+        match status {
+            PromotionStatus::Live => Self::Done,
+            PromotionStatus::PendingApproval => Self::Waiting,
+            PromotionStatus::Refused => Self::Failed,
+        }
     }
 }
 

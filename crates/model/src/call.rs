@@ -85,3 +85,12 @@ pub struct CallApproval {
     pub input: Value,
     pub reasons: Vec<String>,
 }
+
+impl CallApproval {
+    /// What its approver is asked, beside the arguments.
+    pub fn question(&self) -> String {
+        let tool = self.tool.as_ref().map(|tool| format!("`{tool}`, from ")).unwrap_or_default();
+        let (entry, revision, reasons) = (&self.entry, self.revision, self.reasons.join("; "));
+        format!("Call {tool}revision {revision} of `{entry}`, with these arguments? You are asked because: {reasons}")
+    }
+}

@@ -128,10 +128,11 @@ impl Subject {
 }
 
 impl OpenWait {
-    /// Unique among all waits of all runs, so an answer can reach no other.
+    /// Unique among all waits of all runs, so an answer can reach no other. The store finds approvals by their prefix.
     pub fn id(&self) -> String {
         let hash = crate::ContentHash::of(format!("{} {}", self.run_id, self.effect.to_string().replace('-', " ")));
-        format!("ASK-{}", &hash.as_str()[..24])
+        let prefix = if matches!(self.wait.subject, Subject::Call(_)) { "APPROVAL" } else { "ASK" };
+        format!("{prefix}-{}", &hash.as_str()[..24])
     }
 }
 

@@ -22,6 +22,7 @@ pub struct Config {
     pub(crate) mcp: McpConfig,
     pub(crate) inline: InlineConfig,
     pub(crate) network: NetworkConfig,
+    pub(crate) release: ReleaseConfig,
     pub(crate) models: BTreeMap<String, ModelConfig>,
     /// From `connectors.json`, beside this file.
     #[serde(skip)]
@@ -83,6 +84,23 @@ impl Default for NetworkConfig {
         let [timeout_ms, connections] = [30_000, 512].map(|number| NonZeroU32::new(number).expect("neither is 0"));
         Self { private_hosts: Vec::new(), timeout_ms, connections }
     }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ReleaseConfig {
+    pub review: Review,
+}
+
+/// Which of an author's promotions a person decides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Review {
+    #[default]
+    Risky,
+    Always,
+    /// Only those with new grants.
+    Never,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

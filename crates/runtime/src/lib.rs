@@ -46,10 +46,11 @@ use crate::catalog::Catalog;
 pub use crate::catalog::{Annotations, Builder, ListedTool};
 pub use crate::config::Config;
 pub use crate::connectors::ConnectorsFile;
-pub use crate::release::{Promotion, PromotionStatus, Reason, ReasonCode, Rollback};
+pub use crate::release::{Promotion, PromotionStatus, ProposedPromotion, Reason, ReasonCode, Rollback};
 use crate::runs::Runs;
 pub use crate::runs::{
     ActionRequest, Confirmation, Follower, PendingAction, Question, RunEvent, RunEventKind, RunView, SignalRequest,
+    WaitingCall,
 };
 use crate::tokens::Tokens;
 use crate::vault::Vault;

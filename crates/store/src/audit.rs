@@ -23,6 +23,11 @@ pub struct AuditEntry {
 #[strum(serialize_all = "snake_case")]
 pub enum AuditAction {
     Compile,
+    /// A promotion was left to a person.
+    Propose,
+    /// A promotion or a call.
+    Approve,
+    Reject,
     Promote,
     Rollback,
     Retire,

@@ -302,5 +302,6 @@ impl Commit {
             replaced
         ));
         self.push(sql!("DELETE FROM tool_names WHERE scope = $1 AND entry = $2", scope, key));
+        self.lapse_proposals(scope, &entry.id);
     }
 }

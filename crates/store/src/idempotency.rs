@@ -41,5 +41,11 @@ impl Commit {
             now
         );
         self.require(statement, "the idempotency key has just been used".into());
+        // More than it adds, so that nothing else has to sweep.
+        self.push(sql!(
+            "DELETE FROM idempotency_keys WHERE (scope, key) IN (
+                 SELECT scope, key FROM idempotency_keys WHERE expires_at <= $1 ORDER BY expires_at LIMIT 4)",
+            now
+        ));
     }
 }

@@ -14,6 +14,7 @@ pub mod instances;
 mod journal;
 mod migrations;
 pub mod outbox;
+mod proposals;
 pub mod read_models;
 mod runs;
 mod secrets;
@@ -33,11 +34,13 @@ pub use crate::calls::{CallRecord, Verdict};
 pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, RevisionState};
 pub use crate::inbox::{Due, Letter};
 pub use crate::journal::{JournalWriter, StoredJournal};
+pub use crate::proposals::{ProposalRow, ProposalState};
 pub use crate::runs::{RunFilter, RunStatus};
 pub use crate::secrets::{SecretBinding, SecretRow};
 use crate::sqlite::Sqlite;
 use crate::statement::Statement;
 pub use crate::tokens::TokenRow;
+pub use crate::waits::WaitRow;
 
 pub struct Store {
     database: Sqlite,

@@ -9,4 +9,5 @@ pub(crate) const ALL: &[&str] = &[
     include_str!("../migrations/003_secrets.sql"),
     include_str!("../migrations/004_behaviors.sql"),
     include_str!("../migrations/005_idempotency.sql"),
+    include_str!("../migrations/006_approvals.sql"),
 ];

@@ -8,7 +8,25 @@ use toolwright_model::{Result, RunId, Scope};
 use crate::statement::sql;
 use crate::{Commit, Store};
 
+#[derive(Deserialize)]
+pub struct WaitRow {
+    pub run: RunId,
+    pub id: String,
+}
+
 impl Store {
+    /// The calls that wait for an operator, or only the one with `id`. Those of the oldest runs come first.
+    pub async fn approval_waits(&self, scope: &Scope, id: Option<&str>, limit: usize) -> Result<Vec<WaitRow>> {
+        self.all(sql!(
+            "SELECT run, id FROM waits WHERE substr(id, 1, 9) = 'APPROVAL-' AND scope = $1
+             AND id BETWEEN COALESCE($2, 'A') AND COALESCE($2, 'B') ORDER BY run, id LIMIT $3",
+            scope,
+            id,
+            limit
+        ))
+        .await
+    }
+
     /// Each as it was sealed, by its name.
     pub async fn run_secrets(&self, run: &RunId) -> Result<HashMap<String, String>> {
         #[derive(Deserialize)]

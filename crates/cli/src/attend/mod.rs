@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
+use serde_json::Value;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{Interval, MissedTickBehavior, sleep, timeout};
 use toolwright_model::{Error, ErrorCode, Result, RunId, Timestamp};
-use toolwright_runtime::operations::{CancelRun, GetRun, Operation, RunResult};
+use toolwright_runtime::operations::{ApprovalDecide, CancelRun, GetRun, Operation, RunResult};
 use toolwright_runtime::{ActionRequest, PendingAction, RunEvent, RunEventKind, RunStatus, RunView};
 use toolwright_server::{Connection, Gateway};
 
@@ -146,8 +147,14 @@ impl<'a> Attendant<'a> {
             return Ok(None);
         };
         let action_id = answer.action_id.clone();
-        match self.work(answer).await {
-            Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::Forbidden) => {
+        let answered = match action {
+            Some(call @ PendingAction { request: ActionRequest::Approval(_), .. }) => {
+                self.decide(call, &answer.answer).await
+            }
+            _ => self.work(answer).await,
+        };
+        match answered {
+            Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::Forbidden | ErrorCode::NotFound) => {
                 aside(explain(&error, None));
                 self.left_to_others.insert(action_id);
                 self.work(GetRun { run_id: self.run_id.clone(), wait_ms: HANDOVER_MS }).await.map(Some)
@@ -156,13 +163,19 @@ impl<'a> Attendant<'a> {
         }
     }
 
+    async fn decide(&mut self, call: &PendingAction, verdict: &Value) -> Result<RunView> {
+        let (approved, reason) = (verdict["isConfirmed"] == true, verdict["feedback"].as_str().map(String::from));
+        self.connection.send(ApprovalDecide { id: call.id.clone(), approved, reason, wait_ms: Some(0) }).await?;
+        self.once_past(Some(call)).await
+    }
+
     /// The next wait to ask about. If there is none, it says how the others can be ended.
     fn choose<'r>(&mut self, run: &'r RunView, chosen: Option<&str>) -> Option<&'r PendingAction> {
         let can_answer = |action: &&PendingAction| match &action.request {
             _ if self.left_to_others.contains(&action.id) => false,
-            ActionRequest::UserAskQuestions(_) => true,
+            ActionRequest::UserAskQuestions(_) | ActionRequest::Approval(_) => true,
             ActionRequest::UserAskConfirmation(asked) => asked.approvers.is_empty() || self.context.has_token(),
-            ActionRequest::Signal(_) | ActionRequest::Approval(_) => false,
+            ActionRequest::Signal(_) => false,
         };
         let askable = run.pending_actions.iter().filter(can_answer);
         let next = askable.min_by_key(|action| Some(action.id.as_str()) != chosen);

@@ -57,6 +57,9 @@ pub(super) async fn answer(context: &Context<'_>, connection: &Connection, mut g
         (ActionRequest::UserAskConfirmation(_), None) if !is_by_id => {
             questions::verdict(given.approve, given.feedback.as_deref(), given.edit.as_deref())
         }
+        (ActionRequest::Approval(_), _) => {
+            return Err(refuse(Failure::usage("a call is decided with `approvals`", "use a command above")));
+        }
         _ => {
             return Err(refuse(Failure::usage("the run does not wait for that kind of answer", "use a command above")));
         }
@@ -119,7 +122,7 @@ fn overdue(run: &RunView) -> Option<&PendingAction> {
 }
 
 /// Carrying on only a called run would leave its caller stored halfway, with nobody to advance it.
-async fn top_of(connection: &Connection, mut run: RunView) -> Outcome<RunView> {
+pub(super) async fn top_of(connection: &Connection, mut run: RunView) -> Outcome<RunView> {
     while let Some(run_id) = run.parent_run_id {
         run = connection.send(GetRun { run_id, wait_ms: None }).await?.run;
     }

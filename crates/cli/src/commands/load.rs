@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 use toolwright_model::{Diagnostic, Result};
 use toolwright_runtime::operations::WorkspaceLoad;
-use toolwright_runtime::{LoadMode, LoadOutcome, LoadedEntry, PromotionStatus};
+use toolwright_runtime::{LoadMode, LoadOutcome, LoadedEntry};
 use toolwright_server::{Connection, Gateway};
 
 use crate::arguments::Global;
@@ -30,7 +30,7 @@ pub(super) async fn push(global: &Global, path: &Path, promote: bool, force: boo
         (true, false) => LoadMode::Promote,
         (true, true) => LoadMode::Force,
     };
-    let loaded = context.connected(async |connection| Ok(load(connection, &selection, mode).await?)).await?;
+    let loaded = context.connected(async |connection| Ok(load(&context, connection, &selection, mode).await?)).await?;
     let entries = loaded.iter().map(|Loaded { entry, outcome, diagnostics }| {
         let mut described = json!({"id": entry.name, "kind": entry.kind, "diagnostics": diagnostics});
         json!(outcome).as_object().into_iter().flatten().for_each(|(key, value)| described[key] = value.clone());
@@ -42,6 +42,7 @@ pub(super) async fn push(global: &Global, path: &Path, promote: bool, force: boo
 
 /// Reports on each entry as progress, in the order that they were loaded.
 pub(super) async fn load<'a>(
+    context: &Context<'_>,
     connection: &Connection,
     selection: &'a Selection,
     mode: LoadMode,
@@ -58,7 +59,7 @@ pub(super) async fn load<'a>(
         })
         .collect();
     loaded.sort_by_key(|loaded| loaded.entry.kind);
-    loaded.iter().for_each(Loaded::report);
+    loaded.iter().for_each(|loaded| loaded.report(context));
     Ok(loaded)
 }
 
@@ -67,19 +68,19 @@ impl Loaded<'_> {
         match &self.outcome {
             LoadOutcome::Invalid => Exit::Invalid,
             LoadOutcome::Failed { .. } => Exit::Failed,
-            LoadOutcome::Promotion(promotion) => Exit::done_if(promotion.status == PromotionStatus::Live),
+            LoadOutcome::Promotion(promotion) => promotion.status.into(),
             LoadOutcome::Unchanged { .. } | LoadOutcome::Compiled { .. } => Exit::Done,
         }
     }
 
-    fn report(&self) {
+    fn report(&self, context: &Context<'_>) {
         let subject = format!("{} {}", self.entry.kind, self.entry.name);
         output::diagnostics(&self.diagnostics);
         match &self.outcome {
             LoadOutcome::Invalid => progress(BAD, "Invalid", subject),
             LoadOutcome::Failed { error } => progress(BAD, "Failed", format!("{subject}: {error}")),
             LoadOutcome::Compiled { revision } => progress(GOOD, "Compiled", format!("{subject}, revision {revision}")),
-            LoadOutcome::Promotion(promotion) => reports::promotion(&subject, promotion),
+            LoadOutcome::Promotion(promotion) => reports::promotion(&subject, promotion, &context.invocation()),
             LoadOutcome::Unchanged { revision, live_revision: Some(live) } if live != revision => {
                 let why =
                     format!("it was released after {} (revision {revision}) was loaded", self.entry.path.display());

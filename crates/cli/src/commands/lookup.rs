@@ -103,14 +103,19 @@ impl Entry<'_> {
         }
     }
 
-    pub(super) async fn promote(&self, revision: Revision, reason: Option<String>) -> Result<Promotion> {
-        let (revision, mode) = (Some(revision), None);
+    pub(super) async fn promote(
+        &self,
+        revision: Revision,
+        reason: Option<String>,
+        ask_first: bool,
+    ) -> Result<Promotion> {
+        let (revision, mode, ask_first) = (Some(revision), None, ask_first.then_some(true));
         match (self.kind, self.id.clone()) {
             (EntryKind::Script, script_id) => {
-                self.connection.send(ScriptPromote { script_id, revision, mode, reason }).await
+                self.connection.send(ScriptPromote { script_id, revision, mode, ask_first, reason }).await
             }
             (EntryKind::Workflow, flow_name) => {
-                self.connection.send(WorkflowPromote { flow_name, revision, mode, reason }).await
+                self.connection.send(WorkflowPromote { flow_name, revision, mode, ask_first, reason }).await
             }
         }
     }

@@ -2,9 +2,11 @@
 
 mod answer;
 mod api;
+mod approvals;
 mod check;
 mod load;
 mod lookup;
+mod readmodel;
 mod release;
 mod run;
 mod runs;
@@ -39,6 +41,8 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
             tool::tool(&Context::leaving_no_trace(global)?, command).await
         }
         Command::Runs(command) => runs::runs(&Context::for_stored_runs(global)?, command).await,
+        Command::Approvals(command) => approvals::approvals(&Context::for_stored_runs(global)?, command).await,
+        Command::Readmodel(command) => readmodel::readmodel(&Context::leaving_no_trace(global)?, command).await,
         Command::Storage(command) => storage::storage(&Context::leaving_no_trace(global)?, command).await,
         Command::Secret(command) => secret::secret(global, command).await,
         Command::Token(command @ Token::Create { .. }) => token::token(&Context::here(global)?, command).await,

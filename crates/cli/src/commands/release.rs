@@ -3,7 +3,8 @@
 use std::io::IsTerminal;
 
 use toolwright_model::{EntryId, Error, Revision};
-use toolwright_runtime::PromotionStatus;
+use toolwright_runtime::operations::{ApprovalDecide, Decision};
+use toolwright_server::Gateway;
 
 use super::lookup;
 use crate::arguments::name_and_revision;
@@ -17,15 +18,29 @@ pub(super) async fn promote(context: &Context<'_>, target: &str, yes: bool, reas
         let entry = lookup::find(connection, &name).await?;
         // Named outright from here on, so that a compile in the meantime cannot change what is promoted.
         let revision = revision.unwrap_or(entry.latest_revision);
-        if !yes && std::io::stdin().is_terminal() && entry.source(Some(revision)).await?.cases.is_empty() {
-            confirm(&format!("Revision {revision} of {} has no cases. Promote it anyway?", entry.id))?;
+        let (subject, asks) = (format!("{} {}", entry.kind, entry.id), !yes && std::io::stdin().is_terminal());
+        if asks
+            && entry.source(Some(revision)).await?.cases.is_empty()
+            && !confirm(&format!("Revision {revision} of {} has no cases. Promote it anyway?", entry.id))
+        {
+            return Err(Error::forbidden("nothing was promoted").into());
         }
-        Ok((format!("{} {}", entry.kind, entry.id), entry.promote(revision, reason).await?))
+        let mut promotion = entry.promote(revision, reason.clone(), asks).await?;
+        if let Some(id) = promotion.approval_id.clone().filter(|_| asks) {
+            reports::verdict(&subject, &promotion);
+            if confirm("Approve it?")
+                && let Decision::Promotion(decided) =
+                    connection.send(ApprovalDecide { id, approved: true, reason, wait_ms: None }).await?
+            {
+                promotion = decided;
+            }
+        }
+        Ok((subject, promotion))
     });
     let (subject, promotion) = promoted.await?;
-    reports::promotion(&subject, &promotion);
+    reports::promotion(&subject, &promotion, &context.invocation());
     context.output.result(&promotion, String::new);
-    Ok(Exit::done_if(promotion.status == PromotionStatus::Live))
+    Ok(promotion.status.into())
 }
 
 pub(super) async fn rollback(
@@ -42,12 +57,8 @@ pub(super) async fn rollback(
     Ok(Exit::Done)
 }
 
-fn confirm(question: &str) -> Outcome<()> {
+fn confirm(question: &str) -> bool {
     aside(format!("{} [y/N]", plain(question)));
     let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-    if matches!(answer.trim(), "y" | "Y" | "yes") {
-        Ok(())
-    } else {
-        Err(Error::forbidden("nothing was promoted").into())
-    }
+    matches!(answer.trim(), "y" | "Y" | "yes")
 }

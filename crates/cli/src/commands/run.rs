@@ -38,7 +38,7 @@ pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
             return Ok(conclude(&context, connection, result).await);
         }
         match &selection {
-            Some(selection) => load_for(connection, selection, &flow_name).await?,
+            Some(selection) => load_for(&context, connection, selection, &flow_name).await?,
             None => output::diagnostics(&context.diagnostics),
         }
         let run = connection.send(Flow { flow_name, intent, idempotency_key: None, wait_ms: Some(0) }).await?.run;
@@ -104,8 +104,13 @@ pub(super) fn read_text(file: &Path, limits: &Limits) -> Outcome<String> {
 }
 
 /// Other entries may be broken, but the one to run never falls back to an older revision.
-async fn load_for(connection: &Connection, selection: &Selection, flow_name: &EntryId) -> Outcome<()> {
-    let loaded = load(connection, selection, LoadMode::Changed).await?;
+async fn load_for(
+    context: &Context<'_>,
+    connection: &Connection,
+    selection: &Selection,
+    flow_name: &EntryId,
+) -> Outcome<()> {
+    let loaded = load(context, connection, selection, LoadMode::Changed).await?;
     let is_wanted =
         |entry: &DiskEntry| entry.kind == EntryKind::Workflow && entry.name.to_lowercase() == flow_name.key();
     let Some(broken) = loaded.into_iter().find(|loaded| is_wanted(loaded.entry) && loaded.exit() != Exit::Done) else {

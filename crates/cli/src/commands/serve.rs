@@ -21,7 +21,7 @@ pub(super) async fn http(global: &Global, path: Option<&Path>, listen: SocketAdd
     let (context, selection) = prepare(global, path)?;
     let told_to_stop = termination()?;
     let served = context.connected_as(Tenure::Serve, Some(listen), async |connection| {
-        let url = begin(connection, selection, LoadMode::Changed).await?.unwrap_or_default();
+        let url = begin(&context, connection, selection, LoadMode::Changed).await?.unwrap_or_default();
         progress(GOOD, "Serving", format!("{url}, with MCP at {url}/mcp"));
         context.output.result(&json!({"url": url}), String::new);
         told_to_stop.await;
@@ -35,7 +35,7 @@ pub(super) async fn mcp(global: &Global, path: Option<&Path>, role: Role) -> Out
     let (context, selection) = prepare(global, path)?;
     let told_to_stop = termination()?;
     let served = context.connected_as(Tenure::Mcp, None, async |connection| {
-        begin(connection, selection, LoadMode::Unattended).await?;
+        begin(&context, connection, selection, LoadMode::Unattended).await?;
         let agent = connection.acting_as(role, Source::AgentIde);
         tokio::select! {
             served = serve_stdio(agent, connection.clone(), &context.config.limits) => served?,
@@ -59,9 +59,14 @@ fn prepare<'a>(global: &'a Global, path: Option<&Path>) -> Outcome<(Context<'a>,
 }
 
 /// Loads first, so that whoever sees `server.json` finds the workspace live.
-async fn begin(connection: &Connection, selection: Option<Selection>, mode: LoadMode) -> Result<Option<String>> {
+async fn begin(
+    context: &Context<'_>,
+    connection: &Connection,
+    selection: Option<Selection>,
+    mode: LoadMode,
+) -> Result<Option<String>> {
     if let Some(selection) = selection {
-        load(connection, &selection, mode).await?;
+        load(context, connection, &selection, mode).await?;
     }
     connection.open_for_business().await
 }

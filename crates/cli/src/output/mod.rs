@@ -93,6 +93,10 @@ pub(crate) fn indent(text: &str, spaces: usize) -> String {
     text.lines().map(|line| format!("{:spaces$}{line}", "").trim_end().to_owned() + "\n").collect()
 }
 
+pub(crate) fn section(heading: &str, body: &str) -> String {
+    format!("{HEADING}{}{HEADING:#}\n{}\n", plain(heading), indent(&plain(body), 2))
+}
+
 /// As one word of a shell's command line.
 pub(crate) fn quoted(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.escape_default().to_string(), String::from)

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use toolwright_runtime::{CaseResult, Promotion, PromotionStatus};
 
-use super::{BAD, FAINT, GOOD, aside, count, explain, indent, plain, progress, style_of};
+use super::waits::Invocation;
+use super::{BAD, CAUTION, FAINT, GOOD, aside, count, explain, indent, plain, progress, style_of};
 
 pub(crate) fn case(result: &CaseResult) -> String {
     let name = plain(&result.name);
@@ -19,13 +20,23 @@ pub(crate) fn case(result: &CaseResult) -> String {
 }
 
 /// What came of a promotion, as progress. `subject` is such as "script discount".
-pub(crate) fn promotion(subject: &str, promotion: &Promotion) {
+pub(crate) fn promotion(subject: &str, promotion: &Promotion, invocation: &Invocation) {
+    verdict(subject, promotion);
+    if let Some(id) = &promotion.approval_id {
+        aside(indent(&plain(invocation.ways_to_decide(id)), 12).trim_end());
+    }
+}
+
+/// The same, without what to do next.
+pub(crate) fn verdict(subject: &str, promotion: &Promotion) {
     let revision = format!("{subject}, revision {}", promotion.revision);
     if promotion.status == PromotionStatus::Live {
         let cases =
             (promotion.passed_cases > 0).then(|| format!(" ({} passed)", count(promotion.passed_cases, "case")));
         let tools: String = promotion.tools.iter().map(|tool| format!(", as the tool {}", tool.name)).collect();
         progress(GOOD, "Promoted", format!("{revision}{tools}{}", cases.unwrap_or_default()));
+    } else if promotion.status == PromotionStatus::PendingApproval {
+        progress(CAUTION, "Pending", revision);
     } else {
         progress(BAD, "Refused", revision);
     }

@@ -3,7 +3,7 @@
 use toolwright_model::RunId;
 use toolwright_runtime::{ActionRequest, PendingAction, Question, RunView};
 
-use super::{CAUTION, FAINT, HEADING, indent, plain, quoted};
+use super::{CAUTION, FAINT, HEADING, indent, plain, pretty, quoted};
 
 /// What goes around a command that is printed for someone to run.
 pub(crate) struct Invocation {
@@ -14,6 +14,11 @@ pub(crate) struct Invocation {
 impl Invocation {
     pub(crate) fn runs(&self, verb: &str, run: &RunId) -> String {
         format!("{}toolwright runs {verb} {run}{}", self.change_of_folder, self.options)
+    }
+
+    pub(crate) fn ways_to_decide(&self, approval: &str) -> String {
+        let command = |verb| format!("{}toolwright approvals {verb} {approval}{}", self.change_of_folder, self.options);
+        format!("Decide with one of:\n  {}\n  {} --reason TEXT", command("approve"), command("reject"))
     }
 }
 
@@ -48,7 +53,7 @@ pub(crate) fn subject(action: &PendingAction) -> String {
                 .collect(),
         },
         ActionRequest::UserAskConfirmation(asked) => quotation(&asked.content) + &prompt(&asked.context),
-        ActionRequest::Approval(_) => Default::default(),
+        ActionRequest::Approval(call) => quotation(&pretty(&call.input)) + &prompt(&call.question()),
         ActionRequest::Signal(signal) => prompt(&signal.prompt),
     };
     heading(action) + &body
@@ -98,7 +103,7 @@ pub(crate) fn commands(run: &RunView, action: &PendingAction, invocation: &Invoc
             };
             format!("Answer{who} with one of:\n  {answer} --approve\n  {answer} --reject --feedback TEXT")
         }
-        ActionRequest::Approval(_) => Default::default(),
+        ActionRequest::Approval(_) => invocation.ways_to_decide(&action.id),
         ActionRequest::Signal(signal) => {
             let (run, step) = if has_rivals {
                 (&action.run_id, format!(" --step {}", quoted(&action.cursor.step_name)))

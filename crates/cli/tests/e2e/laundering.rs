@@ -91,7 +91,6 @@ fn a_nested_call_has_its_own_grants_and_not_its_callers() {
 }
 
 #[test]
-#[ignore = "needs approvals"]
 fn a_call_waits_for_its_approval_however_it_is_reached() {
     let (shop, workspace) = (shop(), Workspace::new());
     workspace.write("scripts/pay.ts", paying("pay", &shop, "destructive: true"));

@@ -2,7 +2,12 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+<<<<<<< HEAD
 mod agents;
+=======
+mod approvals;
+mod behaviors;
+>>>>>>> 9de99b5 (wip)
 mod calls;
 mod capabilities;
 mod chat;
@@ -15,6 +20,7 @@ mod events;
 mod example;
 mod grants;
 mod harness;
+mod idempotency;
 mod laundering;
 mod loading;
 mod models;
@@ -24,7 +30,11 @@ mod project;
 mod proto;
 mod refunds;
 mod releases;
+<<<<<<< HEAD
 mod stages;
+=======
+mod secrets;
+>>>>>>> 9de99b5 (wip)
 mod storage;
 mod terminal;
 mod upgrades;

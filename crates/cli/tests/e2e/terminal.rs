@@ -171,3 +171,22 @@ fn a_models_text_is_shown_only_at_a_terminal() {
         "{piped:?}"
     );
 }
+
+#[test]
+fn an_operator_sees_the_reasons_before_promoting() {
+    let workspace = Workspace::new();
+    workspace.write("scripts/wipe.ts", tool("wipe", "1", "destructive: true, examples: [{ input: {}, output: 1 }]"));
+    workspace.json("push", 0);
+    Terminal::open(&workspace, "promote wipe").shows("SENSITIVE_CHANGE").shows("Approve it?").types("n\n").exits(3);
+    Terminal::open(&workspace, "promote wipe").shows("Approve it?").types("y\n").shows("Promoted").exits(0);
+    assert_eq!(workspace.json("approvals list", 0)["approvals"], json!([]));
+}
+
+#[test]
+fn a_call_is_approved_where_it_is_made() {
+    let workspace = Workspace::new();
+    workspace.write("scripts/wipe.ts", tool("wipe", "`wiped ${n}`", "destructive: true"));
+    workspace.json("push --promote", 0);
+    let mut terminal = Terminal::open(&workspace, r#"tool call wipe '{"n": 7}'"#);
+    terminal.shows(r#""n": 7"#).shows("Approve?").types("y\n").shows("wiped 7").exits(0);
+}

@@ -8,11 +8,12 @@ use toolwright_model::bundle::Summary;
 use toolwright_model::call::{CallStart, Handler};
 use toolwright_model::effect::Pin;
 use toolwright_model::journal::{Heritage, RunStart};
-use toolwright_model::{Error, ErrorCode, Limit, Result, RunId, json};
+use toolwright_model::{Error, ErrorCode, Limit, Result, RunId};
+use toolwright_store::Commit;
 use toolwright_store::instances::Instance;
 use toolwright_store::outbox::Parcel;
-use toolwright_store::{CallRecord, Commit, Verdict};
 
+use super::parking::Parked;
 use crate::catalog::LiveIndex;
 use crate::fresh;
 use crate::runs::Runs;
@@ -116,32 +117,17 @@ fn recipient(parcel: &Parcel, live: &LiveIndex) -> Result<(Pin, Summary)> {
     found.ok_or_else(|| Error::not_found(format!("`{entry}` no longer has a live handler for it")))
 }
 
-/// The record keeps the input, so that it can be sent again by hand. It does not count against the revision.
 async fn give_up(runs: &Runs, parcel: Parcel, cause: Error) -> Result<()> {
     let mut commit = Commit::default();
     commit.take_parcel(&parcel);
     let Parcel { scope, sender, behavior, handler, input, .. } = parcel;
-    let what = match &handler {
-        Handler::Tool(name) => format!("the message to `{}`", name.as_ref().map_or("", |name| name.as_str())),
-        Handler::Event(kind) => format!("the event `{kind}` from `{sender}`"),
-        Handler::Signal { key, name, token } => {
-            commit.cancel_timer(Instance { scope: &scope, entry: &behavior.entry, key }, name, Some(token));
-            format!("the signal `{name}` to the key `{key}`")
-        }
-    };
-    let record = CallRecord {
-        call_id: fresh::id("CALL"),
-        entry: behavior.entry,
-        revision: behavior.revision,
-        at: fresh::now(),
-        verdict: Verdict::Failed,
-        run_id: None,
-        cpu_micros: 0,
-        input: json::clipped(input),
-        output: None,
-        error: Some(Error { message: format!("{what} was not delivered: {}", cause.message), ..cause }),
-        logs: Vec::new(),
-    };
-    commit.record_call(&scope, &record);
+    if let Handler::Signal { key, name, token } = &handler {
+        commit.cancel_timer(Instance { scope: &scope, entry: &behavior.entry, key }, name, Some(token));
+    }
+    Parked { pin: behavior, sender: &sender, handler: &handler, input, run_id: None }.record(
+        &mut commit,
+        &scope,
+        cause,
+    );
     runs.store.commit(commit).await
 }

@@ -5,6 +5,8 @@ mod clients;
 mod exchange;
 mod keyring;
 mod outgoing;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::time::Duration;

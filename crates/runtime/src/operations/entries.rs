@@ -9,7 +9,7 @@ use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::case::Mock;
 use toolwright_model::contract::ToolContract;
 use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision, Timestamp, json};
-use toolwright_store::{AuditEntry, CallRecord, Commit, EntryRow, RevisionState, RunFilter, RunStatus};
+use toolwright_store::{AuditEntry, CallRecord, EntryRow, RevisionState, RunFilter, RunStatus};
 
 use crate::cases::Rehearsal;
 use crate::catalog::{Compiled, Provenance};
@@ -134,8 +134,14 @@ impl<'a> Subject<'a> {
         Rehearsal::new(self.runtime, &self.caller.scope).test(&self.revision(revision).await?).await
     }
 
-    pub(super) async fn promote(&self, revision: Option<Revision>, reason: Option<String>) -> Result<Promotion> {
-        self.releaser(reason).promote(&self.revision(revision).await?, Commit::default()).await
+    pub(super) async fn promote(
+        &self,
+        revision: Option<Revision>,
+        reason: Option<String>,
+        ask_first: Option<bool>,
+    ) -> Result<Promotion> {
+        let manner = if ask_first == Some(true) { Manner::AskingFirst } else { Manner::Ordinary };
+        Releaser { manner, ..self.releaser(reason) }.promote(&self.revision(revision).await?, None).await
     }
 
     pub(super) async fn roll_back(

@@ -3,6 +3,7 @@
 //! An operation is its input type. That type's documentation is what a model reads, so it is written for one.
 
 mod agents;
+mod approvals;
 mod call_request;
 mod entries;
 mod launch;
@@ -33,6 +34,7 @@ use toolwright_model::identity::Role;
 use toolwright_model::{Error, Result};
 
 pub use self::agents::*;
+pub use self::approvals::*;
 pub use self::entries::*;
 pub use self::launch::*;
 pub use self::readmodels::*;
@@ -51,7 +53,7 @@ pub use crate::calls::{CallResult, OutputShape};
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 50] = [
+pub static TABLE: [Row; 52] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -96,6 +98,8 @@ pub static TABLE: [Row; 50] = [
     row::<WorkspaceLoad>(),
     row::<WorkspaceTest>(),
     row::<WorkspaceDryRun>(),
+    row::<ApprovalList>(),
+    row::<ApprovalDecide>(),
     row::<TokenCreate>(),
     row::<TokenList>(),
     row::<TokenRevoke>(),
@@ -105,8 +109,7 @@ pub static TABLE: [Row; 50] = [
 ];
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
-const HELD_BACK: &str = "approval_decide approval_list audit_list call_list case_pin case_unpin guide halt \
-    interact retire trace unhalt usage";
+const HELD_BACK: &str = "audit_list call_list case_pin case_unpin guide halt interact retire trace unhalt usage";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);

@@ -102,6 +102,7 @@ impl Operation for ScriptTest {
 
 /// Make a revision live. Its tool is then listed, and `tool_call` reaches it at once.
 /// It must have cases and pass them; if not, `status` is `refused` and `reasons` says what to mend.
+/// A risky change is `pending_approval`: tell a person, since only they can decide it.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ScriptPromote {
@@ -109,6 +110,8 @@ pub struct ScriptPromote {
     /// By default, the one compiled last.
     pub revision: Option<Revision>,
     pub mode: Option<PromotionMode>,
+    /// For an operator: leave a risky change pending, as an author's is.
+    pub ask_first: Option<bool>,
     /// Why, for the audit log.
     pub reason: Option<String>,
 }
@@ -121,7 +124,7 @@ impl Operation for ScriptPromote {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<Promotion> {
         let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
-        script.promote(self.revision, self.reason).await
+        script.promote(self.revision, self.reason, self.ask_first).await
     }
 }
 

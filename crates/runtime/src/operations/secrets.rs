@@ -51,8 +51,8 @@ impl Operation for SecretSet {
         if !(1..=SecretValue::LONGEST).contains(&self.value.0.len()) {
             return Err(Error::invalid_request(format!("a secret's `value` is 1 to {} bytes", SecretValue::LONGEST)));
         }
-        if !(1..=MOST_HOSTS).contains(&self.hosts.len()) {
-            return Err(Error::invalid_request(format!("`hosts` lists 1 to {MOST_HOSTS} hosts that may be sent it")));
+        if self.hosts.len() > MOST_HOSTS {
+            return Err(Error::invalid_request(format!("`hosts` may list {MOST_HOSTS} hosts")));
         }
         let hosts = self.hosts.iter().map(|host| host.parse()).collect::<Result<_>>()?;
         let binding = SecretBinding { hosts, in_body: self.in_body };

@@ -102,6 +102,7 @@ impl Operation for WorkflowTest {
 
 /// Make a revision live. `flow` then runs it; runs in progress keep their revision.
 /// It must have cases and pass them; if not, `status` is `refused` and `reasons` says what to mend.
+/// A risky change is `pending_approval`: tell a person, since only they can decide it.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WorkflowPromote {
@@ -109,6 +110,8 @@ pub struct WorkflowPromote {
     /// By default, the one compiled last.
     pub revision: Option<Revision>,
     pub mode: Option<PromotionMode>,
+    /// For an operator: leave a risky change pending, as an author's is.
+    pub ask_first: Option<bool>,
     /// Why, for the audit log.
     pub reason: Option<String>,
 }
@@ -121,7 +124,7 @@ impl Operation for WorkflowPromote {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<Promotion> {
         let workflow = Subject::find(runtime, caller, EntryKind::Workflow, &self.flow_name).await?;
-        workflow.promote(self.revision, self.reason).await
+        workflow.promote(self.revision, self.reason, self.ask_first).await
     }
 }
 

@@ -1,21 +1,25 @@
 //! Promotion and rollback: the only two ways in which what is live changes.
 
 mod gates;
+mod proposals;
 
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolwright_model::identity::Role;
-use toolwright_model::{Error, Result, Revision, Severity};
+use toolwright_model::{ContentHash, Error, Result, Revision, Severity};
 use toolwright_store::{AuditAction, Commit, EntryRow, Release, RevisionState};
 
 use self::gates::Candidate;
 pub use self::gates::{Reason, ReasonCode};
-use crate::Runtime;
+pub use self::proposals::ProposedPromotion;
+pub(crate) use self::proposals::{Proposal, decide};
 use crate::caller::Caller;
 use crate::cases::{CaseResult, Rehearsal};
 use crate::catalog::{Compiled, ListedTool};
+use crate::config::Review;
+use crate::{Runtime, fresh};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +27,9 @@ pub struct Promotion {
     pub status: PromotionStatus,
     pub revision: Revision,
     pub reasons: Vec<Reason>,
+    /// Present while a person has yet to decide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<String>,
     pub passed_cases: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_cases: Vec<CaseResult>,
@@ -36,6 +43,7 @@ pub struct Promotion {
 #[serde(rename_all = "snake_case")]
 pub enum PromotionStatus {
     Live,
+    PendingApproval,
     Refused,
 }
 
@@ -53,6 +61,16 @@ pub(crate) enum Manner {
     Unattended,
     /// Retires the entry that holds the tool's name, if another does. That is how a script's file is renamed.
     Forced,
+    /// Carries no approval, so that an operator can see the reasons before giving it.
+    AskingFirst,
+}
+
+/// The files on disk that a revision was loaded from.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct LoadedFrom {
+    pub place: String,
+    pub source_hash: ContentHash,
 }
 
 pub(crate) struct Releaser<'a> {
@@ -65,42 +83,82 @@ pub(crate) struct Releaser<'a> {
 }
 
 impl Releaser<'_> {
-    /// `alongside` is committed if, and only if, the revision ends up live.
-    pub(crate) async fn promote(self, revision: &Arc<Compiled>, mut alongside: Commit) -> Result<Promotion> {
-        let mut promotion = Promotion::new(PromotionStatus::Refused, revision.pin.revision);
+    /// `loaded` is recorded if, and when, the revision goes live.
+    pub(crate) async fn promote(self, revision: &Arc<Compiled>, loaded: Option<LoadedFrom>) -> Result<Promotion> {
+        let (store, scope) = (&self.runtime.store, &self.caller.scope);
+        let mut commit = Commit::default();
         if self.entry.live_revision == Some(revision.pin.revision) {
-            self.runtime.store.commit(alongside).await?;
-            return Ok(promotion.went_live(revision));
+            self.mark_loaded(&mut commit, revision, loaded.as_ref());
+            store.commit(commit).await?;
+            return Ok(Promotion::new(PromotionStatus::Live, revision.pin.revision).went_live(revision));
         }
-        let report = Rehearsal::new(self.runtime, &self.caller.scope).test(revision).await?;
-        let live = self.runtime.catalog.live(&self.caller.scope).await?;
-        let role = self.caller.role;
-        let carries_approval = role == Role::Operator && self.manner != Manner::Unattended;
-        promotion.reasons = gates::check(&Candidate { revision, report: &report, live: &live, role, carries_approval });
-        let unfoldable = self.runtime.runs.behaviors.check_stored_events(&self.caller.scope, revision).await?;
-        promotion.reasons.extend(unfoldable.map(|why| Reason::refusal(ReasonCode::StoredEvents, why)));
+        let promotion = self.judge(revision, &mut commit).await?;
+        if promotion.status == PromotionStatus::Refused {
+            return Ok(promotion);
+        }
+        let pending = store.pending_proposal::<Proposal>(scope, &self.entry.id, revision.pin.revision).await?;
+        let loaded = loaded.or_else(|| pending.as_ref()?.body.loaded.clone());
+        if promotion.status == PromotionStatus::PendingApproval {
+            return self.propose(promotion, loaded, pending.map(|pending| pending.body)).await;
+        }
+        pending.iter().for_each(|pending| self.approve(&mut commit, pending));
+        self.go_live(revision, loaded.as_ref(), commit).await?;
+        Ok(promotion.went_live(revision))
+    }
+
+    /// Runs the cases and the gates. `release` gets whatever else going live would take.
+    async fn judge(&self, revision: &Arc<Compiled>, release: &mut Commit) -> Result<Promotion> {
+        let Self { runtime, caller, .. } = *self;
+        let (scope, role, review) = (&caller.scope, caller.role, runtime.config.release.review);
+        let report = Rehearsal::new(runtime, scope).test(revision).await?;
+        let live = runtime.catalog.live(scope).await?;
+        let mut reasons = gates::check(&Candidate { revision, report: &report, live: &live, role, review });
+        let unfoldable = runtime.runs.behaviors.check_stored_events(scope, revision).await?;
+        reasons.extend(unfoldable.map(|why| Reason::refusal(ReasonCode::StoredEvents, why)));
         if let Some((name, holder)) = gates::holder_of_name(revision, &live).filter(|_| self.manner == Manner::Forced)
-            && let Some(holder) = self.runtime.store.entry(&self.caller.scope, &holder).await?
+            && let Some(holder) = runtime.store.entry(scope, &holder).await?
         {
             let reason = Some(format!("`{}` took over {name}", self.entry.id));
-            alongside.retire(&self.caller.scope, &holder);
-            alongside.audit(
-                &self.caller.scope,
-                Some(&holder.id),
-                &self.caller.audit(AuditAction::Retire, holder.live_revision, reason),
-            );
-            promotion.reasons.iter_mut().filter(|reason| reason.code == ReasonCode::NameTaken).for_each(|reason| {
+            release.retire(scope, &holder);
+            release.audit(scope, Some(&holder.id), &caller.audit(AuditAction::Retire, holder.live_revision, reason));
+            reasons.iter_mut().filter(|reason| reason.code == ReasonCode::NameTaken).for_each(|reason| {
                 (reason.severity, reason.message) =
                     (Severity::Warning, format!("`{}`, which had {name}, is retired", holder.id));
             });
         }
-        promotion.passed_cases = report.passed;
-        promotion.failed_cases = report.cases.into_iter().filter(|case| !case.ok).collect();
-        if promotion.reasons.iter().any(|reason| reason.severity == Severity::Error) {
-            return Ok(promotion);
+        reasons
+            .iter_mut()
+            .filter(|reason| self.waives(reason.code))
+            .for_each(|reason| reason.severity = Severity::Warning);
+        Ok(Promotion {
+            passed_cases: report.passed,
+            failed_cases: report.cases.into_iter().filter(|case| !case.ok).collect(),
+            ..Promotion::with_reasons(reasons, revision.pin.revision)
+        })
+    }
+
+    /// Whether no person need be asked about it, either because one is asking or because the settings say so.
+    fn waives(&self, code: ReasonCode) -> bool {
+        let is_approved = self.caller.role == Role::Operator
+            && match self.manner {
+                Manner::Ordinary | Manner::Forced => true,
+                Manner::Unattended => !matches!(code, ReasonCode::NewGrants | ReasonCode::LooserApproval),
+                Manner::AskingFirst => false,
+            };
+        let is_unreviewed = self.runtime.config.release.review == Review::Never && code != ReasonCode::NewGrants;
+        code.is_for_a_person() && (is_approved || is_unreviewed)
+    }
+
+    async fn go_live(self, revision: &Compiled, loaded: Option<&LoadedFrom>, mut commit: Commit) -> Result<()> {
+        self.mark_loaded(&mut commit, revision, loaded);
+        self.switch_to(revision, AuditAction::Promote, RevisionState::Retired, commit).await
+    }
+
+    fn mark_loaded(&self, commit: &mut Commit, revision: &Compiled, loaded: Option<&LoadedFrom>) {
+        if let Some(LoadedFrom { place, source_hash }) = loaded {
+            commit.mark_pushed(&self.caller.scope, &self.entry.id, revision.pin.revision, fresh::now());
+            commit.mark_loaded(&self.caller.scope, place, source_hash);
         }
-        self.switch_to(revision, AuditAction::Promote, RevisionState::Retired, alongside).await?;
-        Ok(promotion.went_live(revision))
     }
 
     /// Without a target, goes to the revision that was live before this one, passing over any that was rolled back.
@@ -166,11 +224,23 @@ impl Releaser<'_> {
 }
 
 impl Promotion {
-    pub(crate) fn new(status: PromotionStatus, revision: Revision) -> Self {
+    /// The status is the one that they lead to.
+    pub(crate) fn with_reasons(reasons: Vec<Reason>, revision: Revision) -> Self {
+        let blocking = || reasons.iter().filter(|reason| reason.is_blocking());
+        let status = match blocking().next() {
+            None => PromotionStatus::Live,
+            Some(_) if blocking().all(|reason| reason.code.is_for_a_person()) => PromotionStatus::PendingApproval,
+            Some(_) => PromotionStatus::Refused,
+        };
+        Self { reasons, ..Self::new(status, revision) }
+    }
+
+    fn new(status: PromotionStatus, revision: Revision) -> Self {
         Self {
             status,
             revision,
             reasons: Vec::new(),
+            approval_id: None,
             passed_cases: 0,
             failed_cases: Vec::new(),
             tools: Vec::new(),

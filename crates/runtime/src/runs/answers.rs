@@ -46,7 +46,8 @@ impl Runs {
         })?;
         self.check_authority(caller, wait)?;
         let reply = complete(&wait.wait.subject, read(&wait.wait.subject)?)?;
-        self.settle(caller, wait, reply, watch, view, patience).await
+        self.settle(caller, wait, reply, Commit::default()).await?;
+        Ok(self.once_past(wait, watch, view, patience).await)
     }
 
     /// With a `step`, a signal that comes early is held for it. Without one, exactly one step must be waiting.
@@ -67,7 +68,10 @@ impl Runs {
         });
         let reply = Reply { approved: true, text: payload, by: caller.name(), ..Reply::default() };
         match (waits.as_slice(), step) {
-            ([wait], _) => self.settle(caller, wait, reply, watch, view, patience).await,
+            ([wait], _) => {
+                self.settle(caller, wait, reply, Commit::default()).await?;
+                Ok(self.once_past(wait, watch, view, patience).await)
+            }
             ([], Some(step)) if !view.status.has_ended() => {
                 let held = state.held_bytes(fresh::now()) + step.len() + name.len() + reply.text.len();
                 self.config.limits.check(Limit::ValueMb, held, "the signals that came early")?;
@@ -119,15 +123,14 @@ impl Runs {
         Ok(())
     }
 
-    async fn settle(
+    /// `commit` goes through only if this is the first answer.
+    pub(super) async fn settle(
         &self,
         caller: &Caller,
         wait: &OpenWait,
         mut reply: Reply,
-        watch: Watch,
-        view: RunView,
-        patience: Duration,
-    ) -> Result<RunView> {
+        mut commit: Commit,
+    ) -> Result<()> {
         let (scope, holder, action) = (&caller.scope, &wait.run_id, wait.id());
         let texts = reply.text.len() + reply.edited_content.len() + reply.feedback.len();
         let size = texts + reply.answer.as_ref().map_or(0, json::encoded_length);
@@ -136,16 +139,19 @@ impl Runs {
             self.driver.wake(scope, holder, deadline, Urgency::Mail);
             return Err(Error::conflict(format!("the time to answer ran out at {deadline}")));
         }
-        let mut commit = Commit::default();
         commit.claim_wait(holder, &action);
         if let Subject::Secret { variable, .. } = &wait.wait.subject {
             self.keep_secret(&mut commit, holder, variable, &reply.text)?;
             reply = Reply { approved: reply.approved, is_withheld: !reply.text.is_empty(), ..Reply::default() };
         }
         let result = Ok(json!(Reply { by: caller.name(), ..reply }));
-        self.post(scope, holder, Message::Settle { effect: wait.effect, result }, commit).await?;
+        self.post(scope, holder, Message::Settle { effect: wait.effect, result }, commit).await
+    }
+
+    pub(super) async fn once_past(&self, wait: &OpenWait, watch: Watch, view: RunView, patience: Duration) -> RunView {
+        let action = wait.id();
         let has_gone_on =
             |view: &RunView| view.is_at_rest() && view.pending_actions.iter().all(|open| open.id != action);
-        Ok(self.until(watch, view, patience, has_gone_on).await)
+        self.until(watch, view, patience, has_gone_on).await
     }
 }

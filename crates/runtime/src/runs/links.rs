@@ -14,6 +14,7 @@ use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, RunId, Scope
 use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Verdict};
 
 use super::driver::Urgency;
+use crate::behaviors::park_run;
 use crate::calls::verdict_on;
 use crate::fresh;
 
@@ -117,6 +118,9 @@ impl Links {
 
 fn conclude(commit: &mut Commit, scope: &Scope, run: &RunStart, ending: &Result<Text>) {
     commit.forget_run_secrets(&run.run_id);
+    if let Err(error) = ending {
+        park_run(commit, scope, run, error);
+    }
     // A call is counted with its record.
     if run.revision != Revision::INLINE && run.call.is_none() {
         let has_failed = ending.as_ref().is_err_and(|error| verdict_on(error) == Verdict::Failed);

@@ -3,6 +3,7 @@
 mod actions;
 mod advance;
 mod answers;
+mod approvals;
 mod driver;
 mod events;
 mod follower;
@@ -32,6 +33,7 @@ use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Store, StoredJo
 pub use self::actions::{ActionRequest, Confirmation, PendingAction, Question, SignalRequest};
 use self::advance::Origin;
 pub(crate) use self::answers::Addressed;
+pub use self::approvals::WaitingCall;
 use self::driver::{Driver, Urgency};
 pub use self::events::{RunEvent, RunEventKind};
 pub use self::follower::Follower;

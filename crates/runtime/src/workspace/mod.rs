@@ -20,7 +20,7 @@ use toolwright_store::{Commit, EntryRow};
 pub use self::call_graph::callees_first;
 use crate::caller::Caller;
 use crate::catalog::{Builder, Built, Compiled, Drafted, Provenance, source_hash};
-use crate::release::{Manner, Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
+use crate::release::{LoadedFrom, Manner, Promotion, Reason, ReasonCode, Releaser};
 use crate::{Runtime, fresh};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,7 +44,7 @@ pub enum LoadMode {
     Force,
     /// Promote what differs from what was last loaded from its place, so that a restart undoes no release.
     Changed,
-    /// The same, for files that an agent may have edited unseen: new grants are left to a person.
+    /// The same, for files that an agent may have edited unseen: new grants and looser approval are left to a person.
     Unattended,
 }
 
@@ -163,19 +163,19 @@ impl<'a> Loader<'a> {
         let Some(compiled) = drafted.output else {
             return Ok(LoadOutcome::Invalid);
         };
-        let (revision, mut marks) = (compiled.pin.revision, Commit::default());
-        marks.mark_pushed(scope, id, revision, fresh::now());
+        let revision = compiled.pin.revision;
         if mode == LoadMode::Draft {
-            runtime.store.commit(marks).await?;
+            let mut commit = Commit::default();
+            commit.mark_pushed(scope, id, revision, fresh::now());
+            runtime.store.commit(commit).await?;
             return Ok(LoadOutcome::Compiled { revision });
         }
 
         let entry = runtime.catalog.entry(scope, files.kind, id).await?;
         if let Some(drift) = self.drift(&entry, revision).await? {
-            let refusal = Promotion { reasons: vec![drift], ..Promotion::new(PromotionStatus::Refused, revision) };
-            return Ok(LoadOutcome::Promotion(refusal));
+            return Ok(LoadOutcome::Promotion(Promotion::with_reasons(vec![drift], revision)));
         }
-        marks.mark_loaded(scope, &files.place, &source_hash(&files.source_files, Provenance::of(&compiled.summary)));
+        let source_hash = source_hash(&files.source_files, Provenance::of(&compiled.summary));
         let manner = match mode {
             LoadMode::Force => Manner::Forced,
             LoadMode::Unattended => Manner::Unattended,
@@ -183,7 +183,10 @@ impl<'a> Loader<'a> {
         };
         let reason = Some(format!("loaded from {}", files.place));
         let releaser = Releaser { runtime, caller, entry: &entry, reason, manner };
-        releaser.promote(&compiled, marks).await.map(LoadOutcome::Promotion)
+        releaser
+            .promote(&compiled, Some(LoadedFrom { place: files.place.clone(), source_hash }))
+            .await
+            .map(LoadOutcome::Promotion)
     }
 
     /// Files that nobody has looked at count as an operator's only where they follow on from an operator's.

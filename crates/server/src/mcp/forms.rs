@@ -1,10 +1,11 @@
-//! A run's questions as forms, and what a person filled in as answers.
+//! Questions and approvals as forms, and what a person filled in as answers.
 
 use rmcp::model::{ElicitRequest, ElicitResult, ElicitationAction};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use toolwright_model::{Error, Result};
-use toolwright_runtime::{ActionRequest, Confirmation, PendingAction, Question};
+use toolwright_runtime::operations::ApprovalDecide;
+use toolwright_runtime::{ActionRequest, Confirmation, PendingAction, ProposedPromotion, Question};
 
 /// What came of putting an action to the person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -21,39 +22,44 @@ pub(super) enum Interaction {
 }
 
 pub(super) fn form(action: &PendingAction) -> Result<ElicitRequest> {
-    let (paragraphs, properties, required): (Vec<String>, Map<String, Value>, Vec<&str>) = match &action.request {
-        ActionRequest::UserAskQuestions(questions) => (
-            questions.iter().flat_map(paragraphs_of).collect(),
-            questions.iter().map(|asked| (asked.id.clone(), field_for(asked))).collect(),
-            questions.iter().filter(|asked| !asked.is_skippable).map(|asked| &*asked.id).collect(),
-        ),
-        ActionRequest::UserAskConfirmation(Confirmation { context, content, .. }) => (
-            vec![context.clone(), content.to_string()],
-            Map::from_iter([
-                ("isConfirmed".into(), json!({"type": "boolean", "title": "Approve"})),
-                ("feedback".into(), json!({"type": "string", "title": "Feedback"})),
-            ]),
-            vec!["isConfirmed"],
-        ),
-        ActionRequest::Signal(_) | ActionRequest::Approval(_) => return Err(Error::internal("a signal has no form")),
+    let asks = |paragraphs: Vec<String>| {
+        let text = paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n");
+        format!("The workflow {} asks: {text}", action.flow_name)
     };
-    let text = paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n");
-    let parameters = json!({
-        "mode": "form",
-        "message": format!("The workflow {} asks: {text}", action.flow_name),
-        "requestedSchema": {"type": "object", "properties": properties, "required": required},
-    });
-    serde_json::from_value(parameters).map(ElicitRequest::new).map_err(Error::internal)
+    match &action.request {
+        ActionRequest::UserAskQuestions(questions) => request(
+            &asks(questions.iter().flat_map(paragraphs_of).collect()),
+            &questions.iter().map(|asked| (asked.id.clone(), field_for(asked))).collect(),
+            &questions.iter().filter(|asked| !asked.is_skippable).map(|asked| &*asked.id).collect::<Vec<_>>(),
+        ),
+        ActionRequest::UserAskConfirmation(Confirmation { context, content, .. }) => {
+            verdict_form(&asks(vec![context.clone(), content.to_string()]))
+        }
+        ActionRequest::Approval(call) => verdict_form(&format!("{}\n\n{:#}", call.question(), call.input)),
+        ActionRequest::Signal(_) => Err(Error::internal("a signal has no form")),
+    }
+}
+
+/// The agent's own note is left out, so that all of it is in Toolwright's words.
+pub(super) fn promotion_form(id: &str, proposed: &ProposedPromotion) -> Result<ElicitRequest> {
+    let ProposedPromotion { entry, revision, live_revision, reasons, passed_cases, .. } = proposed;
+    let replacing = live_revision.map(|live| format!(" in place of revision {live}")).unwrap_or_default();
+    let reasons: String = reasons.iter().map(|reason| format!("{}: {}\n", reason.code, reason.message)).collect();
+    verdict_form(&format!(
+        "Make revision {revision} of `{entry}` live{replacing}?\n\n{reasons}\nCases passed: {passed_cases}. \
+         `toolwright approvals show {id}` prints its source."
+    ))
+}
+
+pub(super) fn decision(id: &str, response: Option<ElicitResult>) -> Result<ApprovalDecide, Interaction> {
+    let fields = accepted(response)?;
+    let approved = fields["isConfirmed"].as_bool().ok_or(Interaction::Dismissed)?;
+    Ok(ApprovalDecide { id: id.into(), approved, reason: fields["feedback"].as_str().map(String::from), wait_ms: None })
 }
 
 /// In the shape that `answer_ask` takes, which is what checks it.
 pub(super) fn answer(action: &PendingAction, response: Option<ElicitResult>) -> Result<Value, Interaction> {
-    let fields = match response.map(|response| (response.action, response.content)) {
-        // A form with nothing filled in may come back with no content.
-        Some((ElicitationAction::Accept, fields)) => fields.unwrap_or_default(),
-        Some((ElicitationAction::Decline, _)) => return Err(Interaction::Declined),
-        _ => return Err(Interaction::Dismissed),
-    };
+    let fields = accepted(response)?;
     let text = |name: &str| match &fields[name] {
         Value::Null => Ok(None),
         Value::String(text) => Ok(Some(text.as_str())),
@@ -67,6 +73,29 @@ pub(super) fn answer(action: &PendingAction, response: Option<ElicitResult>) -> 
         verdict["feedback"] = feedback.into();
     }
     Ok(verdict)
+}
+
+fn accepted(response: Option<ElicitResult>) -> Result<Value, Interaction> {
+    match response.map(|response| (response.action, response.content)) {
+        // A form with nothing filled in may come back with no content.
+        Some((ElicitationAction::Accept, fields)) => Ok(fields.unwrap_or_default()),
+        Some((ElicitationAction::Decline, _)) => Err(Interaction::Declined),
+        _ => Err(Interaction::Dismissed),
+    }
+}
+
+fn verdict_form(message: &str) -> Result<ElicitRequest> {
+    let properties = Map::from_iter([
+        ("isConfirmed".into(), json!({"type": "boolean", "title": "Approve"})),
+        ("feedback".into(), json!({"type": "string", "title": "Feedback"})),
+    ]);
+    request(message, &properties, &["isConfirmed"])
+}
+
+fn request(message: &str, properties: &Map<String, Value>, required: &[&str]) -> Result<ElicitRequest> {
+    let schema = json!({"type": "object", "properties": properties, "required": required});
+    let parameters = json!({"mode": "form", "message": message, "requestedSchema": schema});
+    serde_json::from_value(parameters).map(ElicitRequest::new).map_err(Error::internal)
 }
 
 fn paragraphs_of(asked: &Question) -> [String; 3] {

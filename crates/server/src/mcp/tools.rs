@@ -10,9 +10,9 @@ use toolwright_model::identity::Role;
 use toolwright_model::{Error, ErrorCode, Result, RunId, json};
 use toolwright_runtime::operations::{
     self, AnswerAsk, CallResult, CompleteAgentCall, Concern, Flow, GetRun, Nature, Operation, OutputShape, RetryRun,
-    Row, SignalRun, ToolCall, ToolList, ToolResult, WorkflowExecute,
+    Row, ScriptExecute, ScriptPromote, SignalRun, ToolCall, ToolList, ToolResult, WorkflowExecute, WorkflowPromote,
 };
-use toolwright_runtime::{Annotations, ListedTool, RunView};
+use toolwright_runtime::{Annotations, ListedTool, Promotion, RunView};
 
 use super::forms::Interaction;
 use crate::gateway::Gateway;
@@ -35,6 +35,7 @@ const ADVANCING: [&str; 6] =
 pub(super) enum Door {
     Operation,
     ToolCall,
+    ScriptExecute,
     Interact,
     /// A live tool, by its own name.
     Direct,
@@ -42,6 +43,8 @@ pub(super) enum Door {
 
 pub(super) enum Called {
     Done(CallToolResult),
+    /// A promotion that a person must decide.
+    Pending(Promotion),
     /// With the one action to ask, if the caller chose it.
     Waiting {
         run: Box<RunView>,
@@ -62,6 +65,7 @@ impl Door {
         match name {
             INTERACT => Self::Interact,
             ToolCall::NAME => Self::ToolCall,
+            ScriptExecute::NAME => Self::ScriptExecute,
             // An operator's operation is passed on too, so that the refusal says why: no caller over MCP has that role.
             _ if operations::find(name).is_some_and(|row| row.is_tool() || row.role == Role::Operator) => {
                 Self::Operation
@@ -85,11 +89,14 @@ impl Door {
                     ToolResult::Unfinished { run } => Called::Waiting { run, action_id: None },
                 })
             }
-            Self::Operation | Self::ToolCall => {
+            Self::Operation | Self::ToolCall | Self::ScriptExecute => {
                 let mut result = gateway.invoke(name, input).await?;
-                if (self == Self::ToolCall || ADVANCING.contains(&name)) && result["run"]["status"] == "waiting" {
+                if (self != Self::Operation || ADVANCING.contains(&name)) && result["run"]["status"] == "waiting" {
                     let run = serde_json::from_value(result["run"].take()).map_err(Error::internal)?;
                     return Ok(Called::Waiting { run, action_id: None });
+                }
+                if [ScriptPromote::NAME, WorkflowPromote::NAME].contains(&name) && result["approvalId"].is_string() {
+                    return serde_json::from_value(result).map(Called::Pending).map_err(Error::internal);
                 }
                 Ok(Called::Done(CallToolResult::structured(result)))
             }
@@ -100,19 +107,20 @@ impl Door {
     pub(super) fn present(self, run: RunView, interaction: Interaction) -> Result<CallToolResult> {
         Ok(CallToolResult::structured(match (self, &run.output, &run.last_error) {
             (Self::Interact, ..) => json!({"run": run, "interaction": interaction}),
-            (Self::ToolCall | Self::Direct, _, Some(error)) => {
+            (Self::ToolCall | Self::ScriptExecute | Self::Direct, _, Some(error)) => {
                 let mut error = error.clone();
                 error.details.run_id = Some(run.run_id);
                 return Err(error);
             }
             (Self::ToolCall, ..) if let Some(result) = run.result => json!(CallResult { logs: None, ..result }),
+            (Self::ScriptExecute, ..) if let Some(result) = run.result => json!(result),
             (Self::Direct, ..) if let Some(result) = run.result => as_object(result),
             (Self::ToolCall, Some(output), _) => {
                 json!({"output": output, "revision": run.revision, "callId": run.run_id})
             }
             (Self::Direct, Some(output), _) => json!({WRAPPER: output}),
             (Self::Direct, ..) => return Err(waiting(&run)),
-            (Self::Operation | Self::ToolCall, ..) => json!({"run": run}),
+            (Self::Operation | Self::ToolCall | Self::ScriptExecute, ..) => json!({"run": run}),
         }))
     }
 

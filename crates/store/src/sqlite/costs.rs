@@ -1,20 +1,31 @@
 //! Statements whose cost must not grow with their table. The cost is SQLite's own count of its steps.
 
 use rusqlite::{Connection, OpenFlags, StatementStatus};
-use toolwright_model::{Scope, Timestamp};
+use toolwright_model::behavior::BehaviorEvent;
+use toolwright_model::effect::Pin;
+use toolwright_model::{Revision, Scope, Timestamp};
 
 use super::{connect, prepare};
+use crate::instances::{Instance, PageSize, Projection, select_standing, select_unfolded};
+use crate::outbox::{Lane, select_next};
+use crate::read_models::{self, RowSelection};
 use crate::statement::Statement;
 use crate::storage::{Category, Location, Selection, select, select_heads};
 use crate::{Commit, migrations};
 
-/// `fill` inserts a row for each `n` of `numbers`.
+const LIVE_ENTRY: &str = "INSERT INTO entries VALUES ('default', 'b', 'b', 'script', 1, 1, 1, 1)";
+const PAGE: PageSize = PageSize { rows: 10, bytes: 1_000 };
+
+/// Each statement of `fill` inserts a row for each `n` of `numbers`.
 fn assert_constant_cost(fill: &str, statements: &[Statement]) {
     let [few, many] = [1_000, 10_000].map(|rows| {
         let connection = connect(":memory:".as_ref(), OpenFlags::default()).unwrap();
         connection.execute_batch(&migrations::ALL.concat()).unwrap();
         let numbers = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?1)";
-        connection.execute(&format!("{numbers} {fill}"), [rows]).unwrap();
+        connection.execute(LIVE_ENTRY, []).unwrap();
+        for insert in fill.split(';') {
+            connection.execute(&format!("{numbers} {insert}"), [rows]).unwrap();
+        }
         statements.iter().map(|statement| steps(&connection, statement)).collect::<Vec<_>>()
     });
     for ((few, many), statement) in few.into_iter().zip(many).zip(statements) {
@@ -68,4 +79,44 @@ fn admitting_a_run_costs_the_same_however_many_wait_or_have_ended() {
         }
         assert_constant_cost(&fill, &commit.statements);
     }
+}
+
+#[test]
+fn a_row_by_its_key_and_a_page_in_key_order_cost_the_same_however_many_rows_there_are() {
+    let fill = "INSERT INTO instance_states SELECT 'default', 'b', 1, format('%07d', n), 1, '{}', '{}' FROM numbers";
+    let (scope, entry, middle) = (Scope::default(), "b".parse().unwrap(), (().into(), "0000500".to_owned()));
+    let select = |key: Option<&str>, is_descending, after| {
+        let selection = RowSelection { key: key.map(String::from), is_descending, ..RowSelection::default() };
+        read_models::select(&scope, &entry, &selection, after, PAGE)
+    };
+    let by_key = ["0000007", "absent"].map(|key| select(Some(key), false, None));
+    let pages =
+        [false, true].map(|is_descending| [None, Some(&middle)].map(|after| select(None, is_descending, after)));
+    assert_constant_cost(fill, &by_key.into_iter().chain(pages.into_iter().flatten()).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_command_and_a_batch_of_a_refold_cost_the_same_however_many_events_and_messages_there_are() {
+    let fill = "INSERT INTO instance_events SELECT 'default', 'b', 'k', -n, '', '{}' FROM numbers;
+        INSERT INTO instance_events SELECT 'default', 'b', 'a', n, '', '{}' FROM numbers;
+        INSERT INTO instances SELECT 'default', 'b', 'a', MAX(n) FROM numbers;
+        INSERT INTO outbox SELECT 'MAIL-' || n, 'default b', format('%07d', n), '{}' FROM numbers";
+    let (scope, pin, now) =
+        (Scope::default(), Pin { entry: "b".parse().unwrap(), revision: Revision(1) }, Timestamp::default());
+    let (instance, empty, mut commit) =
+        (Instance { scope: &scope, entry: &pin.entry, key: "k" }, ().into(), Commit::default());
+    commit.append_events(instance, pin.revision, 0, &[BehaviorEvent { kind: "e".into(), data: ().into() }], now);
+    commit.set_projection(
+        instance,
+        &Projection { revision: pin.revision, version: 1, state: &empty, read_model: &empty },
+    );
+    commit.set_timer(instance, "t", "MAIL-7");
+    commit.cancel_timer(instance, "t", None);
+    let mut statements = vec![
+        select_standing(Instance { key: "a", ..instance }, Some("t")),
+        select_unfolded(&scope, &pin, "", PAGE),
+        select_next(&Lane::of(&scope, &pin.entry), now),
+    ];
+    statements.extend(commit.statements);
+    assert_constant_cost(fill, &statements);
 }

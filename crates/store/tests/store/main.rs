@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod behaviors;
+mod idempotency;
 mod runs;
 
 use serde_json::{Value, json};

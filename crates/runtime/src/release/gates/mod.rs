@@ -1,9 +1,12 @@
 //! The gates that a revision must pass to be promoted. Each looks at the same facts and gives at most one reason.
 
 mod cases_failed;
+mod looser_approval;
 mod name_taken;
 mod new_grants;
 mod no_cases;
+mod review;
+mod sensitive_change;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,9 +16,17 @@ use toolwright_model::identity::Role;
 pub(super) use self::name_taken::holder_of_name;
 use crate::cases::TestReport;
 use crate::catalog::{Compiled, LiveIndex};
+use crate::config::Review;
 
-const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 4] =
-    [no_cases::check, cases_failed::check, name_taken::check, new_grants::check];
+const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 7] = [
+    no_cases::check,
+    cases_failed::check,
+    name_taken::check,
+    new_grants::check,
+    looser_approval::check,
+    sensitive_change::check,
+    review::check,
+];
 
 pub(super) struct Candidate<'a> {
     pub revision: &'a Compiled,
@@ -23,14 +34,13 @@ pub(super) struct Candidate<'a> {
     pub live: &'a LiveIndex,
     /// Of whoever asks for the promotion.
     pub role: Role,
-    /// Whether asking is a person's approval of what the revision reaches.
-    pub carries_approval: bool,
+    pub review: Review,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reason {
     pub code: ReasonCode,
-    /// An error refuses the promotion. A warning does not.
+    /// An error keeps the revision from going live. A warning does not.
     pub severity: Severity,
     pub message: String,
 }
@@ -44,6 +54,12 @@ pub enum ReasonCode {
     NameTaken,
     StoredEvents,
     NewGrants,
+    LooserApproval,
+    SensitiveChange,
+    /// `[release] review` is `always`.
+    Review,
+    /// A person has said no.
+    Rejected,
     /// A push would replace a live revision that exists in no workspace.
     Drift,
 }
@@ -56,5 +72,16 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Vec<Reason> {
 impl Reason {
     pub(crate) fn refusal(code: ReasonCode, message: String) -> Self {
         Self { code, severity: Severity::Error, message }
+    }
+
+    pub(super) fn is_blocking(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl ReasonCode {
+    /// Whether a person may let a revision through in spite of it.
+    pub(super) fn is_for_a_person(self) -> bool {
+        matches!(self, Self::NewGrants | Self::LooserApproval | Self::SensitiveChange | Self::Review)
     }
 }

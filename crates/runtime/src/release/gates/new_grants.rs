@@ -10,11 +10,6 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
         .summary(&pin.entry)
         .map(|live| if is_operators { live.grants() } else { live.declared_grants() });
     let wanted = candidate.revision.summary.grants().beyond(&held.unwrap_or_default());
-    (!wanted.is_empty() && !candidate.carries_approval).then(|| {
-        let (wanted, target) = (wanted.join(" and "), format!("{}@{}", pin.entry, pin.revision));
-        Reason::refusal(
-            ReasonCode::NewGrants,
-            format!("it uses {wanted}, which a person must allow, with `toolwright promote {target:?}`"),
-        )
-    })
+    (!wanted.is_empty())
+        .then(|| Reason::refusal(ReasonCode::NewGrants, format!("it asks for {}", wanted.join(" and "))))
 }
