@@ -29,11 +29,13 @@ fn callers_and_approval_hold_for_drafts_too() {
     let run = |name| api.ok("flow", json!({"flowName": name, "intent": "{}"}))["run"].take();
     assert_eq!(run("w")["output"], "1");
     assert_eq!(run("other")["lastError"]["code"], "FORBIDDEN");
-    for (name, refusal) in [("t", "403 FORBIDDEN"), ("wipe", "422 APPROVAL_DENIED")] {
-        assert_eq!(api.refusal("tool_call", json!({"name": name})), refusal);
-        api.compile(name, &tool(name, "2", ""));
-        assert_eq!(api.refusal("script_execute", json!({"scriptId": name})), refusal);
-        assert_eq!(api.ok("script_execute", json!({"scriptId": name, "dryRun": true}))["output"], 2);
+    for (operation, key) in [("tool_call", "name"), ("script_execute", "scriptId")] {
+        assert_eq!(api.refusal(operation, json!({key: "t"})), "403 FORBIDDEN");
+        assert_eq!(api.ok(operation, json!({key: "wipe"}))["run"]["pendingAction"]["kind"], "approval");
+        for name in ["t", "wipe"] {
+            api.compile(name, &tool(name, "2", ""));
+            assert_eq!(api.ok("script_execute", json!({"scriptId": name, "dryRun": true}))["output"], 2);
+        }
     }
 }
 

@@ -13,7 +13,7 @@ const COUNTER: &str = "import { defineBehavior } from 'toolwright';\nimport * as
       subscriptions: { counted: { key: () => 'all', handle: ({ n }) => [{ type: 'seen', data: n }] } } });";
 
 fn sum(api: &Api) -> Value {
-    api.ok("readmodel_query", json!({"id": "sums", "key": "all"}))["rows"][0]["data"]["sum"].take()
+    api.ok("readmodel_query", json!({"id": "sums", "key": "all"}))["rows"][0]["data"]["sum"].clone()
 }
 
 fn failure(api: &Api, name: &str) -> Value {
@@ -121,7 +121,6 @@ fn runs_that_start_each_other_end_at_the_hop_limit() {
 }
 
 #[test]
-#[ignore = "needs approvals"]
 fn a_script_that_writes_scripts_goes_through_every_gate() {
     let (_server, api) = Workspace::new().into_server();
     let sources = json!([

@@ -65,10 +65,10 @@ fn a_diagnostic_shows_its_line_and_a_hint() {
     workspace.write("workflows/w.yaml", "name: w\nsteps:\n  - { id: a, type: checkpoint, nxt: a }");
     insta::assert_snapshot!(workspace.cli("check").stderr, @r#"
     error[UNKNOWN_GLOBAL]: `process` is not defined
-     --> scripts/t.ts:4:31
+     --> scripts/t.ts:4:39
       |
-    4 | async execute({ n }) { return process.env; },
-      |                               ^^^^^^^
+    4 | async execute({ n }, access) { return process.env; },
+      |                                       ^^^^^^^
       |
       = help: a script has no process: read settings from `access.vars`, and keys from `access.secret`
 
@@ -89,10 +89,10 @@ fn a_failure_shows_its_line_its_input_and_its_logs() {
     workspace.json("push --promote", 0);
     insta::assert_snapshot!(workspace.cli(r#"tool call t {"n":1}"#).stderr, @r#"
     error[TOOL_EXECUTION_FAILED]: TypeError: cannot read property 'b' of undefined
-     --> t.ts:4:54
+     --> t.ts:4:62
       |
-    4 | async execute({ n }) { return console.log('got', n), n.a.b; },
-      |                                                      ^
+    4 | async execute({ n }, access) { return console.log('got', n), n.a.b; },
+      |                                                              ^
       |
       = note: in revision 1 of `t`
       = note: input: {"n":1}

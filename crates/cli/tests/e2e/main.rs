@@ -2,12 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
-<<<<<<< HEAD
 mod agents;
-=======
 mod approvals;
 mod behaviors;
->>>>>>> 9de99b5 (wip)
 mod calls;
 mod capabilities;
 mod chat;
@@ -30,11 +27,8 @@ mod project;
 mod proto;
 mod refunds;
 mod releases;
-<<<<<<< HEAD
-mod stages;
-=======
 mod secrets;
->>>>>>> 9de99b5 (wip)
+mod stages;
 mod storage;
 mod terminal;
 mod upgrades;

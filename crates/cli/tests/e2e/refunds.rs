@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::{Api, Upstream, Workspace, each, until};
 
 fn totals(api: &Api) -> Value {
-    api.ok("readmodel_query", json!({"id": "refunds", "key": "A-17"}))["rows"][0]["data"].take()
+    api.ok("readmodel_query", json!({"id": "refunds", "key": "A-17"}))["rows"][0]["data"].clone()
 }
 
 #[test]

@@ -147,7 +147,7 @@ pub fn obliging(request: &EffectRequest, messages: &[ChatMessage]) -> Option<Res
             json!({"text": format!("{role}({})", prompt.as_deref().unwrap_or_default())})
         }
         (EffectRequest::Connector(call), _) => json!({"output": call.payload}),
-        (EffectRequest::Publish(_), _) => Value::Null,
+        (EffectRequest::Publish(_), _) => json!({}),
         (EffectRequest::Workflow { name, input, .. }, _) => json!(format!("{name}({input})")),
         (EffectRequest::Answer(_), _) => json!({"approved": true, "text": "yes", "isWithheld": true, "by": "a test"}),
         _ => return None,
