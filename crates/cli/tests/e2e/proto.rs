@@ -64,5 +64,5 @@ fn a_package_sends_its_proto_files() {
     ] {
         workspace.write(format!("workflows/shop/{file}"), text);
     }
-    assert_eq!(workspace.json("run shop --input go", 0)["run"]["status"], "completed");
+    assert_eq!(workspace.json("run workflows/shop --input go", 0)["run"]["status"], "completed");
 }

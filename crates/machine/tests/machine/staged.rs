@@ -183,7 +183,7 @@ fn a_function_gets_only_what_its_kind_may_have_whatever_its_worker_asks() {
     };
     assert_eq!(
         verdicts(is_code),
-        "ok ok GRANT_DENIED ok ok STEP_INTERACTION_INVALID EXECUTION_OWNERSHIP_LOST FORBIDDEN"
+        "ok ok GRANT_DENIED ok ok STEP_INTERACTION_INVALID EXECUTION_OWNERSHIP_LOST GRANT_DENIED"
     );
     let forbidden = |count| vec!["FORBIDDEN"; count].join(" ");
     assert_eq!(
