@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use toolwright_model::identity::{Role, Source};
 use toolwright_model::{Diagnostic, Error, ErrorCode};
+use toolwright_runtime::operations::Operation;
 use toolwright_runtime::{Config, ConnectorsFile};
-use toolwright_server::{Connection, DataFolder, Destination, Identity, Settings, Tenure};
+use toolwright_server::{Connection, DataFolder, Destination, Gateway, Identity, Settings, Tenure};
 
 use crate::arguments::Global;
-use crate::exit::{Failure, Outcome};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::waits::Invocation;
 use crate::output::{Output, quoted};
 use crate::workspace::{self, CONFIG_FILE, CONNECTORS_FILE, DATA_FOLDER, Selection};
@@ -116,6 +117,17 @@ impl<'a> Context<'a> {
             work(connection).await
         })
         .await
+    }
+
+    /// The whole of a command that is one operation.
+    pub(crate) async fn show<O: Operation>(
+        &self,
+        request: O,
+        for_people: impl FnOnce(&O::Output) -> String,
+    ) -> Outcome {
+        let result = self.connected(async |connection| Ok(connection.send(request).await?)).await?;
+        self.output.result(&result, || for_people(&result));
+        Ok(Exit::Done)
     }
 
     pub(crate) async fn connected_as<T>(

@@ -49,7 +49,7 @@ impl From<Error> for Failure {
 impl From<PromotionStatus> for Exit {
     fn from(status: PromotionStatus) -> Self {
         match status {
-            PromotionStatus::Live => Self::Done,
+            PromotionStatus::Live | PromotionStatus::Shadow | PromotionStatus::Canary => Self::Done,
             PromotionStatus::PendingApproval => Self::Waiting,
             PromotionStatus::Refused => Self::Failed,
         }

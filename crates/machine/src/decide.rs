@@ -11,12 +11,12 @@ use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Message, Ou
 use toolwright_model::wait::{Subject, Wait};
 use toolwright_model::{Error, ErrorCode, Limit, Limits, Result, RunId, Text, Timestamp, json};
 
-use crate::authority;
 use crate::environment::Environment;
 use crate::expression::Evaluator;
 use crate::routing::{self, Route};
 use crate::state::{Effect, Phase, RunState, Visit, Work};
 use crate::steps::{self, Progress, StepContext};
+use crate::{authority, fallback};
 
 /// How long a signal waits for its step.
 const SIGNAL_HOLD_MS: u64 = 10 * 60 * 1_000;
@@ -24,7 +24,7 @@ const SIGNAL_HOLD_MS: u64 = 10 * 60 * 1_000;
 /// Everything that decisions depend on besides the run's own state.
 #[derive(Clone, Copy)]
 pub struct Machine<'a> {
-    /// The one that the run started on.
+    /// That of the revision in the run's `start`.
     pub graph: &'a Graph,
     pub limits: &'a Limits,
     /// The scope's `[vars]`.
@@ -47,6 +47,10 @@ pub enum Input {
 impl<'a> Machine<'a> {
     /// The next event, if any. Input that comes late or twice gives none.
     pub fn decide(&self, state: &RunState, input: Input, now: Timestamp) -> Option<Event> {
+        self.follow(state, input, now).map(|event| fallback::instead_of(event, state))
+    }
+
+    fn follow(&self, state: &RunState, input: Input, now: Timestamp) -> Option<Event> {
         match (input, &state.ending) {
             (Input::Retry(run_id), Some(Err(_))) => {
                 let deadline = state.top().and_then(|top| deadline(self.step_of(state, top), top.step.part, now));
@@ -58,11 +62,10 @@ impl<'a> Machine<'a> {
                 state.outstanding(effect)?.dispatch.is_none().then_some(Event::EffectDispatched { effect, dispatch })
             }
             (Input::Settled(effect, result) | Input::Message(Message::Settle { effect, result }), None) => {
-                let superseded = superseded_caller(state.outstanding(effect)?, &result);
-                Some(
-                    superseded
-                        .map_or(Event::EffectSettled { effect, result }, |effect| Event::EffectRestarted { effect }),
-                )
+                Some(match superseded_caller(state.outstanding(effect)?, &result) {
+                    Some(effect) => Event::EffectRestarted { effect, error: None },
+                    None => Event::EffectSettled { effect, result },
+                })
             }
             (Input::Ran(effect, slice, logs), None) => authority::judge(state, effect, slice, logs, self.limits),
             (Input::Message(Message::Report { effect, report }), None) => {

@@ -14,6 +14,7 @@ mod conversation;
 mod decide;
 mod environment;
 mod expression;
+mod fallback;
 mod json_tree;
 mod routing;
 mod state;

@@ -1,6 +1,6 @@
 //! A revision's source, and what it compiles to. Both are stored, so that an upgrade never has to compile again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use crate::case::Case;
 use crate::contract::ToolContract;
 use crate::grants::Grants;
 use crate::graph::Graph;
-use crate::{ContentHash, ToolName};
+use crate::{ContentHash, EntryId, ToolName, is_default};
 
 /// The version of the stored form of a [`Bundle`].
 pub const BUNDLE_FORMAT: u32 = 1;
@@ -50,7 +50,16 @@ pub enum Summary {
         /// Present if it is a staged package.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         package: Option<PackageSummary>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        callees: Callees,
     },
+}
+
+/// What a workflow's definition calls by name, in lower case.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Callees {
+    pub tools: BTreeSet<String>,
+    pub workflows: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,6 +156,32 @@ impl Summary {
             Self::Behavior(behavior) => behavior.grants.clone(),
             Self::Workflow { grants, .. } => grants.clone(),
         }
+    }
+
+    /// Whether it is a script that only computes.
+    pub fn is_pure(&self) -> bool {
+        matches!(self, Self::Script(contract) if contract.grants.is_pure())
+    }
+
+    /// Whether it names the other entry as a workflow, or one of that entry's tools, or its read model.
+    pub fn depends_on(&self, id: &EntryId, other: &Self) -> bool {
+        let (grants, callees) = match self {
+            Self::Script(contract) => (&contract.grants, None),
+            Self::Behavior(behavior) => (&behavior.grants, None),
+            Self::Workflow { grants, callees, .. } => (grants, Some(callees)),
+        };
+        let calls = |tool: &ToolName| {
+            grants.tools.contains(tool.as_str()) || callees.is_some_and(|own| own.tools.contains(tool.as_str()))
+        };
+        let mut workflows = grants.workflows.iter().chain(callees.into_iter().flat_map(|own| &own.workflows));
+        other.tool_names().any(calls)
+            || match other {
+                Self::Script(_) => false,
+                Self::Behavior(behavior) => behavior.read_model.iter().any(|own| grants.read_models.contains(&own.id)),
+                Self::Workflow { name, .. } => {
+                    workflows.any(|called| [id.key(), name.to_lowercase()].contains(&called.to_lowercase()))
+                }
+            }
     }
 
     pub fn tool_names(&self) -> impl Iterator<Item = &ToolName> {

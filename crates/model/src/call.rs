@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::effect::Pin;
 use crate::error::LogLine;
 use crate::grants::Grants;
-use crate::{EntryId, Revision, ToolName, is_default};
+use crate::{ContentHash, EntryId, Revision, Timestamp, ToolName, is_default};
 
 /// Which of a script's functions is called.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +32,24 @@ pub struct CallStart {
     /// The tool's schema allows an output that is not an object.
     #[serde(default, skip_serializing_if = "is_default")]
     pub output_varies: bool,
+    /// Present in a rehearsal of a recorded call, which is to see what that one saw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub determinants: Option<Determinants>,
+}
+
+/// All that a script can observe besides its input and its effects. The same determinants give the same result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Determinants {
+    pub now: Timestamp,
+    pub seed: ContentHash,
+    pub idempotency_key: ContentHash,
+}
+
+impl CallStart {
+    pub fn of(handler: Handler) -> Self {
+        Self { handler, sender: None, output_varies: false, determinants: None }
+    }
 }
 
 /// What is known of a call that has succeeded, besides its output.
@@ -52,8 +70,11 @@ pub struct Callee {
     pub handler: Handler,
     #[serde(default, skip_serializing_if = "is_default")]
     pub grants: Grants,
-    /// Whether the revision was live when it was picked. A draft of a behaviour works on a copy.
+    /// Whether the revision was live or a canary when it was picked. A draft of a behaviour works on a copy.
     pub is_released: bool,
+    /// If it fails before it has acted, the live revision answers instead.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_canary: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_behavior: bool,
     /// An Agent step has called it, so it has the stage's State.

@@ -1,13 +1,16 @@
 //! A case: an input, what the world answers, and what must come of it.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::behavior::BehaviorEvent;
+use crate::call::CallStart;
 use crate::effect::EffectKind;
 use crate::json::present;
-use crate::{Error, ErrorCode, Timestamp, ToolName};
+use crate::{ContentHash, Error, ErrorCode, RunId, Text, Timestamp, ToolName};
 
 /// Every expectation that is present must hold, and the compiler insists on at least one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +45,17 @@ pub struct Case {
     /// The events that the command adds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub events: Option<Vec<BehaviorEvent>>,
+    /// Present if it was made from a recording.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setting: Option<Setting>,
+}
+
+/// What a recorded call or run saw besides its input, in place of a case's fixed seed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Setting {
+    Call(CallStart),
+    Run { run_id: RunId, seed: ContentHash, variables: BTreeMap<String, Text>, has_project: bool },
 }
 
 /// A stand-in for an effect. The first unused mock whose `request` is a subset of the real one answers.
@@ -54,4 +68,13 @@ pub struct Mock {
     /// It is never used up, as with the shorthand `tools: {name: result}`.
     #[serde(default)]
     pub repeats: bool,
+    /// A part of `request`, such as its URL. It answers a request with this much in common, if no mock matches in full.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Value>,
+}
+
+impl Mock {
+    pub fn new(kind: EffectKind, request: Option<Value>, reply: Result<Value, Error>) -> Self {
+        Self { kind, request, reply, repeats: false, target: None }
+    }
 }

@@ -86,6 +86,18 @@ pub struct Pin {
     pub revision: Revision,
 }
 
+impl EffectRequest {
+    /// Whether asking for it is an act in itself. Any other request is one only if it is dispatched to the outside.
+    pub fn is_an_act(&self) -> bool {
+        match self {
+            Self::Answer(_) | Self::Publish(_) | Self::Function(Function::Write(_)) => true,
+            Self::Storage(request) => request["operation"] == "commit",
+            Self::Instance(request) => matches!(**request, InstanceRequest::Commit { .. }),
+            _ => false,
+        }
+    }
+}
+
 impl fmt::Display for EffectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}-{}", self.visit.0, self.attempt, self.sequence)?;

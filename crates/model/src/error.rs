@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Diagnostic, EntryId, Revision, RunId, is_default};
+use crate::{CallId, Diagnostic, EntryId, Revision, RunId, is_default};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -40,6 +40,8 @@ pub enum ErrorCode {
     Conflict,
     PayloadTooLarge,
     Busy,
+    QuotaExceeded,
+    Halted,
     Unavailable,
     StorageError,
     Internal,
@@ -87,6 +89,9 @@ pub struct Details {
     pub run_id: Option<RunId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub diagnostics: Vec<Diagnostic>,
+    /// Present where time alone will cure it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after_ms: Option<u64>,
 }
 
 /// One reason why a value does not fit its schema.
@@ -104,6 +109,12 @@ pub struct Report {
     /// The script threw a `ToolError`: a refusal, which is neither retried nor held against the revision.
     #[serde(skip_serializing_if = "is_default")]
     pub deliberate: bool,
+    /// Whatever its code says, the cause lies outside the revision: a person's no, or a host that is down.
+    #[serde(skip_serializing_if = "is_default")]
+    pub blameless: bool,
+    /// The record of the call that failed, for `trace` and `case_pin`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_id: Option<CallId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stack: Vec<StackFrame>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -161,7 +172,8 @@ pub enum LogLevel {
 
 impl Error {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        let retryable = matches!(code, ErrorCode::Busy | ErrorCode::Unavailable | ErrorCode::StorageError);
+        use ErrorCode::{Busy, Halted, StorageError, Unavailable};
+        let retryable = matches!(code, Busy | Halted | Unavailable | StorageError);
         Self { code, message: message.into(), retryable, hint: None, details: Box::default(), report: Box::default() }
     }
 
@@ -192,6 +204,19 @@ impl Error {
     /// A fault of Toolwright's own, not of the request.
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new(ErrorCode::Internal, cause.to_string())
+    }
+
+    /// Whether somebody chose this ending: the script with a `ToolError`, an approver, or whoever cancelled.
+    pub fn is_meant(&self) -> bool {
+        self.report.deliberate || matches!(self.code, ErrorCode::ApprovalDenied | ErrorCode::RunStopped)
+    }
+
+    /// Whether it counts against the revision that gave it.
+    pub fn is_fault(&self) -> bool {
+        use ErrorCode::{EffectUnknown, HttpFailed, InvalidRequest, QuotaExceeded, WorkerLost};
+        let is_elsewhere =
+            matches!(self.code, InvalidRequest | QuotaExceeded | WorkerLost | HttpFailed | EffectUnknown);
+        !(is_elsewhere || self.is_meant() || self.retryable || self.report.blameless)
     }
 
     #[must_use]

@@ -36,6 +36,10 @@ pub enum Event {
         run_id: RunId,
         deadline: Option<Timestamp>,
     },
+    /// The run was on a canary, which failed before it had acted. It starts over on its [`RunStart::fallback`].
+    FellBack {
+        error: Error,
+    },
     /// The run starts over on another graph, with no variables and no conversations.
     DefinitionReplaced {
         graph: Arc<Graph>,
@@ -82,9 +86,12 @@ pub enum Event {
         effect: EffectId,
         dispatch: Dispatch,
     },
-    /// The revision that the effect was dispatched to was replaced before it had done anything, so it is picked again.
+    /// The revision that the effect was dispatched to has not acted, and another is to be picked in its place.
     EffectRestarted {
         effect: EffectId,
+        /// Present if it was a canary that failed. Otherwise it has been replaced.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<Error>,
     },
     ChildReported {
         effect: EffectId,
@@ -139,7 +146,7 @@ pub struct RunStart {
     pub flow_name: EntryId,
     /// [`Revision::INLINE`] for a workflow that came with its request.
     pub revision: Revision,
-    /// Whether the revision was live at the start. A draft may not call what only its released revisions may.
+    /// Whether the revision was live or a canary at the start. A draft may not call what only its released revisions may.
     pub released: bool,
     /// All of the run's randomness, and its idempotency keys, derive from it.
     pub seed: ContentHash,
@@ -152,8 +159,18 @@ pub struct RunStart {
     pub parent: Option<Parent>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<CallStart>,
+    /// Present if the revision is a workflow's canary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Fallback>,
     #[serde(flatten)]
     pub heritage: Heritage,
+}
+
+/// The revision that was live when a run was given to a canary.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fallback {
+    pub revision: Revision,
+    pub grants: Grants,
 }
 
 /// What a run hands on to the runs that it calls.
@@ -183,6 +200,12 @@ pub struct Heritage {
     /// The instances, by entry and key, that handlers above this run hold while they wait for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub held_keys: Vec<(EntryId, String)>,
+    /// The entries of the runs above this one. Halting any of them holds it too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub called_from: Vec<EntryId>,
+    /// It is a rehearsal on the seed of something that was recorded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_replay: bool,
 }
 
 /// How a run came of another without being called by it.
@@ -194,6 +217,17 @@ pub struct Cause {
 }
 
 impl RunStart {
+    /// A top-level run of a released revision.
+    pub fn new(run_id: RunId, pin: Pin, grants: Grants, seed: ContentHash, input: Text) -> Self {
+        let (Pin { entry: flow_name, revision }, released) = (pin, true);
+        let (variables, parent, call, fallback, heritage) = Default::default();
+        Self { run_id, flow_name, revision, released, seed, input, variables, grants, parent, call, fallback, heritage }
+    }
+
+    pub fn pin(&self) -> Pin {
+        Pin { entry: self.flow_name.clone(), revision: self.revision }
+    }
+
     /// The cause of whatever this run sets off.
     pub fn next_hop(&self) -> Cause {
         match &self.heritage.cause {
@@ -302,6 +336,20 @@ pub enum Dispatch {
     Child(RunId),
     /// By something that the world can see. It is on disk before it leaves.
     Outside { repeatable: bool },
+}
+
+impl Dispatch {
+    pub fn script(&self) -> Option<&Pin> {
+        match self {
+            Self::Script(pin) => Some(pin),
+            Self::Frame(callee) => Some(&callee.pin),
+            Self::Package | Self::Child(_) | Self::Outside { .. } => None,
+        }
+    }
+
+    pub fn leaves_the_run(&self) -> bool {
+        matches!(self, Self::Child(_) | Self::Outside { .. })
+    }
 }
 
 /// How the run that serves an effect stands, the runs below it included.

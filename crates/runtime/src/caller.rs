@@ -30,6 +30,8 @@ pub(crate) enum Credential {
     },
     /// A run that holds the `evolve` grant.
     Run(RunId),
+    /// What rolls back and promotes by itself.
+    Monitor,
 }
 
 impl Caller {
@@ -51,6 +53,7 @@ impl Caller {
             Credential::Owner => "owner",
             Credential::Token { id, .. } => id,
             Credential::Run(run) => run.as_str(),
+            Credential::Monitor => "monitor",
         };
         format!("{credential} {} {}", self.scope, self.role)
     }
@@ -82,7 +85,7 @@ impl Caller {
     pub(crate) fn label(&self) -> Option<&str> {
         match &self.credential {
             Credential::Token { label, .. } => label.as_deref(),
-            Credential::Owner | Credential::Run(_) => None,
+            Credential::Owner | Credential::Run(_) | Credential::Monitor => None,
         }
     }
 
@@ -96,6 +99,7 @@ impl Caller {
             Credential::Owner => format!("local {}", self.role),
             Credential::Token { id, label } => format!("{} {}", self.role, label.as_ref().unwrap_or(id)),
             Credential::Run(run) => run.to_string(),
+            Credential::Monitor => "monitor".into(),
         }
     }
 

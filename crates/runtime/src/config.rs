@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use strum::IntoEnumIterator;
 use toolwright_model::diagnostic::did_you_mean;
@@ -13,6 +13,7 @@ use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location, Scop
 
 use crate::connectors::ConnectorsFile;
 use crate::models::ModelConfig;
+use crate::quotas::{Quota, QuotaConfig};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,6 +35,7 @@ pub struct Config {
     #[serde(skip)]
     pub own_files: Vec<std::path::PathBuf>,
     vars: Vars,
+    quota: QuotaConfig,
     scopes: HashMap<Scope, ScopeConfig>,
 }
 
@@ -86,10 +88,29 @@ impl Default for NetworkConfig {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ReleaseConfig {
     pub review: Review,
+    /// The shares that an author's revision climbs through on its way to live.
+    #[serde(deserialize_with = "rising_shares")]
+    pub rollout: Vec<u8>,
+    /// How many calls must succeed at each.
+    pub min_calls: NonZeroU32,
+}
+
+impl Default for ReleaseConfig {
+    fn default() -> Self {
+        Self { review: Review::default(), rollout: Vec::new(), min_calls: NonZeroU32::new(50).expect("it is not 0") }
+    }
+}
+
+fn rising_shares<'de, D: Deserializer<'de>>(toml: D) -> Result<Vec<u8>, D::Error> {
+    let share = |number: i64| u8::try_from(number).ok().filter(|share| (1..=100).contains(share));
+    let shares: Option<Vec<u8>> = Vec::deserialize(toml)?.into_iter().map(share).collect();
+    shares.filter(|shares| shares.is_sorted_by(|one, next| one < next)).ok_or_else(|| {
+        serde::de::Error::custom("`rollout` is a rising list of percentages from 1 to 100, such as [10, 50]")
+    })
 }
 
 /// Which of an author's promotions a person decides.
@@ -107,6 +128,7 @@ pub(crate) enum Review {
 #[serde(default, deny_unknown_fields)]
 struct ScopeConfig {
     vars: Vars,
+    quota: QuotaConfig,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -136,6 +158,12 @@ impl Config {
     pub(crate) fn vars(&self, scope: &Scope) -> &Arc<Map<String, Value>> {
         &self.scopes.get(scope).map_or(&self.vars, |scope| &scope.vars).0
     }
+
+    /// `[scopes.NAME.quota]`, or else `[quota]`, or else the default.
+    pub(crate) fn quota(&self, scope: &Scope, quota: Quota) -> u64 {
+        let own = self.scopes.get(scope).and_then(|scope| scope.quota.get(quota));
+        own.or(self.quota.get(quota)).unwrap_or(quota.default_limit())
+    }
 }
 
 fn explain(message: &str, location: Location) -> Diagnostic {
@@ -143,7 +171,10 @@ fn explain(message: &str, location: Location) -> Diagnostic {
         return Diagnostic::error(
             DiagnosticCode::InvalidConfig,
             location,
-            message.replace("nonzero u32", "whole number above 0").replace("u32", "a whole number"),
+            message
+                .replace("nonzero u32", "whole number above 0")
+                .replace("u32", "a whole number")
+                .replace("u64", "a whole number"),
         );
     };
     // Serde quotes the unknown key, and then each key that it expected.
@@ -202,6 +233,10 @@ mod tests {
                 .starts_with("toolwright.toml:2:1: error[INVALID_CONFIG]: `memory_mb` is 0")
         );
         assert!(refusal("[limits]\nmemory_mb = '1'").ends_with("expected a whole number"));
+        assert!(refusal("[quota]\nscript = 1").ends_with("(did you mean `scripts`?)"));
+        for shares in ["[50, 10]", "[0]", "[10, 10]", "[300]"] {
+            assert!(refusal(&format!("[release]\nrollout = {shares}")).starts_with("toolwright.toml:2:11"), "{shares}");
+        }
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::SystemTime;
 
 use rand::Rng;
+use toolwright_model::call::Determinants;
 use toolwright_model::{CallId, ContentHash, RunId, Timestamp};
 
 /// In ASCII order, so that ids sort by their counter.
@@ -35,6 +36,10 @@ pub(crate) fn derived_id<T: FromStr<Err: std::fmt::Debug>>(prefix: &str, at: Tim
 /// What the record of the call that a run is goes by.
 pub(crate) fn call_id_of(run: &RunId) -> CallId {
     run.as_str().replacen("RUN", "CALL", 1).parse().expect("a generated id is well formed")
+}
+
+pub(crate) fn determinants() -> Determinants {
+    Determinants { now: now(), seed: seed(), idempotency_key: seed() }
 }
 
 pub(crate) fn seed() -> ContentHash {

@@ -11,10 +11,12 @@ mod config;
 mod connectors;
 mod effects;
 mod fresh;
+mod history;
 mod models;
 mod network;
 pub mod operations;
 mod project;
+mod quotas;
 mod redaction;
 mod release;
 mod runs;
@@ -37,16 +39,21 @@ use toolwright_sandbox::Sandbox;
 pub use toolwright_sandbox::{THIRD_PARTY_NOTICES, WORKER_ARGUMENT, run_worker};
 use toolwright_store::Store;
 pub use toolwright_store::storage::Item as StorageItem;
-pub use toolwright_store::{AuditEntry, CallRecord, RevisionState, RunStatus};
+pub use toolwright_store::{AuditEntry, AuditRow, Halt, RevisionState, RunStatus};
 
 pub use crate::caller::Caller;
-use crate::calls::Calls;
+use crate::calls::{Calls, Recorder};
 pub use crate::cases::{CaseResult, TestReport};
 use crate::catalog::Catalog;
 pub use crate::catalog::{Annotations, Builder, ListedTool};
 pub use crate::config::Config;
 pub use crate::connectors::ConnectorsFile;
-pub use crate::release::{Promotion, PromotionStatus, ProposedPromotion, Reason, ReasonCode, Rollback};
+pub use crate::history::{CallView, Difference, ReplayReport, Trace, Traced};
+use crate::quotas::Quotas;
+use crate::release::Monitor;
+pub use crate::release::{
+    Goal, Patch, Promotion, PromotionStatus, ProposedPromotion, Reason, ReasonCode, RevisionDiff, Rollback,
+};
 use crate::runs::Runs;
 pub use crate::runs::{
     ActionRequest, Confirmation, Follower, PendingAction, Question, RunEvent, RunEventKind, RunView, SignalRequest,
@@ -62,13 +69,14 @@ pub struct Runtime {
     builder: Builder,
     catalog: Arc<Catalog>,
     calls: Arc<Calls>,
+    quotas: Arc<Quotas>,
     runs: Arc<Runs>,
     tokens: Tokens,
     /// Workspaces load one at a time, so that two commands with the same files do not race to promote them.
     loading: tokio::sync::Mutex<()>,
     /// Of the workflows whose files did not compile when they were last loaded.
     load_errors: parking_lot::Mutex<HashMap<(Scope, EntryId), Vec<Diagnostic>>>,
-    /// Operations that change something. They finish even if their caller goes away.
+    /// Operations that change something, which finish even if their caller goes away, and the monitor's work.
     changes: TaskTracker,
     closing: CancellationToken,
 }
@@ -80,13 +88,17 @@ impl Runtime {
         let sandbox: Sandbox = builder.sandbox().clone();
         let config = Arc::new(config);
         let store = Arc::new(Store::open(database)?);
-        let catalog = Arc::new(Catalog::new(Arc::clone(&store)));
-        let calls = Arc::new(Calls::new(Arc::clone(&config), Arc::clone(&store), Arc::clone(&catalog), sandbox));
+        let spent = store.spending(quotas::today()).await?;
         let data_folder = database.parent().unwrap_or(database);
         let vault = Vault::new(database.with_file_name("secret.key"));
         let tokens = Tokens::load(Arc::clone(&store)).await?;
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
         Ok(Arc::new_cyclic(|runtime| {
+            let monitor = Monitor::new(runtime.clone());
+            let recorder = Recorder::new(store.clone(), monitor);
+            let quotas = Arc::new(Quotas::new(config.clone(), store.clone(), recorder.clone(), spent));
+            let catalog = Arc::new(Catalog::new(store.clone()));
+            let calls = Arc::new(Calls::new(config.clone(), catalog.clone(), sandbox, recorder, quotas.clone()));
             let runs = Runs::new(
                 config.clone(),
                 store.clone(),
@@ -102,6 +114,7 @@ impl Runtime {
                 builder,
                 catalog,
                 calls,
+                quotas,
                 runs,
                 tokens,
                 loading: Default::default(),
@@ -156,7 +169,10 @@ impl Runtime {
         self.closing.cancel();
         self.park_runs().await;
         self.changes.close();
-        self.changes.wait().await;
-        self.calls.flush_records().await;
+        // Records set off the monitor, and what that does has a cost to record.
+        for _ in 0..2 {
+            self.changes.wait().await;
+            self.calls.recorder.flush().await;
+        }
     }
 }

@@ -18,6 +18,14 @@ pub struct AuditEntry {
     pub reason: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AuditRow {
+    /// The id of the entry that it concerns, in lower case.
+    pub entry: Option<String>,
+    #[serde(flatten)]
+    pub what: AuditEntry,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -28,9 +36,16 @@ pub enum AuditAction {
     /// A promotion or a call.
     Approve,
     Reject,
+    Shadow,
+    /// A canary was given its first share, or another.
+    Canary,
     Promote,
     Rollback,
     Retire,
+    Halt,
+    Unhalt,
+    CasePin,
+    CaseUnpin,
     TokenCreate,
     TokenRevoke,
     SecretSet,
@@ -38,14 +53,28 @@ pub enum AuditAction {
 }
 
 impl Store {
-    /// Newest first.
-    pub async fn history(&self, scope: &Scope, entry: &EntryId, limit: u32) -> Result<Vec<AuditEntry>> {
-        self.all(sql!(
-            "SELECT * FROM audit WHERE scope = $1 AND entry = $2 ORDER BY at DESC, id DESC LIMIT $3",
-            scope,
-            entry.key(),
-            limit
-        ))
+    /// Newest first, from just before the row `before`.
+    pub async fn audit(
+        &self,
+        scope: &Scope,
+        entry: Option<&EntryId>,
+        before: Option<&str>,
+        limit: u32,
+    ) -> Result<Vec<AuditRow>> {
+        // Every id starts with `AUDIT-`.
+        let before = before.unwrap_or("B");
+        self.all(match entry {
+            None => {
+                sql!("SELECT * FROM audit WHERE scope = $1 AND id < $2 ORDER BY id DESC LIMIT $3", scope, before, limit)
+            }
+            Some(entry) => sql!(
+                "SELECT * FROM audit WHERE scope = $1 AND entry = $4 AND id < $2 ORDER BY id DESC LIMIT $3",
+                scope,
+                before,
+                limit,
+                entry.key()
+            ),
+        })
         .await
     }
 }

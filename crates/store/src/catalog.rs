@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolwright_model::bundle::{BUNDLE_FORMAT, Bundle, EntryKind, SourceFiles, Summary};
-use toolwright_model::{ContentHash, EntryId, Result, Revision, Scope, Timestamp, ToolName};
+use toolwright_model::effect::Pin;
+use toolwright_model::{CallId, ContentHash, EntryId, Result, Revision, Scope, Timestamp, ToolName};
 
 use crate::statement::{json_column, sql, to_json};
 use crate::{Commit, Store};
@@ -18,7 +19,10 @@ pub struct EntryRow {
     /// The one compiled last.
     pub latest_revision: Revision,
     pub live_revision: Option<Revision>,
+    /// Counts all that a release depends on: each change of its live revision, its trials and its pinned cases.
     pub release_count: u32,
+    /// Present from its retirement until its next revision or release.
+    pub retired_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -33,6 +37,21 @@ pub struct RevisionRow {
     pub pushed_at: Option<Timestamp>,
     pub calls: u64,
     pub failures: u64,
+    /// Of its calls as the live revision or a canary.
+    pub served_successes: u64,
+    pub served_failures: u64,
+    #[serde(deserialize_with = "json_column")]
+    pub withdrawal: Option<Withdrawal>,
+}
+
+/// Why a revision was rolled back automatically.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Withdrawal {
+    pub at: Timestamp,
+    pub reason: String,
+    /// The latest, for `trace` and `case_pin`.
+    pub failed_calls: Vec<CallId>,
 }
 
 /// | From         | On                      | To           |
@@ -41,11 +60,16 @@ pub struct RevisionRow {
 /// | `Live`       | another's promotion     | `Retired`    |
 /// | `Live`       | a rollback              | `RolledBack` |
 /// | once `Live`  | a rollback to it        | `Live`       |
+/// | a canary     | a rollback              | `RolledBack` |
+///
+/// `Shadow` and `Canary` are never stored. They are how a revision is shown while it has such a trial.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum RevisionState {
     Draft,
+    Shadow,
+    Canary,
     Live,
     Retired,
     RolledBack,
@@ -95,6 +119,17 @@ impl Store {
              JOIN bundles b ON b.scope = e.scope AND b.entry = e.key AND b.revision = e.live_revision
              WHERE e.scope = $1",
             scope
+        ))
+        .await
+    }
+
+    pub async fn live_entry(&self, scope: &Scope, id: &EntryId) -> Result<Option<LiveRow>> {
+        self.first(sql!(
+            "SELECT e.id, b.revision, b.summary FROM entries e
+             JOIN bundles b ON b.scope = e.scope AND b.entry = e.key AND b.revision = e.live_revision
+             WHERE e.scope = $1 AND e.key = $2",
+            scope,
+            id.key()
         ))
         .await
     }
@@ -153,18 +188,13 @@ impl Store {
     }
 
     pub async fn sources(&self, scope: &Scope, id: &EntryId, revision: Revision) -> Result<Option<SourceFiles>> {
-        #[derive(Deserialize)]
-        struct Row {
-            #[serde(deserialize_with = "json_column")]
-            sources: SourceFiles,
-        }
         let query = sql!(
-            "SELECT sources FROM bundles WHERE scope = $1 AND entry = $2 AND revision = $3",
+            "SELECT sources AS body FROM bundles WHERE scope = $1 AND entry = $2 AND revision = $3",
             scope,
             id.key(),
             revision
         );
-        Ok(self.first::<Row>(query).await?.map(|row| row.sources))
+        Ok(self.bodies(query).await?.pop())
     }
 
     /// The hash of what was last promoted from each place on disk.
@@ -187,7 +217,7 @@ impl Commit {
             sql!(
                 "INSERT INTO entries (scope, key, id, kind, revision_count, latest_revision, release_count)
                  VALUES ($1, $2, $3, $4, $5, $5, 0)
-                 ON CONFLICT (scope, key) DO UPDATE SET revision_count = $5, latest_revision = $5
+                 ON CONFLICT (scope, key) DO UPDATE SET revision_count = $5, latest_revision = $5, retired_at = NULL
                  WHERE entries.revision_count = $5 - 1",
                 scope,
                 id.key(),
@@ -251,8 +281,35 @@ impl Commit {
     }
 
     /// Leaves an entry with no live revision. The commit is conditional on there having been no release since it was read.
-    pub fn retire(&mut self, scope: &Scope, entry: &EntryRow) {
+    pub fn retire(&mut self, scope: &Scope, entry: &EntryRow, at: Timestamp) {
         self.replace_live(scope, entry, None, RevisionState::Retired);
+        self.push(sql!("UPDATE entries SET retired_at = $3 WHERE scope = $1 AND key = $2", scope, entry.id.key(), at));
+    }
+
+    /// Makes the commit conditional on there having been no release since `entry` was read, and counts it as one.
+    pub fn count_release(&mut self, scope: &Scope, entry: &EntryRow) {
+        self.require(
+            sql!(
+                "UPDATE entries SET release_count = $3 + 1 WHERE scope = $1 AND key = $2 AND release_count = $3",
+                scope,
+                entry.id.key(),
+                entry.release_count
+            ),
+            format!("`{}` was promoted or rolled back while this release was being checked", entry.id),
+        );
+    }
+
+    /// One that was withdrawn before keeps that reason, unless it is given another.
+    pub fn mark_rolled_back(&mut self, scope: &Scope, pin: &Pin, withdrawal: Option<&Withdrawal>) {
+        self.push(sql!(
+            "UPDATE revisions SET state = $4, withdrawal = COALESCE($5, withdrawal)
+             WHERE scope = $1 AND entry = $2 AND revision = $3",
+            scope,
+            pin.entry.key(),
+            pin.revision,
+            RevisionState::RolledBack,
+            withdrawal.map(to_json)
+        ));
     }
 
     /// Makes a revision the live one.
@@ -283,17 +340,13 @@ impl Commit {
 
     fn replace_live(&mut self, scope: &Scope, entry: &EntryRow, revision: Option<Revision>, replaced: RevisionState) {
         let key = entry.id.key();
-        self.require(
-            sql!(
-                "UPDATE entries SET live_revision = $3, release_count = $4 + 1
-                 WHERE scope = $1 AND key = $2 AND release_count = $4",
-                scope,
-                key,
-                revision,
-                entry.release_count
-            ),
-            format!("`{}` was promoted or rolled back while this release was being checked", entry.id),
-        );
+        self.count_release(scope, entry);
+        self.push(sql!(
+            "UPDATE entries SET live_revision = $3, retired_at = NULL WHERE scope = $1 AND key = $2",
+            scope,
+            key,
+            revision
+        ));
         self.push(sql!(
             "UPDATE revisions SET state = $4 WHERE scope = $1 AND entry = $2 AND revision = $3",
             scope,
@@ -302,6 +355,7 @@ impl Commit {
             replaced
         ));
         self.push(sql!("DELETE FROM tool_names WHERE scope = $1 AND entry = $2", scope, key));
+        self.push(sql!("DELETE FROM trials WHERE scope = $1 AND entry = $2", scope, key));
         self.lapse_proposals(scope, &entry.id);
     }
 }

@@ -8,7 +8,7 @@ use crate::statement::{json_column, sql, to_json};
 use crate::{Commit, Store};
 
 /// The id of the one row per run that carries no message.
-const WAKE: &str = "wake";
+pub(crate) const WAKE: &str = "wake";
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Letter {

@@ -147,7 +147,7 @@ impl JournalWriter {
             sql!(
                 "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at, root)
                  VALUES ($1, $2, $3, $4, $5, $6, $7, $9)
-                 ON CONFLICT (id) DO UPDATE SET status = $5, journal_length = $6, updated_at = $7
+                 ON CONFLICT (id) DO UPDATE SET revision = $4, status = $5, journal_length = $6, updated_at = $7
                  WHERE runs.journal_length = $8",
                 self.run,
                 scope,

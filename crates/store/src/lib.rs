@@ -8,12 +8,14 @@ mod audit;
 mod blobs;
 mod calls;
 mod catalog;
+mod halts;
 pub mod idempotency;
 mod inbox;
 pub mod instances;
 mod journal;
 mod migrations;
 pub mod outbox;
+mod pinned_cases;
 mod proposals;
 pub mod read_models;
 mod runs;
@@ -22,6 +24,8 @@ mod sqlite;
 mod statement;
 pub mod storage;
 mod tokens;
+mod trials;
+mod usage;
 mod waits;
 
 use std::path::Path;
@@ -29,9 +33,10 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use toolwright_model::{Error, Result};
 
-pub use crate::audit::{AuditAction, AuditEntry};
-pub use crate::calls::{CallRecord, Verdict};
-pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, RevisionState};
+pub use crate::audit::{AuditAction, AuditEntry, AuditRow};
+pub use crate::calls::{CallFilter, CallRecord, Circumstances, Counts, Verdict};
+pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, RevisionState, Withdrawal};
+pub use crate::halts::Halt;
 pub use crate::inbox::{Due, Letter};
 pub use crate::journal::{JournalWriter, StoredJournal};
 pub use crate::proposals::{ProposalRow, ProposalState};
@@ -40,6 +45,8 @@ pub use crate::secrets::{SecretBinding, SecretRow};
 use crate::sqlite::Sqlite;
 use crate::statement::Statement;
 pub use crate::tokens::TokenRow;
+pub use crate::trials::{Trial, TrialKind};
+pub use crate::usage::Spending;
 pub use crate::waits::WaitRow;
 
 pub struct Store {
@@ -65,6 +72,17 @@ impl Store {
 
     async fn all<T: DeserializeOwned>(&self, query: Statement) -> Result<Vec<T>> {
         self.database.read(query).await?.into_iter().map(statement::decode).collect()
+    }
+
+    /// The column `body` of each row, which holds JSON.
+    async fn bodies<T: DeserializeOwned>(&self, query: Statement) -> Result<Vec<T>> {
+        let rows = self.database.read(query).await?;
+        rows.iter().map(|row| statement::from_json(row["body"].as_str().unwrap_or_default())).collect()
+    }
+
+    /// The column `value` of each row.
+    async fn values<T: DeserializeOwned>(&self, query: Statement) -> Result<Vec<T>> {
+        self.database.read(query).await?.into_iter().map(|mut row| statement::decode(row["value"].take())).collect()
     }
 
     async fn first<T: DeserializeOwned>(&self, query: Statement) -> Result<Option<T>> {

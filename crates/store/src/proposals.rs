@@ -24,7 +24,7 @@ pub enum ProposalState {
     Pending,
     Approved,
     Rejected,
-    /// The entry has been promoted, rolled back or retired since.
+    /// The entry has been promoted, rolled back or retired since, or the revision has been proposed for something else.
     Lapsed,
 }
 

@@ -71,16 +71,16 @@ impl<'a> Attendant<'a> {
         Ok(Self { joined_at: Some(run.updated_at), ..Self::new(context, connection, run)? })
     }
 
-    /// Gives the run once it has ended, or is waiting and has been left.
+    /// Gives the run once it has ended, is held by a halt, or is waiting and has been left.
     pub(crate) async fn carry_on(mut self, mut run: RunView, mut first: Option<&str>) -> Result<RunView> {
         loop {
-            if run.status == RunStatus::Running && first.is_none() {
+            if run.status == RunStatus::Running && !run.halted && first.is_none() {
                 // Waiting is also what makes a short command advance the run, and take over from an owner that left.
                 run = self.work(GetRun { run_id: self.run_id.clone(), wait_ms: Some(30_000) }).await?;
                 continue;
             }
             self.catch_up(&run).await;
-            if run.status.has_ended() || !is_at_terminal() {
+            if run.status.has_ended() || run.halted || !is_at_terminal() {
                 return Ok(run);
             }
             match self.wait_with(&run, first.take()).await? {

@@ -8,7 +8,7 @@ use anstyle::Style;
 use toolwright_model::{Error, Timestamp};
 use toolwright_runtime::{RunEvent, RunEventKind};
 
-use crate::output::{BAD, CAUTION, FAINT, GOOD, aside, count, plain, progress};
+use crate::output::{BAD, CAUTION, FAINT, GOOD, aside, brief, count, plain, progress};
 
 pub(super) const TICK: Duration = Duration::from_millis(250);
 
@@ -77,6 +77,9 @@ impl Progress {
                 if let (Some(tool), Some(error)) = (self.tools.remove(&id), error) {
                     self.line(CAUTION, "Error", &format!("from {tool}: {}", brief(&error.message)));
                 }
+            }
+            RunEventKind::FellBack { revision } => {
+                self.line(CAUTION, "Restarting", &format!("on the live revision {revision}, since the canary failed"));
             }
             // The wait is about to be shown in full.
             RunEventKind::Waiting { action } => _ = self.unannounced.take_if(|step| *step == action.cursor.step_name),
@@ -170,9 +173,4 @@ impl Progress {
 fn title(stage: Option<String>, step: &str, step_type: &str, role: Option<String>) -> String {
     let stage = stage.map(|stage| stage + "/").unwrap_or_default();
     format!("{stage}{step} ({step_type}{})", role.map(|role| format!(" as {role}")).unwrap_or_default())
-}
-
-fn brief(text: &str) -> String {
-    let start: String = text.chars().take_while(|char| *char != '\n').take(100).collect();
-    if start.len() < text.len() { start + "…" } else { start }
 }

@@ -1,10 +1,13 @@
 //! `approvals`: looking at what waits for a person, and deciding it.
 
+use std::fmt::Write;
+
 use toolwright_model::Result;
 use toolwright_runtime::operations::{
-    Approval, ApprovalDecide, ApprovalList, ApprovalSubject, Decision, GetRun, ListedApprovals, RunResult,
+    Approval, ApprovalDecide, ApprovalList, ApprovalSubject, Decision, DiffRevisions, GetRun, ListedApprovals,
+    RunResult,
 };
-use toolwright_runtime::{ProposedPromotion, WaitingCall};
+use toolwright_runtime::{Goal, ProposedPromotion, WaitingCall};
 use toolwright_server::{Connection, Gateway};
 
 use super::answer::top_of;
@@ -15,7 +18,9 @@ use crate::arguments::{Approvals, Decide};
 use crate::attend::Attendant;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
-use crate::output::{CAUTION, GOOD, fields, plain, pretty, progress, reports, section, table};
+use crate::output::{
+    CAUTION, GOOD, HEADING, diffs, fields, history, indent, plain, pretty, progress, reports, section, table,
+};
 
 pub(super) async fn approvals(context: &Context<'_>, command: Approvals) -> Outcome {
     let done = context.connected(async |connection| match command {
@@ -98,9 +103,18 @@ fn list(listed: &ListedApprovals) -> String {
 
 async fn describe_promotion(connection: &Connection, proposed: &ProposedPromotion) -> Result<String> {
     let entry = lookup::find(connection, &proposed.entry).await?;
-    let files = entry.source(Some(proposed.revision)).await?.source_files;
+    let (name, from, to) = (entry.id.clone(), proposed.live_revision, Some(proposed.revision));
+    let diff = connection.send(DiffRevisions { name, from, to }).await?;
+    let shadow = entry.status().await?.shadow.filter(|shadow| shadow.revision == proposed.revision);
+    let goal = match proposed.goal {
+        Goal::Live => "live".into(),
+        Goal::Shadow => "a shadow".into(),
+        Goal::Canary { percent } => format!("a canary at {percent}%, from which it may go live"),
+        Goal::Rollout => "live, by way of a canary".into(),
+    };
     let facts = fields([
         ("Promote", format!("{} {}, revision {}", entry.kind, entry.id, proposed.revision)),
+        ("To", goal),
         ("Replaces", or_dash(proposed.live_revision.map(|live| format!("revision {live}")))),
         ("Cases", format!("{} passed", proposed.passed_cases)),
         ("Asked", format!("at {} by {}", proposed.created_at, proposed.requested_by)),
@@ -109,8 +123,15 @@ async fn describe_promotion(connection: &Connection, proposed: &ProposedPromotio
     ]);
     let reasons: String =
         proposed.reasons.iter().map(|reason| format!("{}: {}\n", reason.code, reason.message)).collect();
-    let source: String = files.iter().map(|(file, content)| section(file, content)).collect();
-    Ok(format!("{facts}\n{source}{}", section("Reasons", &reasons)))
+    let mut text = format!("{facts}\n{}", diffs::revisions(&diff));
+    if !proposed.failed_cases.is_empty() {
+        let cases: String = proposed.failed_cases.iter().map(reports::case).collect();
+        _ = writeln!(text, "{HEADING}Cases that fail on it{HEADING:#}\n{}", indent(&cases, 2));
+    }
+    if let Some(shadow) = shadow {
+        _ = writeln!(text, "{HEADING}As a shadow{HEADING:#}\n{}", indent(&history::replay(&shadow.report), 2));
+    }
+    Ok(text + &section("Reasons", &reasons))
 }
 
 fn describe_call(WaitingCall { call, run_id, flow_name, created_at }: &WaitingCall) -> String {

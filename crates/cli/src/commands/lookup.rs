@@ -7,11 +7,14 @@ use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::{EntryId, Error, Result, Revision, ToolName};
 use toolwright_runtime::operations::{
-    EntryStatus, ListWorkflows, ScriptList, ScriptPromote, ScriptRollback, ScriptSource, ScriptStatus, ScriptTest,
-    SourceResult, ToolList, WorkflowPromote, WorkflowRollback, WorkflowSource, WorkflowStatus, WorkflowTest,
+    EntryStatus, ListWorkflows, PromotionMode, ScriptList, ScriptPromote, ScriptRollback, ScriptSource, ScriptStatus,
+    ScriptTest, SourceResult, ToolList, WorkflowPromote, WorkflowRollback, WorkflowSource, WorkflowStatus,
+    WorkflowTest,
 };
 use toolwright_runtime::{Promotion, Rollback, TestReport};
 use toolwright_server::{Connection, Gateway};
+
+use crate::arguments::Promote;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,10 +85,12 @@ fn choose<'a>(
 }
 
 impl Entry<'_> {
-    pub(super) async fn test(&self, revision: Option<Revision>) -> Result<TestReport> {
+    pub(super) async fn test(&self, revision: Option<Revision>, replay: Option<u32>) -> Result<TestReport> {
         match (self.kind, self.id.clone()) {
-            (EntryKind::Script, script_id) => self.connection.send(ScriptTest { script_id, revision }).await,
-            (EntryKind::Workflow, flow_name) => self.connection.send(WorkflowTest { flow_name, revision }).await,
+            (EntryKind::Script, script_id) => self.connection.send(ScriptTest { script_id, revision, replay }).await,
+            (EntryKind::Workflow, flow_name) => {
+                self.connection.send(WorkflowTest { flow_name, revision, replay }).await
+            }
         }
     }
 
@@ -103,19 +108,16 @@ impl Entry<'_> {
         }
     }
 
-    pub(super) async fn promote(
-        &self,
-        revision: Revision,
-        reason: Option<String>,
-        ask_first: bool,
-    ) -> Result<Promotion> {
-        let (revision, mode, ask_first) = (Some(revision), None, ask_first.then_some(true));
+    pub(super) async fn promote(&self, revision: Revision, given: &Promote, ask_first: bool) -> Result<Promotion> {
+        let (percent, reason) = (given.canary, given.why.reason.clone());
+        let mode = percent.map(|_| PromotionMode::Canary).or(given.shadow.then_some(PromotionMode::Shadow));
+        let (revision, ask_first) = (Some(revision), ask_first.then_some(true));
         match (self.kind, self.id.clone()) {
             (EntryKind::Script, script_id) => {
-                self.connection.send(ScriptPromote { script_id, revision, mode, ask_first, reason }).await
+                self.connection.send(ScriptPromote { script_id, revision, mode, percent, ask_first, reason }).await
             }
             (EntryKind::Workflow, flow_name) => {
-                self.connection.send(WorkflowPromote { flow_name, revision, mode, ask_first, reason }).await
+                self.connection.send(WorkflowPromote { flow_name, revision, mode, percent, ask_first, reason }).await
             }
         }
     }

@@ -4,8 +4,10 @@ mod answer;
 mod api;
 mod approvals;
 mod check;
+mod history;
 mod load;
 mod lookup;
+mod oversight;
 mod readmodel;
 mod release;
 mod run;
@@ -28,15 +30,23 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
     match command {
         Command::Run(arguments) => run::run(global, arguments).await,
         Command::Check { paths } => check::check(global, &paths).await,
-        Command::Test { target } => test::test(global, &target).await,
+        Command::Test { target, replay } => test::test(global, &target, replay).await,
         Command::Push { path, promote, force } => load::push(global, &path, promote, force).await,
-        Command::Promote { target, yes, reason } => {
-            release::promote(&Context::leaving_no_trace(global)?, &target, yes, reason).await
+        Command::Promote(arguments) => release::promote(&Context::leaving_no_trace(global)?, arguments).await,
+        Command::Rollback { name, to, why } => {
+            release::rollback(&Context::leaving_no_trace(global)?, &name, to, why).await
         }
-        Command::Rollback { name, to, reason } => {
-            release::rollback(&Context::leaving_no_trace(global)?, &name, to, reason).await
-        }
+        Command::Retire { name, why } => release::retire(&Context::leaving_no_trace(global)?, name, why).await,
         Command::Status { name } => status::status(&Context::leaving_no_trace(global)?, name.as_ref()).await,
+        Command::Diff { name, revisions } => release::diff(&Context::leaving_no_trace(global)?, name, &revisions).await,
+        Command::Halt(arguments) => oversight::halt(&Context::here(global)?, arguments).await,
+        Command::Unhalt(arguments) => oversight::unhalt(&Context::leaving_no_trace(global)?, arguments).await,
+        Command::Audit(arguments) => oversight::audit(&Context::leaving_no_trace(global)?, arguments).await,
+        Command::Usage => oversight::usage(&Context::leaving_no_trace(global)?).await,
+        Command::Calls(arguments) => history::calls(&Context::leaving_no_trace(global)?, arguments).await,
+        Command::Trace(arguments) => history::trace(&Context::leaving_no_trace(global)?, arguments).await,
+        Command::Pin(arguments) => history::pin(&Context::leaving_no_trace(global)?, arguments).await,
+        Command::Unpin { id } => history::unpin(&Context::leaving_no_trace(global)?, id).await,
         Command::Tool(command) | Command::Script(Script::Tool(command)) => {
             tool::tool(&Context::leaving_no_trace(global)?, command).await
         }

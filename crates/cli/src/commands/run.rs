@@ -162,6 +162,7 @@ pub(super) async fn conclude(context: &Context<'_>, connection: &Connection, res
     }
     match &run.last_error {
         Some(error) => aside(explain(error, lookup::sources_of(connection, error).await.as_ref())),
+        None if run.halted => progress(CAUTION, "Held", format!("{} goes on once its halt is lifted", run.run_id)),
         None if is_at_terminal() => {
             let command = context.invocation().runs("answer", &run.run_id);
             progress(CAUTION, "Leaving", format!("the run waiting. Come back to it with:\n{:14}{command}", ""));

@@ -55,7 +55,7 @@ fn describe(run: &RunView) -> String {
     fields([
         ("Run", run.run_id.to_string()),
         ("Workflow", format!("{}, revision {}", run.flow_name, run.revision)),
-        ("Status", run.status.to_string()),
+        ("Status", format!("{}{}", run.status, if run.halted { ", and held by a halt" } else { "" })),
         ("Started", run.created_at.to_string()),
         ("Updated", run.updated_at.to_string()),
         ("Path", run.path.join(" → ")),

@@ -4,12 +4,12 @@ use std::fmt::Write;
 
 use serde_json::json;
 use toolwright_model::EntryId;
-use toolwright_runtime::operations::{EntryStatus, RecentFailure};
+use toolwright_runtime::operations::{CanaryStatus, EntryStatus, ShadowStatus, Watch};
 
 use super::lookup::{self, Entry};
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
-use crate::output::{HEADING, plain, table};
+use crate::output::{HEADING, count, fields, history, plain, reports, table};
 
 pub(super) async fn status(context: &Context<'_>, name: Option<&EntryId>) -> Outcome {
     let shown = context.connected(async |connection| {
@@ -50,17 +50,12 @@ fn describe(entry: &Entry<'_>, status: &EntryStatus) -> String {
         ]
     });
     let mut text = format!("{HEADING}{} {}{HEADING:#}\n\n", entry.kind, plain(&entry.id));
+    text.extend(status.halt.iter().map(|halt| reports::halt(halt) + "\n"));
     text += &table(["REVISION", "STATE", "CALLS", "FAILURES", "COMPILED", "BY"], revisions);
 
-    let failures = status.recent_failures.iter().filter_map(|failure| {
-        let (at, revision, error) = match failure {
-            RecentFailure::Call(call) => (call.at, call.revision, call.error.as_ref()?),
-            RecentFailure::Run(run) => (run.updated_at, run.revision, run.last_error.as_ref()?),
-        };
-        Some([at.to_string(), revision.to_string(), format!("{}: {error}", error.code)])
-    });
+    text += &trials(status);
     if !status.recent_failures.is_empty() {
-        _ = write!(text, "\n{}", table(["FAILED", "REVISION", "ERROR"], failures));
+        _ = write!(text, "\n{}", history::calls(&status.recent_failures));
     }
     let history = status.history.iter().map(|event| {
         [
@@ -72,6 +67,25 @@ fn describe(entry: &Entry<'_>, status: &EntryStatus) -> String {
         ]
     });
     format!("{text}\n{}", table(["WHEN", "WHAT", "REVISION", "WHO", "WHY"], history))
+}
+
+/// What is being watched, and what has come of that before.
+fn trials(status: &EntryStatus) -> String {
+    let counted =
+        |Watch { calls, failures }: &Watch| format!("{failures} of {} failed", count(*calls as usize, "call"));
+    let canary = status.canary.iter().map(|CanaryStatus { revision, percent, climbs_after, watch }| {
+        let next = climbs_after.map(|more| format!("; it climbs once {more} more have succeeded")).unwrap_or_default();
+        ("Canary", format!("revision {revision} at {percent}%: {}{next}", counted(watch)))
+    });
+    let watched = status.watch.iter().map(|watch| ("Watched", format!("the new live revision: {}", counted(watch))));
+    let withdrawn =
+        status.revisions.iter().rev().find_map(|row| Some(("Withdrawn", row.withdrawal.as_ref()?.reason.clone())));
+    let pinned = status.pinned_calls.iter().map(|call| ("Pinned", call.to_string()));
+    let mut text = fields(canary.chain(watched).chain(withdrawn).chain(pinned));
+    if let Some(ShadowStatus { revision, report }) = &status.shadow {
+        _ = write!(text, "{HEADING}Shadow{HEADING:#}    revision {revision}: {}", history::replay(report));
+    }
+    if text.is_empty() { text } else { format!("\n{text}") }
 }
 
 pub(super) fn or_dash(value: Option<impl ToString>) -> String {

@@ -13,20 +13,27 @@ use super::lookup;
 use crate::arguments::{Global, name_and_revision};
 use crate::context::Context;
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::{self, FAINT, HEADING, Output, indent, plain, reports};
+use crate::output::{self, FAINT, HEADING, Output, history, indent, plain, reports};
 
-pub(super) async fn test(global: &Global, target: &Path) -> Outcome {
+pub(super) async fn test(global: &Global, target: &Path, replay: Option<u32>) -> Outcome {
     let Some(name) = super::run::as_name(target) else {
+        if replay.is_some() {
+            return Err(Failure::usage(
+                "`--replay` needs a revision in the catalog",
+                "`toolwright push` the files, and give the entry's name",
+            ));
+        }
         return test_files(global, target).await;
     };
     let (context, (name, revision)) =
         (Context::leaving_no_trace(global)?, name_and_revision(name).map_err(Failure::Usage)?);
     let tested = context.connected(async |connection| {
         let entry = lookup::find(connection, &name).await?;
-        Ok((format!("{} {}", entry.kind, entry.id), entry.test(revision).await?))
+        Ok((format!("{} {}", entry.kind, entry.id), entry.test(revision, replay).await?))
     });
     let (subject, report) = tested.await?;
-    context.output.result(&report, || describe(&subject, &report) + &totals(&report));
+    let replayed = report.replay.as_ref().map(|replay| format!("\nReplayed calls: {}", history::replay(replay)));
+    context.output.result(&report, || describe(&subject, &report) + &totals(&report) + &replayed.unwrap_or_default());
     Ok(Exit::done_if(report.failed == 0))
 }
 

@@ -1,5 +1,7 @@
 //! The terminal. Results go to standard output, as text for people or as one JSON value. All else goes to standard error.
 
+pub(crate) mod diffs;
+pub(crate) mod history;
 pub(crate) mod reports;
 mod snippets;
 mod table;
@@ -77,12 +79,21 @@ pub(crate) fn style_of(severity: Severity) -> Style {
     if severity == Severity::Error { BAD } else { CAUTION }
 }
 
-/// Text that an agent wrote, with whatever could steer the terminal made visible instead.
+/// Text that an agent wrote, with whatever could steer the terminal or reorder a line made visible instead.
 pub(crate) fn plain(text: impl Display) -> String {
-    let shown = |char: char| {
-        if char.is_control() && !"\n\t".contains(char) { char.escape_default().collect() } else { String::from(char) }
+    let shown = |char: char| match char {
+        '\n' | '\t' => String::from(char),
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char.escape_default().collect(),
+        _ if char.is_control() => char.escape_default().collect(),
+        _ => String::from(char),
     };
     text.to_string().replace("\r\n", "\n").chars().map(shown).collect()
+}
+
+/// The start of the first line.
+pub(crate) fn brief(text: &str) -> String {
+    let start: String = text.chars().take_while(|char| *char != '\n').take(100).collect();
+    if start.len() < text.len() { start + "…" } else { start }
 }
 
 pub(crate) fn pretty(value: &impl Serialize) -> String {

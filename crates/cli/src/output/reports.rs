@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use toolwright_runtime::{CaseResult, Promotion, PromotionStatus};
+use toolwright_runtime::{CaseResult, Halt, Promotion, PromotionStatus};
 
 use super::waits::Invocation;
 use super::{BAD, CAUTION, FAINT, GOOD, aside, count, explain, indent, plain, progress, style_of};
@@ -30,15 +30,17 @@ pub(crate) fn promotion(subject: &str, promotion: &Promotion, invocation: &Invoc
 /// The same, without what to do next.
 pub(crate) fn verdict(subject: &str, promotion: &Promotion) {
     let revision = format!("{subject}, revision {}", promotion.revision);
-    if promotion.status == PromotionStatus::Live {
-        let cases =
-            (promotion.passed_cases > 0).then(|| format!(" ({} passed)", count(promotion.passed_cases, "case")));
-        let tools: String = promotion.tools.iter().map(|tool| format!(", as the tool {}", tool.name)).collect();
-        progress(GOOD, "Promoted", format!("{revision}{tools}{}", cases.unwrap_or_default()));
-    } else if promotion.status == PromotionStatus::PendingApproval {
-        progress(CAUTION, "Pending", revision);
-    } else {
-        progress(BAD, "Refused", revision);
+    let cases = (promotion.passed_cases > 0).then(|| format!(" ({} passed)", count(promotion.passed_cases, "case")));
+    let promoted =
+        |place: String| progress(GOOD, "Promoted", format!("{revision}{place}{}", cases.unwrap_or_default()));
+    match promotion.status {
+        PromotionStatus::Live => {
+            promoted(promotion.tools.iter().map(|tool| format!(", as the tool {}", tool.name)).collect())
+        }
+        PromotionStatus::Shadow => promoted(", as a shadow".into()),
+        PromotionStatus::Canary => promoted(format!(", as a canary at {}%", promotion.percent.unwrap_or_default())),
+        PromotionStatus::PendingApproval => progress(CAUTION, "Pending", &revision),
+        PromotionStatus::Refused => progress(BAD, "Refused", &revision),
     }
     for reason in &promotion.reasons {
         let style = style_of(reason.severity);
@@ -47,4 +49,10 @@ pub(crate) fn verdict(subject: &str, promotion: &Promotion) {
     for failed in &promotion.failed_cases {
         aside(indent(&case(failed), 12).trim_end());
     }
+}
+
+pub(crate) fn halt(Halt { name, reason, by, at }: &Halt) -> String {
+    let what = name.as_ref().map_or("the whole scope".into(), ToString::to_string);
+    let why = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    format!("{BAD}Halted{BAD:#} {}\n", plain(format!("{what}, at {at} by {by}{why}")))
 }

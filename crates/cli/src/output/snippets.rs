@@ -46,15 +46,26 @@ pub(crate) fn explain(error: &Error, sources: Option<&SourceFiles>) -> String {
         .iter()
         .map(|step| format!("at step `{}` of `{}`, attempt {}", step.step_name, step.flow_name, step.attempt));
     let input = report.input.iter().map(|input| format!("input: {}", shortened(&input.to_string())));
+    let seen = [("State", &report.state), ("read model", &report.read_model)];
+    let seen = seen
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("{name}: {}", shortened(&value.as_ref()?.to_string()))));
     let logs =
         report.logs.iter().flatten().map(|line| format!("logged ({}): {}", line.level, shortened(&line.message)));
-    let notes = callers.chain(entry).chain(step).chain(input).chain(logs).map(|note| Level::NOTE.message(plain(note)));
+    let notes = callers
+        .chain(entry)
+        .chain(step)
+        .chain(input)
+        .chain(seen)
+        .chain(logs)
+        .map(|note| Level::NOTE.message(plain(note)));
     render(group.elements(notes).elements(error.hint.iter().map(|hint| Level::HELP.message(plain(in_commands(hint))))))
 }
 
 /// The runtime writes its hints for those who call operations.
 fn in_commands(hint: &str) -> String {
-    const COMMANDS: [(&str, &str); 9] = [
+    const COMMANDS: [(&str, &str); 10] = [
+        ("`call_list`", "`toolwright calls`"),
         ("`tool_search`", "`toolwright tool list`"),
         ("`list_workflows`", "`toolwright status`"),
         ("`list_runs`", "`toolwright runs list`"),

@@ -23,7 +23,7 @@ pub(super) fn read_mock(node: &Node, report: &mut Report) -> Option<Mock> {
     if let Some(method) = method {
         request["method"] = method.text.trim().to_uppercase().into();
     }
-    Some(Mock { kind: EffectKind::Http, request: Some(request), reply: Ok(json!(response)), repeats: false })
+    Some(Mock::new(EffectKind::Http, Some(request), Ok(json!(response))))
 }
 
 /// The `result` of the long form.

@@ -42,7 +42,7 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
         for entry in fields.map(key, report).unwrap_or_default() {
             let request = Some(json!({ field: entry.key.to_lowercase() }));
             let reply = replies.read(kind, &entry.value, report);
-            mocks.extend(reply.map(|reply| Mock { kind, request, reply: Ok(reply), repeats: true }));
+            mocks.extend(reply.map(|reply| Mock { repeats: true, ..Mock::new(kind, request, Ok(reply)) }));
         }
     }
     mocks.extend(
@@ -51,7 +51,7 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
     for (kind, key) in [(EffectKind::Ai, "ai"), (EffectKind::Answer, "answers")] {
         for item in fields.list(key, report).unwrap_or_default() {
             let reply = replies.read(kind, item, report);
-            mocks.extend(reply.map(|reply| Mock { kind, request: None, reply: Ok(reply), repeats: false }));
+            mocks.extend(reply.map(|reply| Mock::new(kind, None, Ok(reply))));
         }
     }
     mocks
@@ -117,7 +117,7 @@ fn read_long_form(node: &Node, replies: &mut Replies, report: &mut Report) -> Op
             return None;
         }
     };
-    Some(Mock { kind: kind?, request, reply, repeats: false })
+    Some(Mock::new(kind?, request, reply))
 }
 
 /// A code, or `{code, message}`.

@@ -90,6 +90,7 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
         error: fields.non_blank(&["error"], report).map(|code| code.text.trim().to_owned().into()),
         path: fields.texts("path", report),
         command: fields.parsed("command", "the `id` of a command", |text| text.parse().ok(), report),
+        setting: None,
         given: behavior::read_events(&fields, "given", report).unwrap_or_default(),
         events: behavior::read_events(&fields, "events", report),
         effects: fields

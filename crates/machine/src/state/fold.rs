@@ -7,7 +7,9 @@ use toolwright_model::call::CallReport;
 use toolwright_model::conversation::ChatMessage;
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::SliceRecord;
-use toolwright_model::journal::{Cursor, Dispatch, Event, HeldSignal, Outcome, Part, Record, SubStepInput, VisitId};
+use toolwright_model::journal::{
+    Cursor, Dispatch, Event, Fallback, HeldSignal, Outcome, Part, Record, RunStart, SubStepInput, VisitId,
+};
 use toolwright_model::wait::Subject;
 use toolwright_model::{ErrorCode, Result, Text, Timestamp, json};
 
@@ -43,6 +45,11 @@ impl RunState {
                     self.stage.iter_mut().for_each(StageState::undo_step);
                 }
             }
+            Event::FellBack { .. } => {
+                let Fallback { revision, grants } = self.start.fallback.take()?;
+                let again = Self::started(RunStart { revision, grants, ..self.start.clone() }, self.created_at);
+                *self = Self { updated_at: at, held_signals: std::mem::take(&mut self.held_signals), ..again };
+            }
             Event::DefinitionReplaced { graph, input } => {
                 self.replacement = Some((graph.clone(), input.clone()));
                 self.start_afresh(None);
@@ -66,7 +73,7 @@ impl RunState {
                 self.request(Effect::requested(*effect, request.clone(), at, *deadline))?;
             }
             Event::EffectDispatched { effect, dispatch } => self.dispatch(*effect, dispatch)?,
-            Event::EffectRestarted { effect } => self.work_mut(effect.visit)?.restart(*effect)?,
+            Event::EffectRestarted { effect, .. } => self.work_mut(effect.visit)?.restart(*effect)?,
             Event::ChildReported { effect, report } => {
                 self.effect_mut(*effect)?.report = report.clone();
                 self.has_unknown_effect |= report.had_unknown_effect;
@@ -159,13 +166,26 @@ impl RunState {
         if matches!(effect.request, EffectRequest::Function(_)) {
             effect.frame = Some(self.new_frame());
         }
+        self.has_acted |= effect.request.is_an_act();
         self.closed_task.take_if(|_| effect.awaited_task().is_some());
         self.work_mut(effect.id.visit).map(|work| work.effects.push(effect))
     }
 
     fn dispatch(&mut self, id: EffectId, dispatch: &Dispatch) -> Option<()> {
+        if dispatch.leaves_the_run() {
+            self.note_act(id);
+        }
         let frame = matches!(dispatch, Dispatch::Frame(_) | Dispatch::Package).then(|| self.new_frame());
         self.effect_mut(id).map(|effect| (effect.dispatch, effect.frame) = (Some(dispatch.clone()), frame))
+    }
+
+    /// An act is also that of each function above it, and of the run.
+    fn note_act(&mut self, effect: EffectId) {
+        self.has_acted = true;
+        let mut next = Some(effect);
+        while let Some(effect) = next.and_then(|id| self.effect_mut(id)) {
+            (effect.has_acted, next) = (true, effect.origin.map(|origin| origin.function));
+        }
     }
 
     fn new_frame(&self) -> Box<Frame> {
@@ -177,6 +197,9 @@ impl RunState {
             self.stage.as_mut()?.write(write);
         }
         self.has_unknown_effect |= self.work_mut(function.visit)?.note_slice(function, slice, at)?;
+        if slice.asked.calls.iter().any(|call| call.request.is_an_act()) {
+            self.note_act(function);
+        }
         self.settle(function, slice.result.as_ref()?, at)?;
         self.call_report.as_mut().map(|report| report.logs = slice.logs.clone())
     }

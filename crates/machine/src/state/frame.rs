@@ -123,7 +123,7 @@ impl Work {
 
     pub(super) fn restart(&mut self, function: EffectId) -> Option<()> {
         self.give_up_calls_of(function);
-        self.effect_mut(function).map(|effect| effect.dispatch = None)
+        self.effect_mut(function).map(|effect| (effect.dispatch, effect.is_restarted) = (None, true))
     }
 
     /// Those that the function has made so far.

@@ -41,6 +41,8 @@ pub struct RunState {
     pub has_unknown_effect: bool,
     /// The same, of any step so far.
     pub had_unknown_effect: bool,
+    /// It has done something that could be seen from outside it, so it cannot start over.
+    pub(crate) has_acted: bool,
     /// How a client ended the last Agent task, until the next begins. It may ask again, if it missed the reply.
     pub closed_task: Option<(OpenTask, Move)>,
     /// Present once a run that is a call has its output.
@@ -66,7 +68,7 @@ pub(crate) struct History {
 
 impl RunState {
     /// Changes whenever the serialized form does, so that an older snapshot is ignored rather than misread.
-    pub const SNAPSHOT_FORMAT: u32 = 3;
+    pub const SNAPSHOT_FORMAT: u32 = 4;
 
     /// The state after a `RunStarted` event.
     pub fn started(start: RunStart, at: Timestamp) -> Self {
@@ -78,6 +80,7 @@ impl RunState {
             ending: None,
             has_unknown_effect: false,
             had_unknown_effect: false,
+            has_acted: false,
             closed_task: None,
             call_report: None,
             stage: None,

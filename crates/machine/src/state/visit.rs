@@ -87,6 +87,10 @@ pub struct Effect {
     pub(crate) origin: Option<Origin>,
     /// For a command: how many events its instance had when it was opened, and then when it was committed to.
     pub state_version: Option<u64>,
+    /// It, or a host call under it, has done something that could be seen from outside.
+    pub(crate) has_acted: bool,
+    /// A revision has had it already, so it is not for a canary.
+    pub is_restarted: bool,
 }
 
 impl Visit {
@@ -156,6 +160,8 @@ impl Effect {
             frame: None,
             origin: None,
             state_version: None,
+            has_acted: false,
+            is_restarted: false,
         }
     }
 

@@ -43,7 +43,9 @@ pub(super) fn advance<'a>(step: &'a HumanApproval, context: &StepContext<'a>) ->
         (by, None) => format!("step `{}` was rejected by {by}", context.visit.name),
         (by, Some(feedback)) => format!("step `{}` was rejected by {by}: {feedback}", context.visit.name),
     };
-    Ok(Progress::Done(Outcome { error: Some(Error::new(ErrorCode::StepExecutionFailed, message)), ..outcome }))
+    let mut error = Error::new(ErrorCode::StepExecutionFailed, message);
+    error.report.blameless = true;
+    Ok(Progress::Done(Outcome { error: Some(error), ..outcome }))
 }
 
 fn first_said<const N: usize>(texts: [&Text; N]) -> Option<&str> {

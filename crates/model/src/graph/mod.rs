@@ -20,6 +20,7 @@ pub use self::data_steps::*;
 pub use self::model_steps::*;
 pub use self::staged::*;
 pub use self::waits::*;
+use crate::bundle::Callees;
 use crate::call::CallStart;
 use crate::contract::Listing;
 use crate::grants::Grants;
@@ -205,6 +206,17 @@ impl Graph {
             };
             names.into_iter().map(|name| (name, &step.location))
         })
+    }
+
+    /// What its steps and roles name outright. A name that is interpolated says nothing.
+    pub fn callees(&self) -> Callees {
+        let workflows = self.actions().filter_map(|(action, _)| match action {
+            Action::WorkflowCall(call) => call.workflow.as_literal().map(|name| name.trim().to_lowercase()),
+            _ => None,
+        });
+        let offered = self.roles.iter().filter_map(|role| role.tools.as_ref()).flatten().map(String::as_str);
+        let tools = self.named_tools().map(|(name, _)| name).chain(offered).map(str::to_lowercase);
+        Callees { tools: tools.collect(), workflows: workflows.collect() }
     }
 }
 

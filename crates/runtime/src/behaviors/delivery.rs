@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::timeout;
-use toolwright_model::bundle::Summary;
+use toolwright_model::bundle::{EntryKind, Summary};
 use toolwright_model::call::{CallStart, Handler};
 use toolwright_model::effect::Pin;
 use toolwright_model::journal::{Heritage, RunStart};
@@ -57,22 +57,13 @@ pub(super) async fn deliver(
         Ok(found) => found,
         Err(error) => return give_up(runs, parcel, error).await,
     };
+    live.check_not_halted(&pin.entry)?;
+    runs.calls.quotas.admit_call(scope).await?;
+    let pin = live.draw_canary(&pin.entry).filter(|_| summary.kind() == EntryKind::Script).unwrap_or(pin);
     let start = RunStart {
-        run_id: run.clone(),
-        flow_name: pin.entry,
-        revision: pin.revision,
-        released: true,
-        seed: fresh::seed(),
-        input: parcel.input.to_string().into(),
-        variables: [].into(),
-        grants: summary.grants(),
-        parent: None,
-        call: Some(CallStart {
-            handler: parcel.handler.clone(),
-            sender: Some(parcel.sender.clone()),
-            output_varies: false,
-        }),
+        call: Some(CallStart { sender: Some(parcel.sender.clone()), ..CallStart::of(parcel.handler.clone()) }),
         heritage: Heritage { cause: parcel.cause.clone(), ..Heritage::default() },
+        ..RunStart::new(run.clone(), pin, summary.grants(), fresh::seed(), parcel.input.to_string().into())
     };
     let mut commit = Commit::default();
     commit.take_parcel(&parcel);

@@ -22,10 +22,9 @@ pub(super) struct Parked<'a> {
 pub(crate) fn park_run(commit: &mut Commit, scope: &Scope, run: &RunStart, cause: &Error) {
     let Some(call) = run.call.as_ref().filter(|_| cause.code != ErrorCode::RunStopped) else { return };
     let Some(sender) = &call.sender else { return };
-    let pin = Pin { entry: run.flow_name.clone(), revision: run.revision };
     let input = serde_json::from_str(&run.input).unwrap_or_default();
     let cause = cause.clone().with_hint(format!("once that is mended, `toolwright runs retry {}`", run.run_id));
-    Parked { pin, sender, handler: &call.handler, input, run_id: Some(run.run_id.clone()) }
+    Parked { pin: run.pin(), sender, handler: &call.handler, input, run_id: Some(run.run_id.clone()) }
         .record(commit, scope, cause);
 }
 
@@ -40,19 +39,9 @@ impl Parked<'_> {
             Handler::Event(kind) => format!("the event `{kind}` from `{sender}`"),
             Handler::Signal { key, name, .. } => format!("the signal `{name}` to the key `{key}`"),
         };
-        let record = CallRecord {
-            call_id: fresh::id("CALL"),
-            entry: pin.entry,
-            revision: pin.revision,
-            at: fresh::now(),
-            verdict: Verdict::Failed,
-            run_id,
-            cpu_micros: 0,
-            input: json::clipped(input),
-            output: None,
-            error: Some(Error { message: format!("{what} is parked: {}", cause.message), ..cause }),
-            logs: Vec::new(),
-        };
+        let error = Error { message: format!("{what} is parked: {}", cause.message), ..cause };
+        let record = CallRecord::new(fresh::id("CALL"), pin, fresh::now(), json::clipped(input), Err(error));
+        let record = CallRecord { verdict: Verdict::Failed, run_id, ..record };
         commit.record_call(scope, &record);
     }
 }

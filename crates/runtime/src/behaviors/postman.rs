@@ -116,7 +116,7 @@ impl Postman {
         loop {
             match work(self.runs.upgrade()?).await {
                 Ok(done) => return Some(done),
-                Err(error) if error.code == ErrorCode::Busy => {}
+                Err(error) if matches!(error.code, ErrorCode::Busy | ErrorCode::Halted | ErrorCode::QuotaExceeded) => {}
                 Err(error) => tracing::warn!("a message could not be delivered yet: {error}"),
             }
             sleep(backoff).await;

@@ -9,24 +9,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
+use toolwright_model::call::{Determinants, Handler};
 use toolwright_model::contract::ToolContract;
-use toolwright_model::{CallId, ContentHash, Error, ErrorCode, Limit, Result, RunId, Scope, Timestamp, json};
+use toolwright_model::effect::EffectId;
+use toolwright_model::{CallId, Error, ErrorCode, Limit, Result, RunId, Scope, json};
 use toolwright_sandbox::{Completion, Mode, Sandbox};
-use toolwright_store::{CallRecord, Store, Verdict};
+use toolwright_store::{CallRecord, Circumstances};
 
 pub(crate) use self::policy::{CalledBy, terms};
-use self::recorder::Recorder;
+pub(crate) use self::recorder::Recorder;
 pub(crate) use self::result::output_varies;
 pub use self::result::{CallResult, OutputShape};
 use crate::catalog::{Catalog, Compiled};
 use crate::config::Config;
 use crate::fresh;
+use crate::quotas::Quotas;
 
 pub(crate) struct Calls {
     config: Arc<Config>,
     catalog: Arc<Catalog>,
     sandbox: Sandbox,
-    recorder: Arc<Recorder>,
+    pub recorder: Arc<Recorder>,
+    pub quotas: Arc<Quotas>,
 }
 
 #[derive(Clone)]
@@ -34,13 +38,11 @@ pub(crate) struct Call<'a> {
     pub id: CallId,
     pub scope: &'a Scope,
     pub target: &'a Compiled,
-    /// Absent for a behaviour's signal or subscription.
-    pub contract: Option<&'a ToolContract>,
+    pub handler: Handler,
     pub input: Value,
-    /// A rehearsal leaves no record.
-    pub mode: Mode,
-    /// The run that the call is a part of, if any.
-    pub run: Option<&'a RunId>,
+    pub footing: Footing,
+    /// The run that the call is a part of, if any, and the effect that it serves there.
+    pub place: Option<(&'a RunId, EffectId)>,
     pub determinants: Determinants,
 }
 
@@ -48,30 +50,43 @@ pub(crate) struct Call<'a> {
 pub(crate) enum Footing {
     /// For real, of a revision that was live when it was picked.
     Live,
+    /// For real, in that one's place.
+    Canary,
     /// For real, of any other revision.
     Draft,
     /// A case or a dry run, which needs no approval and leaves no record.
     Rehearsal,
 }
 
-/// All that a script can observe besides its input. The same determinants give the same result.
-#[derive(Clone)]
-pub(crate) struct Determinants {
-    pub now: Timestamp,
-    pub seed: ContentHash,
-    pub idempotency_key: ContentHash,
+impl Footing {
+    pub(crate) fn is_released(self) -> bool {
+        matches!(self, Self::Live | Self::Canary)
+    }
+}
+
+impl<'a> Call<'a> {
+    /// None for a behaviour's signal or subscription.
+    pub(crate) fn contract(&self) -> Option<&'a ToolContract> {
+        self.target.contract_of(&self.handler).ok()?
+    }
 }
 
 impl Calls {
-    pub(crate) fn new(config: Arc<Config>, store: Arc<Store>, catalog: Arc<Catalog>, sandbox: Sandbox) -> Self {
-        Self { config, catalog, sandbox, recorder: Recorder::new(store) }
+    pub(crate) fn new(
+        config: Arc<Config>,
+        catalog: Arc<Catalog>,
+        sandbox: Sandbox,
+        recorder: Arc<Recorder>,
+        quotas: Arc<Quotas>,
+    ) -> Self {
+        Self { config, catalog, sandbox, recorder, quotas }
     }
 
     pub(crate) fn sandbox(&self) -> &Sandbox {
         &self.sandbox
     }
 
-    /// Picks the revision that answers for a tool's name.
+    /// The live revision that has a tool.
     pub(crate) async fn pick(&self, scope: &Scope, name: &str) -> Result<Arc<Compiled>> {
         let pin = self.catalog.live(scope).await?.tool(name)?;
         self.catalog.load(scope, &pin).await
@@ -88,7 +103,7 @@ impl Calls {
             seed: &call.determinants.seed,
             idempotency_key: call.determinants.idempotency_key.as_str(),
             vars: self.config.vars(call.scope),
-            mode: call.mode,
+            mode: if call.footing == Footing::Rehearsal { Mode::Rehearsal } else { Mode::Live },
         };
         let completion = self.sandbox.call(invocation).await;
         self.conclude(call, completion)
@@ -104,14 +119,10 @@ impl Calls {
         }
     }
 
-    pub(crate) async fn flush_records(&self) {
-        self.recorder.flush().await;
-    }
-
     /// Mends the arguments, and refuses those that no script could be given as they are.
     pub(crate) fn prepare(&self, call: &mut Call<'_>) -> Result<()> {
         self.config.limits.check(Limit::ValueMb, json::encoded_length(&call.input), "the input")?;
-        call.contract.iter().for_each(|contract| repair::arguments(&mut call.input, &contract.input_schema));
+        call.contract().iter().for_each(|contract| repair::arguments(&mut call.input, &contract.input_schema));
         let checked = json::check_depth(&call.input, "the input").and_then(|()| {
             let inexact = json::inexact_integers(&call.input);
             if inexact.is_empty() { Ok(()) } else { Err(Error::invalid_arguments(inexact)) }
@@ -125,33 +136,35 @@ impl Calls {
     /// Records a call, and adds to its failure what its author needs.
     pub(crate) fn conclude(&self, call: Call<'_>, completion: Completion) -> Result<CallResult> {
         let Completion { result, logs, cpu } = completion;
-        let (call_id, pin) = (call.id, &call.target.pin);
-        if call.mode == Mode::Live && !result.as_ref().is_err_and(is_overload) {
+        let (pin, contract) = (&call.target.pin, call.contract());
+        let is_recorded = call.footing != Footing::Rehearsal && !result.as_ref().is_err_and(is_overload);
+        // The call's own id is for the revision that answers it, which may yet be the live one.
+        let call_id = if call.footing == Footing::Canary && result.is_err() { fresh::id("CALL") } else { call.id };
+        self.quotas.spend_cpu(call.scope, cpu);
+        if is_recorded {
+            let (began, (run, effect)) = (call.determinants.now, call.place.unzip());
             let record = CallRecord {
-                call_id: call_id.clone(),
-                entry: pin.entry.clone(),
-                revision: pin.revision,
-                at: call.determinants.now,
-                verdict: result.as_ref().map_or_else(verdict_on, |_| Verdict::Succeeded),
-                run_id: call.run.cloned(),
-                cpu_micros: cpu.as_micros().try_into().unwrap_or(u64::MAX),
-                input: call.input.clone(),
-                output: result.as_ref().ok().cloned(),
-                error: result.as_ref().err().cloned(),
+                is_released: call.footing.is_released(),
+                run_id: run.cloned(),
+                duration_ms: fresh::now().since(began).as_millis() as u64,
+                cpu_micros: cpu.as_micros() as u64,
                 logs: logs.clone(),
+                circumstances: Some(Circumstances { handler: call.handler, determinants: call.determinants, effect }),
+                ..CallRecord::new(call_id.clone(), pin.clone(), began, call.input.clone(), result.clone())
             };
             self.recorder.record(call.scope, &record);
         }
         match result {
             Ok(output) => Ok(CallResult {
-                output_varies: output.is_object() && output_varies(call.contract),
+                output_varies: output.is_object() && output_varies(contract),
                 logs: Some(logs),
                 ..CallResult::new(call_id, pin.revision, output)
             }),
             Err(mut error) => {
                 if error.code == ErrorCode::InvalidRequest && !error.details.issues.is_empty() {
-                    error.details.input_schema = call.contract.map(|contract| contract.input_schema.clone());
+                    error.details.input_schema = contract.map(|contract| contract.input_schema.clone());
                 }
+                error.report.call_id = is_recorded.then_some(call_id);
                 error.report.entry = Some(pin.entry.clone());
                 error.report.revision = Some(pin.revision);
                 error.report.input = Some(json::clipped(call.input));
@@ -162,20 +175,6 @@ impl Calls {
     }
 }
 
-impl Determinants {
-    pub(crate) fn fresh() -> Self {
-        Self { now: fresh::now(), seed: fresh::seed(), idempotency_key: fresh::seed() }
-    }
-}
-
-/// Whether an error counts against the revision that gave it.
-pub(crate) fn verdict_on(error: &Error) -> Verdict {
-    use ErrorCode::{ApprovalDenied, InvalidRequest, RunStopped, WorkerLost};
-    let is_blameless =
-        error.report.deliberate || matches!(error.code, InvalidRequest | ApprovalDenied | WorkerLost | RunStopped);
-    if is_blameless { Verdict::Refused } else { Verdict::Failed }
-}
-
-fn is_overload(error: &Error) -> bool {
+pub(crate) fn is_overload(error: &Error) -> bool {
     error.code == ErrorCode::Busy && !error.report.deliberate
 }

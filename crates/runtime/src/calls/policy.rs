@@ -26,7 +26,9 @@ pub(crate) fn terms(
         check_caller(&target.pin.entry, contract, footing, by)?;
         is_idempotent = contract.idempotent;
         match footing {
-            Footing::Live => approval_reasons.extend(reason(contract, "live", contract.approval.live)),
+            Footing::Live | Footing::Canary => {
+                approval_reasons.extend(reason(contract, "live", contract.approval.live))
+            }
             Footing::Draft => approval_reasons = oversee_draft(target, contract, live)?,
             Footing::Rehearsal => {}
         }
@@ -35,7 +37,8 @@ pub(crate) fn terms(
         pin: target.pin.clone(),
         handler,
         grants: target.summary.grants(),
-        is_released: footing == Footing::Live,
+        is_released: footing.is_released(),
+        is_canary: footing == Footing::Canary,
         is_behavior: target.summary.behavior().is_some(),
         has_state: false,
         is_idempotent,

@@ -1,4 +1,5 @@
-//! Writes call records in batches, behind the replies. A crash may lose the last batch, but no caller waits for it.
+//! Writes call records and spending in batches, behind the replies. A crash may lose the last batch, but no caller
+//! waits for it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,16 +7,19 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use toolwright_model::effect::Pin;
-use toolwright_model::{Scope, json};
-use toolwright_store::{CallRecord, Commit, Store, Verdict};
+use toolwright_model::{CallId, Scope, json};
+use toolwright_store::{CallRecord, Commit, Counts, Spending, Store, Verdict};
+
+use crate::release::Monitor;
 
 const BATCH_DELAY: Duration = Duration::from_millis(50);
 
 /// When the disk falls this far behind, further calls are counted but their records are dropped.
 const BATCH_BYTES: usize = 32 << 20;
 
-pub(super) struct Recorder {
+pub(crate) struct Recorder {
     store: Arc<Store>,
+    pub monitor: Arc<Monitor>,
     batch: Mutex<Batch>,
     /// Held while a batch is written, so that a flush returns only once all earlier records are stored.
     writing: tokio::sync::Mutex<()>,
@@ -26,49 +30,63 @@ struct Batch {
     commit: Commit,
     bytes: usize,
     counts: HashMap<(Scope, Pin), Counts>,
-}
-
-#[derive(Default)]
-struct Counts {
-    calls: u64,
-    failures: u64,
+    spending: HashMap<(Scope, i64), Spending>,
+    /// The calls that the monitor is to hear of, once they are stored.
+    watched: Vec<(Scope, Pin, CallId)>,
+    /// The shortest delay that a flush has been set for.
+    delay: Option<Duration>,
 }
 
 impl Recorder {
-    pub(super) fn new(store: Arc<Store>) -> Arc<Self> {
-        Arc::new(Self { store, batch: Mutex::default(), writing: tokio::sync::Mutex::default() })
+    pub(crate) fn new(store: Arc<Store>, monitor: Arc<Monitor>) -> Arc<Self> {
+        Arc::new(Self { store, monitor, batch: Mutex::default(), writing: tokio::sync::Mutex::default() })
     }
 
     pub(super) fn record(self: &Arc<Self>, scope: &Scope, record: &CallRecord) {
-        let bytes = json::encoded_length(record);
+        let (bytes, is_watched) = (json::encoded_length(record), self.monitor.watches(scope, record));
         let mut batch = self.batch.lock();
-        if batch.counts.is_empty() {
-            let recorder = Arc::downgrade(self);
-            tokio::spawn(async move {
-                tokio::time::sleep(BATCH_DELAY).await;
-                if let Some(recorder) = recorder.upgrade() {
-                    recorder.flush().await;
-                }
-            });
-        }
-        let pin = Pin { entry: record.entry.clone(), revision: record.revision };
-        let counts = batch.counts.entry((scope.clone(), pin)).or_default();
-        counts.calls += 1;
-        counts.failures += u64::from(record.verdict == Verdict::Failed);
+        let counts = batch.counts.entry((scope.clone(), record.pin())).or_default();
+        *counts = counts.with(record);
         if batch.bytes < BATCH_BYTES {
             batch.bytes += bytes;
             batch.commit.record_call(scope, record);
         }
+        if is_watched {
+            batch.watched.push((scope.clone(), record.pin(), record.call_id.clone()));
+        }
+        // A bad revision goes on failing for as long as its failures wait here.
+        let is_urgent = is_watched && record.verdict == Verdict::Failed;
+        self.flush_within(&mut batch, if is_urgent { Duration::ZERO } else { BATCH_DELAY });
     }
 
-    pub(super) async fn flush(&self) {
+    pub(crate) fn spend(self: &Arc<Self>, scope: &Scope, day: i64, more: Spending) {
+        let mut batch = self.batch.lock();
+        *batch.spending.entry((scope.clone(), day)).or_default() += more;
+        self.flush_within(&mut batch, BATCH_DELAY);
+    }
+
+    pub(crate) async fn flush(&self) {
         let _writing = self.writing.lock().await;
-        let Batch { mut commit, counts, .. } = std::mem::take(&mut *self.batch.lock());
-        for ((scope, pin), counts) in counts {
-            commit.count_calls(&scope, &pin.entry, pin.revision, counts.calls, counts.failures);
+        let Batch { mut commit, counts, spending, watched, .. } = std::mem::take(&mut *self.batch.lock());
+        counts.iter().for_each(|((scope, pin), counts)| commit.count_calls(scope, pin, *counts));
+        spending.iter().for_each(|((scope, day), more)| commit.spend(scope, *day, *more));
+        match self.store.commit(commit).await {
+            Ok(()) => watched.iter().for_each(|(scope, pin, call)| self.monitor.notice(scope, pin, call)),
+            Err(error) => tracing::warn!("a batch of call records was lost: {error}"),
         }
-        if let Err(error) = self.store.commit(commit).await {
-            tracing::warn!("a batch of call records was lost: {error}");
+    }
+
+    fn flush_within(self: &Arc<Self>, batch: &mut Batch, delay: Duration) {
+        if batch.delay.is_some_and(|set| set <= delay) {
+            return;
         }
+        batch.delay = Some(delay);
+        let recorder = Arc::downgrade(self);
+        tokio::spawn(async move {
+            tokio::time::sleep(delay).await;
+            if let Some(recorder) = recorder.upgrade() {
+                recorder.flush().await;
+            }
+        });
     }
 }

@@ -15,17 +15,17 @@ use serde_json::Value;
 use toolwright_machine::RunState;
 use toolwright_model::behavior::BehaviorEvent;
 use toolwright_model::bundle::EntryKind;
-use toolwright_model::call::{CallStart, Handler};
-use toolwright_model::case::{Case, Mock};
+use toolwright_model::call::{CallStart, Determinants, Handler};
+use toolwright_model::case::{Case, Mock, Setting};
 use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Heritage, RunStart};
-use toolwright_model::{ContentHash, Error, ErrorCode, Result, Scope, Text, Timestamp, ToolName, json};
-use toolwright_sandbox::Mode;
+use toolwright_model::{ContentHash, Error, ErrorCode, Result, Scope, Text, Timestamp, json};
 
 use crate::behaviors::ScratchInstances;
-use crate::calls::{Call, CallResult, Determinants};
+use crate::calls::{Call, CallResult, Footing};
 use crate::catalog::Compiled;
 use crate::effects::{Candidates, MockedPort, Mocks, Scene};
+use crate::history::ReplayReport;
 use crate::{Runtime, fresh, runs};
 
 /// What the clock says unless a case sets `now`: the start of 2026. Stored cases depend on it, and on the seed.
@@ -41,6 +41,8 @@ pub struct TestReport {
     pub passed: usize,
     pub failed: usize,
     pub cases: Vec<CaseResult>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<ReplayReport>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,11 +76,11 @@ pub(crate) struct Rehearsed {
     events: Vec<BehaviorEvent>,
 }
 
-struct Observed {
-    result: Result<CallResult>,
+pub(crate) struct Observed {
+    pub result: Result<CallResult>,
     path: Vec<String>,
-    effects: Vec<Value>,
-    events: Vec<BehaviorEvent>,
+    pub effects: Vec<Value>,
+    pub events: Vec<BehaviorEvent>,
 }
 
 impl<'a> Rehearsal<'a> {
@@ -90,9 +92,15 @@ impl<'a> Rehearsal<'a> {
         Self { candidates: Arc::new(candidates), ..self }
     }
 
+    /// Its own cases, and then those that have been pinned to its entry.
     pub(crate) async fn test(&self, target: &Arc<Compiled>) -> Result<TestReport> {
+        let pinned = self.runtime.store.pinned_cases(self.scope, &target.pin.entry).await?;
+        self.test_on(target, target.bundle.cases.iter().chain(&pinned).collect()).await
+    }
+
+    pub(crate) async fn test_on(&self, target: &Arc<Compiled>, wanted: Vec<&Case>) -> Result<TestReport> {
         let (mut cases, started) = (Vec::new(), Instant::now());
-        for case in &target.bundle.cases {
+        for case in wanted {
             let is_hopeless =
                 started.elapsed() > PATIENCE_WITH_FAILURES && cases.iter().any(|case: &CaseResult| !case.ok);
             cases.push(if is_hopeless {
@@ -121,18 +129,18 @@ impl<'a> Rehearsal<'a> {
         self.rehearse(target, &Case { mocks, ..Case::default() }, input, None).await
     }
 
-    async fn observe(&self, target: &Arc<Compiled>, case: &Case) -> Result<Observed> {
+    pub(crate) async fn observe(&self, target: &Arc<Compiled>, case: &Case) -> Result<Observed> {
+        let call = match &case.setting {
+            Some(Setting::Call(recorded)) => recorded.clone(),
+            _ => CallStart::of(Handler::Tool(case.command.clone())),
+        };
         let (input, call) = match target.summary.kind() {
             EntryKind::Workflow => (json::to_text(&case.input).into(), None),
-            EntryKind::Script if target.summary.grants().is_pure() && target.summary.behavior().is_none() => {
+            EntryKind::Script if target.summary.is_pure() => {
                 let (path, effects, events) = Default::default();
-                return Ok(Observed { result: self.compute(target, case).await, path, effects, events });
+                return Ok(Observed { result: self.compute(target, case, call).await, path, effects, events });
             }
-            EntryKind::Script => {
-                let call =
-                    CallStart { handler: Handler::Tool(case.command.clone()), sender: None, output_varies: false };
-                (case.input.to_string().into(), Some(call))
-            }
+            EntryKind::Script => (case.input.to_string().into(), Some(call)),
         };
         let Rehearsed { state, path, effects, events } = self.rehearse(target, case, input, call).await?;
         let result = match (CallResult::of_run(&state), state.ending) {
@@ -144,17 +152,19 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// A pure script needs no run.
-    async fn compute(&self, target: &Compiled, case: &Case) -> Result<CallResult> {
+    async fn compute(&self, target: &Compiled, case: &Case, start: CallStart) -> Result<CallResult> {
+        target.contract_of(&start.handler)?;
         let seed = ContentHash::of(FIXED_SEED);
+        let fixed = Determinants { now: case.now.unwrap_or(FIXED_TIME), idempotency_key: seed.clone(), seed };
         let call = Call {
             id: fresh::id("CALL"),
             scope: self.scope,
             target,
-            contract: Some(target.contract(case.command.as_ref().map(ToolName::as_str))?),
+            handler: start.handler,
             input: case.input.clone(),
-            mode: Mode::Rehearsal,
-            run: None,
-            determinants: Determinants { now: case.now.unwrap_or(FIXED_TIME), idempotency_key: seed.clone(), seed },
+            footing: Footing::Rehearsal,
+            place: None,
+            determinants: start.determinants.unwrap_or(fixed),
         };
         self.runtime.calls.call_patiently(call).await
     }
@@ -168,19 +178,17 @@ impl<'a> Rehearsal<'a> {
     ) -> Result<Rehearsed> {
         let (runs, limits) = (&self.runtime.runs, &self.runtime.config.limits);
         let graph = call.as_ref().map_or_else(|| target.graph().cloned(), |call| Ok(Arc::new(Graph::of_call(call))))?;
-        let start = RunStart {
-            run_id: FIXED_RUN_ID.parse()?,
-            flow_name: target.pin.entry.clone(),
-            revision: target.pin.revision,
+        let (pin, grants, is_replay) = (target.pin.clone(), target.summary.grants(), case.setting.is_some());
+        let mut start = RunStart {
             released: false,
-            seed: ContentHash::of(FIXED_SEED),
-            input,
-            variables: [].into(),
-            grants: target.summary.grants(),
-            parent: None,
             call,
-            heritage: Heritage { has_project: true, ..Heritage::default() },
+            heritage: Heritage { has_project: true, is_replay, ..Heritage::default() },
+            ..RunStart::new(FIXED_RUN_ID.parse()?, pin, grants, ContentHash::of(FIXED_SEED), input)
         };
+        if let Some(Setting::Run { run_id, seed, variables, has_project }) = case.setting.clone() {
+            (start.run_id, start.seed, start.variables, start.heritage.has_project) =
+                (run_id, seed, variables, has_project);
+        }
         let scene = Arc::new(Scene {
             subject: Arc::clone(target),
             candidates: Arc::clone(&self.candidates),
@@ -206,10 +214,16 @@ fn result_of(target: &Compiled, output: Value) -> Result<CallResult> {
     Ok(CallResult::new(fresh::call_id_of(&FIXED_RUN_ID.parse()?), target.pin.revision, output))
 }
 
+impl TestReport {
+    pub(crate) fn failures(self) -> impl Iterator<Item = CaseResult> {
+        self.cases.into_iter().filter(|case| !case.ok)
+    }
+}
+
 impl FromIterator<CaseResult> for TestReport {
     fn from_iter<I: IntoIterator<Item = CaseResult>>(cases: I) -> Self {
         let cases: Vec<CaseResult> = cases.into_iter().collect();
         let passed = cases.iter().filter(|case| case.ok).count();
-        Self { passed, failed: cases.len() - passed, cases }
+        Self { passed, failed: cases.len() - passed, cases, replay: None }
     }
 }

@@ -8,17 +8,16 @@ use toolwright_model::effect::Pin;
 use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision};
 use toolwright_store::{AuditAction, Commit, NewRevision};
 
-use super::{Builder, Built, Catalog, Compiled, Provenance, source_hash};
-use crate::caller::Caller;
-use crate::fresh;
+use super::{Built, Compiled, Provenance, source_hash};
+use crate::quotas::{Quota, Slot};
+use crate::{Caller, Runtime, fresh};
 
 pub(crate) type Drafted = Diagnosed<Arc<Compiled>>;
 
-impl Catalog {
+impl Runtime {
     /// Changed files make the next revision. Files that were compiled before give the revision that they gave then.
     pub(crate) async fn draft(
         &self,
-        builder: &Builder,
         caller: &Caller,
         kind: EntryKind,
         id: &EntryId,
@@ -28,22 +27,27 @@ impl Catalog {
         if kind == EntryKind::Script {
             id.check_for_script()?;
         }
-        let live = self.live(&caller.scope).await?;
+        let (scope, live) = (&caller.scope, self.catalog.live(&caller.scope).await?);
+        // Refused before it is built, so that a loop of compiles costs nothing once it is over its quota.
+        if let Err(error) = self.quotas.check_rate(scope, Quota::RevisionsPerHour) {
+            self.store.revision_with(scope, id, &source_hash(files, provenance)).await?.ok_or(error)?;
+        }
         let Diagnosed { output, diagnostics } =
-            builder.build(&caller.scope, kind, files, provenance, || live.tool_names()).await?;
+            self.builder.build(scope, kind, files, provenance, || live.tool_names()).await?;
         let Some(built) = output else {
             return Ok(Diagnosed { output: None, diagnostics });
         };
         // Of compiles that race for a revision number one always wins, so the others get there in turn.
+        let mut is_counted = false;
         let pin = loop {
-            let (pin, commit) = self.plan_draft(caller, id, files, &built).await?;
+            let (pin, commit, _slot) = self.plan_draft(caller, id, files, &built, &mut is_counted).await?;
             match self.store.commit(commit).await {
                 Err(error) if error.code == ErrorCode::Conflict => {}
                 result => break result.map(|()| pin)?,
             }
         };
         live.note_concerns(&built.summary);
-        Ok(Diagnosed { output: Some(self.load(&caller.scope, &pin).await?), diagnostics })
+        Ok(Diagnosed { output: Some(self.catalog.load(scope, &pin).await?), diagnostics })
     }
 
     async fn plan_draft(
@@ -52,7 +56,8 @@ impl Catalog {
         id: &EntryId,
         files: &SourceFiles,
         built: &Built,
-    ) -> Result<(Pin, Commit)> {
+        is_counted: &mut bool,
+    ) -> Result<(Pin, Commit, Option<Slot>)> {
         let (scope, kind, hash) =
             (&caller.scope, built.summary.kind(), source_hash(files, Provenance::of(&built.summary)));
         let entry = self.store.entry(scope, id).await?;
@@ -62,13 +67,19 @@ impl Catalog {
         }
         // An entry keeps the spelling that it was first given.
         let id = entry.as_ref().map_or(id, |entry| &entry.id);
-        let mut commit = Commit::default();
+        let (mut commit, mut slot) = (Commit::default(), None);
         let revision = if let Some(known) = self.store.revision_with(scope, id, &hash).await? {
             if entry.as_ref().is_none_or(|entry| entry.latest_revision != known.revision) {
                 commit.set_latest_revision(scope, id, known.revision);
             }
             known.revision
         } else {
+            if kind == EntryKind::Script && entry.as_ref().is_none_or(|entry| entry.retired_at.is_some()) {
+                slot = Some(self.quotas.admit_script(scope).await?);
+            }
+            if !std::mem::replace(is_counted, true) {
+                self.quotas.count(scope, Quota::RevisionsPerHour)?;
+            }
             let revision = Revision(entry.as_ref().map_or(0, |entry| entry.revision_count) + 1);
             let new = NewRevision {
                 id,
@@ -84,6 +95,6 @@ impl Catalog {
             commit.audit(scope, Some(id), &caller.audit(AuditAction::Compile, Some(revision), None));
             revision
         };
-        Ok((Pin { entry: id.clone(), revision }, commit))
+        Ok((Pin { entry: id.clone(), revision }, commit, slot))
     }
 }

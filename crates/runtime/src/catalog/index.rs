@@ -10,16 +10,19 @@ use toolwright_model::bundle::Summary;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::effect::Pin;
 use toolwright_model::{EntryId, Error, Result, ToolName};
-use toolwright_store::LiveRow;
+use toolwright_store::{Halt, LiveRow, Trial, TrialKind};
 
-use super::ListedTool;
 use super::search::{self, Document};
+use super::{ListedTool, halts};
 use crate::operations::Concern;
 
 pub(crate) struct LiveIndex {
     entries: RwLock<Entries>,
-    /// Changes with every release. It starts at random, so that one from an earlier process does not match.
+    /// Changes with what is listed. It starts at random, so that one from an earlier process does not match.
     version: watch::Sender<u32>,
+    pub(super) halts: watch::Sender<Vec<Halt>>,
+    /// Held from a commit until it shows here, so that changes arrive in the order that they were stored.
+    pub changing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
@@ -33,8 +36,8 @@ struct Entries {
 struct LiveEntry {
     pin: Pin,
     summary: Summary,
-    /// Releases are committed in order, but may reach the index out of it.
-    release_count: u32,
+    /// Their counts are kept up only in the store.
+    trials: Vec<Trial>,
 }
 
 struct LiveTool {
@@ -44,44 +47,33 @@ struct LiveTool {
 }
 
 impl LiveIndex {
-    pub(super) fn new(rows: Vec<LiveRow>) -> Self {
-        let index = Self { entries: RwLock::default(), version: watch::Sender::new(rand::random()) };
-        for row in rows {
-            index.apply_release(Pin { entry: row.id, revision: row.revision }, row.summary, 0);
+    pub(super) fn new(rows: Vec<LiveRow>, trials: Vec<Trial>) -> Self {
+        let mut entries = Entries::default();
+        rows.into_iter().for_each(|row| entries.insert(row));
+        for trial in trials {
+            entries.by_key.entry(trial.entry.clone()).and_modify(|entry| entry.trials.push(trial));
         }
-        index
+        let (entries, version) = (RwLock::new(entries), watch::Sender::new(rand::random()));
+        Self { entries, version, halts: watch::Sender::default(), changing: tokio::sync::Mutex::default() }
     }
 
-    /// Call once the release is committed. An entry that held one of its names has been retired by it.
-    pub(crate) fn apply_release(&self, pin: Pin, summary: Summary, release_count: u32) {
-        let (key, mut entries) = (pin.entry.key(), self.entries.write());
-        if entries.by_key.get(&key).is_some_and(|current| current.release_count > release_count) {
-            return;
+    /// Brings an entry up to what the store has.
+    pub(super) fn set(&self, id: &EntryId, row: Option<LiveRow>, trials: Vec<Trial>) {
+        let (key, mut entries) = (id.key(), self.entries.write());
+        if entries.by_key.get(&key).map(|entry| entry.pin.revision) != row.as_ref().map(|row| row.revision) {
+            entries.remove(&key);
+            row.into_iter().for_each(|row| entries.insert(row));
+            self.announce();
         }
-        if let Some(replaced) = entries.by_key.remove(&key) {
-            replaced.summary.tool_names().for_each(|name| drop(entries.tools.remove(name)));
-        }
-        if let Some(id) = read_model_id(&summary) {
-            let Entries { by_key, tools, .. } = &mut *entries;
-            for (_, displaced) in by_key.extract_if(.., |_, other| read_model_id(&other.summary) == Some(id)) {
-                displaced.summary.tool_names().for_each(|name| drop(tools.remove(name)));
-            }
-        }
-        for (contract, name) in summary.contracts().iter().filter_map(|contract| Some((contract, contract.name()?))) {
-            if let Some(holder) = entries.tools.get(name).map(|tool| tool.pin.entry.key())
-                && let Some(displaced) = entries.by_key.remove(&holder)
-            {
-                displaced.summary.tool_names().for_each(|name| drop(entries.tools.remove(name)));
-            }
-            let listed = ListedTool::of(&pin, &summary, contract).map(|tool| {
-                let document = Document::new(name.as_str(), &tool.description);
-                (Arc::new(tool), document)
-            });
-            entries.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed });
-        }
-        entries.concerns.extend(Concern::of(&summary));
-        entries.by_key.insert(key, LiveEntry { pin, summary, release_count });
-        drop(entries);
+        entries.by_key.entry(key).and_modify(|entry| entry.trials = trials);
+    }
+
+    pub(super) fn set_halts(&self, halts: Vec<Halt>) {
+        self.halts.send_replace(halts);
+        self.announce();
+    }
+
+    fn announce(&self) {
         self.version.send_modify(|version| *version = version.wrapping_add(1));
     }
 
@@ -89,7 +81,7 @@ impl LiveIndex {
     pub(crate) fn note_concerns(&self, draft: &Summary) {
         let mut entries = self.entries.write();
         if Concern::of(draft).filter(|concern| entries.concerns.insert(*concern)).count() > 0 {
-            self.version.send_modify(|version| *version = version.wrapping_add(1));
+            self.announce();
         }
     }
 
@@ -116,6 +108,33 @@ impl LiveIndex {
 
     pub(crate) fn pin(&self, id: &EntryId) -> Option<Pin> {
         self.entries.read().by_key.get(&id.key()).map(|entry| entry.pin.clone())
+    }
+
+    pub(crate) fn entries(&self) -> Vec<(Pin, Summary)> {
+        self.entries.read().by_key.values().map(|entry| (entry.pin.clone(), entry.summary.clone())).collect()
+    }
+
+    /// The other live entries that name this one.
+    pub(crate) fn dependents(&self, id: &EntryId) -> Vec<Pin> {
+        let entries = self.entries.read();
+        let Some(used) = entries.by_key.get(&id.key()) else { return Vec::new() };
+        let users = entries.by_key.values().filter(|other| other.summary.depends_on(id, &used.summary));
+        users.filter(|other| other.pin != used.pin).map(|other| other.pin.clone()).collect()
+    }
+
+    pub(crate) fn trials(&self, id: &EntryId) -> Vec<Trial> {
+        self.entries.read().by_key.get(&id.key()).map(|entry| entry.trials.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn trial(&self, id: &EntryId, kind: TrialKind) -> Option<Trial> {
+        self.entries.read().by_key.get(&id.key())?.trials.iter().find(|trial| trial.kind == kind).cloned()
+    }
+
+    /// The entry's canary, as often as its share says.
+    pub(crate) fn draw_canary(&self, id: &EntryId) -> Option<Pin> {
+        let canary =
+            self.trial(id, TrialKind::Canary).filter(|canary| rand::random_ratio(canary.percent.into(), 100))?;
+        Some(Pin { entry: id.clone(), revision: canary.revision })
     }
 
     /// A live tool that has this entry among its `callers`.
@@ -170,16 +189,47 @@ impl LiveIndex {
         })
     }
 
-    /// The listed tools: those that match `query`, best first, or without one all of them, by name.
+    /// The listed tools: those that match `query`, best first, or without one all of them, by name. A halted
+    /// one is not listed.
     pub(crate) fn search(&self, query: Option<&str>, limit: usize) -> Vec<Arc<ListedTool>> {
-        let entries = self.entries.read();
-        let listed = entries.tools.values().filter_map(|tool| tool.listed.as_ref());
+        let (halts, entries) = (self.halts.borrow().clone(), self.entries.read());
+        let running = entries.tools.values().filter(|tool| halts::find(&halts, &tool.pin.entry).is_none());
+        let listed = running.filter_map(|tool| tool.listed.as_ref());
         match query.filter(|query| !query.trim().is_empty()) {
             None => listed.take(limit).map(|(tool, _)| Arc::clone(tool)).collect(),
             Some(query) => {
                 let (tools, documents): (Vec<_>, Vec<_>) = listed.map(|(tool, document)| (tool, document)).unzip();
                 search::rank(query, &documents).into_iter().take(limit).map(|found| Arc::clone(tools[found])).collect()
             }
+        }
+    }
+}
+
+impl Entries {
+    /// An entry that held one of its names has been retired by its release.
+    fn insert(&mut self, LiveRow { id, revision, summary }: LiveRow) {
+        let pin = Pin { entry: id, revision };
+        let mut displaced: Vec<String> =
+            summary.tool_names().filter_map(|name| Some(self.tools.get(name)?.pin.entry.key())).collect();
+        if let Some(id) = read_model_id(&summary) {
+            let holders = self.by_key.iter().filter(|(_, other)| read_model_id(&other.summary) == Some(id));
+            displaced.extend(holders.map(|(key, _)| key.clone()));
+        }
+        displaced.iter().for_each(|key| self.remove(key));
+        for (contract, name) in summary.contracts().iter().filter_map(|contract| Some((contract, contract.name()?))) {
+            let listed = ListedTool::of(&pin, &summary, contract).map(|tool| {
+                let document = Document::new(name.as_str(), &tool.description);
+                (Arc::new(tool), document)
+            });
+            self.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed });
+        }
+        self.concerns.extend(Concern::of(&summary));
+        self.by_key.insert(pin.entry.key(), LiveEntry { pin, summary, trials: Vec::new() });
+    }
+
+    fn remove(&mut self, key: &str) {
+        if let Some(entry) = self.by_key.remove(key) {
+            entry.summary.tool_names().for_each(|name| drop(self.tools.remove(name)));
         }
     }
 }

@@ -2,8 +2,10 @@
 
 mod build;
 mod drafts;
+mod halts;
 mod index;
 mod listing;
+mod route;
 mod search;
 mod workflow;
 
@@ -21,13 +23,15 @@ use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::effect::Pin;
 use toolwright_model::graph::Graph;
 use toolwright_model::{EntryId, Error, Result, Revision, Scope, ToolName};
-use toolwright_store::{EntryRow, Store};
+use toolwright_store::{Commit, EntryRow, Store};
 
 pub use self::build::Builder;
 pub(crate) use self::build::{Built, Provenance, source_hash};
 pub(crate) use self::drafts::Drafted;
+pub(crate) use self::halts::halted;
 pub(crate) use self::index::LiveIndex;
 pub use self::listing::{Annotations, ListedTool};
+pub(crate) use self::route::Route;
 pub(crate) use self::workflow::tool_input;
 
 /// Roughly how much compiled code stays in memory.
@@ -56,11 +60,49 @@ impl Catalog {
         let known = self.indexes.read().get(scope).cloned();
         let cell = known.unwrap_or_else(|| Arc::clone(self.indexes.write().entry(scope.clone()).or_default()));
         let load = async || {
-            let index = LiveIndex::new(self.store.live_entries(scope).await?);
+            let index = LiveIndex::new(self.store.live_entries(scope).await?, self.store.trials(scope, None).await?);
+            index.set_halts(self.store.halts(scope).await?);
             self.store.drafted_workflows(scope).await?.iter().for_each(|draft| index.note_concerns(&draft.summary));
             Ok(Arc::new(index))
         };
         cell.get_or_try_init(load).await.cloned()
+    }
+
+    /// Without waiting. It is there for any scope that has had a call.
+    pub(crate) fn live_if_read(&self, scope: &Scope) -> Option<Arc<LiveIndex>> {
+        self.indexes.read().get(scope)?.get().cloned()
+    }
+
+    /// Stores a change of an entry's live revision or trials, and then shows it to callers.
+    pub(crate) async fn commit_release(&self, scope: &Scope, entry: &EntryId, commit: Commit) -> Result<()> {
+        let live = self.live(scope).await?;
+        let _in_order = live.changing.lock().await;
+        self.store.commit(commit).await?;
+        live.set(entry, self.store.live_entry(scope, entry).await?, self.store.trials(scope, Some(entry)).await?);
+        Ok(())
+    }
+
+    /// The same, for a change of the scope's halts.
+    pub(crate) async fn commit_halts(&self, scope: &Scope, commit: Commit) -> Result<()> {
+        let live = self.live(scope).await?;
+        let _in_order = live.changing.lock().await;
+        self.store.commit(commit).await?;
+        live.set_halts(self.store.halts(scope).await?);
+        Ok(())
+    }
+
+    /// By its id or, failing that, by the name of its live tool.
+    pub(crate) async fn named(&self, scope: &Scope, name: &EntryId) -> Result<EntryRow> {
+        let mut entry = self.store.entry(scope, name).await?;
+        let live = self.live(scope).await?;
+        if let (None, Some(owner)) = (&entry, live.tool_owner(name.as_str())) {
+            entry = self.store.entry(scope, &owner.entry).await?;
+        }
+        entry.ok_or_else(|| {
+            Error::not_found(format!("there is no script, workflow or tool `{name}`"))
+                .with_hint("`script_list` and `list_workflows` give the names")
+                .with_suggestion(did_you_mean(name.as_str(), live.entries().iter().map(|(pin, _)| pin.entry.as_str())))
+        })
     }
 
     pub(crate) async fn entry(&self, scope: &Scope, kind: EntryKind, id: &EntryId) -> Result<EntryRow> {

@@ -34,7 +34,8 @@ pub(super) fn summarize(graph: &Graph, provenance: Provenance) -> Summary {
         has_agents: graph.agents().next().is_some(),
         is_operators: provenance == Provenance::Operator,
     });
-    Summary::Workflow { name, description, grants: required_grants(graph), contract: contract.map(Arc::new), package }
+    let (grants, callees) = (required_grants(graph), graph.callees());
+    Summary::Workflow { name, description, grants, contract: contract.map(Arc::new), package, callees }
 }
 
 pub(super) fn invalid_schema(graph: &Graph) -> Option<Diagnostic> {

@@ -29,6 +29,8 @@ pub(super) struct Output {
 pub(super) enum Failure {
     /// Nothing was sent, or the other side answered that it failed.
     Failed(String),
+    /// No connection could be made.
+    Unreachable(String),
     /// No whole answer came.
     Lost(String),
     TooLarge,
@@ -57,7 +59,10 @@ impl<'a> Attempt<'a> {
                          an operator can set `\"idempotent\": true` on the connector",
                     )
             }
-            Failure::Lost(cause) | Failure::Failed(cause) => error(ErrorCode::ConnectorFailed, &cause),
+            Failure::Lost(cause) | Failure::Unreachable(cause) => {
+                Error { retryable: true, ..error(ErrorCode::ConnectorFailed, &cause) }
+            }
+            Failure::Failed(cause) => error(ErrorCode::ConnectorFailed, &cause),
             Failure::TooLarge => self.limits.exceeded(Limit::ValueMb, &format!("the response of connector `{name}`")),
         })
     }

@@ -69,7 +69,7 @@ pub(super) async fn describe_refusal(response: Response, attempt: &Attempt<'_>) 
 pub(super) fn transport_failure(error: &reqwest::Error) -> Failure {
     let cause = root_cause(error);
     if error.is_connect() || error.is_builder() {
-        Failure::Failed(format!("cannot connect: {cause}"))
+        Failure::Unreachable(format!("cannot connect: {cause}"))
     } else {
         Failure::Lost(format!("the connection was lost: {cause}"))
     }

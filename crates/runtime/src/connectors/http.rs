@@ -133,7 +133,7 @@ impl Http {
             let response = request.headers(outgoing.headers.clone()).send().await;
             let response = response.map_err(|error| match transport_failure(&error) {
                 // The first request did arrive.
-                Failure::Failed(cause) if hop > 0 => Failure::Lost(cause),
+                Failure::Unreachable(cause) if hop > 0 => Failure::Lost(cause),
                 failure => failure,
             })?;
             let status = response.status();

@@ -68,8 +68,9 @@ impl OAuth {
         let token = match cached.take().filter(|token| token.requested.elapsed() < token.lifetime) {
             Some(token) => token,
             None => self.fetch(attempt).await.map_err(|failure| match failure {
-                Failure::Failed(cause) | Failure::Lost(cause) => {
-                    Failure::Failed(format!("no token from `auth.tokenUrl`: {cause}"))
+                Failure::Failed(cause) => Failure::Failed(format!("no token from `auth.tokenUrl`: {cause}")),
+                Failure::Unreachable(cause) | Failure::Lost(cause) => {
+                    Failure::Unreachable(format!("no token from `auth.tokenUrl`: {cause}"))
                 }
                 Failure::TooLarge => failure,
             })?,

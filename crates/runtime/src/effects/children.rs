@@ -49,6 +49,7 @@ impl ChildCall<'_> {
         limits.check(Limit::CallDepth, depth as usize, "the run")?;
         let (closed_world, held_keys) = (job.in_closed_world, job.held_keys.clone());
         let mut heritage = Heritage { closed_world, held_keys, ..parent.heritage.clone() };
+        heritage.called_from.push(parent.flow_name.clone());
         let (pin, grants) = match callee {
             Callee::Inline(name, _) => (Pin { entry: name.clone(), revision: Revision::INLINE }, parent.grants.clone()),
             Callee::Catalog(compiled) => {
@@ -57,19 +58,14 @@ impl ChildCall<'_> {
                 (compiled.pin.clone(), compiled.summary.grants())
             }
         };
+        // The same for every attempt of the calling step, so that the child's idempotency keys are too.
+        let seed = ContentHash::of(format!("child {}", job.determinants.idempotency_key.as_str()));
         Ok(RunStart {
-            run_id: fresh::id("RUN"),
-            flow_name: pin.entry,
-            revision: pin.revision,
             released: matches!(callee, Callee::Catalog(_)),
-            // The same for every attempt of the calling step, so that the child's idempotency keys are too.
-            seed: ContentHash::of(format!("child {}", job.determinants.idempotency_key.as_str())),
-            input,
             variables,
-            grants,
             parent: Some(Parent { run_id: parent.run_id.clone(), effect: job.effect.id, root: root.clone(), depth }),
-            call: None,
             heritage,
+            ..RunStart::new(fresh::id("RUN"), pin, grants, seed, input)
         })
     }
 }

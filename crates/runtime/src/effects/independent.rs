@@ -17,19 +17,12 @@ impl LivePort {
             Err(error) if error.code == ErrorCode::NotFound => {}
             found => return found.map(|_| run_id),
         }
-        let target = runs.catalog.load(scope, &self.live.workflow(&name.parse()?)?).await?;
+        let route = runs.catalog.route(scope, &self.live.workflow(&name.parse()?)?).await?;
+        let seed = ContentHash::of(format!("started {}", job.determinants.idempotency_key.as_str()));
         let start = RunStart {
-            run_id: run_id.clone(),
-            flow_name: target.pin.entry.clone(),
-            revision: target.pin.revision,
-            released: true,
-            seed: ContentHash::of(format!("started {}", job.determinants.idempotency_key.as_str())),
-            input,
-            variables: [].into(),
-            grants: target.summary.grants(),
-            parent: None,
-            call: None,
+            fallback: route.run_fallback(),
             heritage: Heritage { cause: Some(cause), ..Heritage::default() },
+            ..RunStart::new(run_id.clone(), route.target.pin.clone(), route.target.summary.grants(), seed, input)
         };
         runs.start(scope, start, None, Duration::ZERO).await.map(|_| run_id)
     }

@@ -1,12 +1,13 @@
 //! An effect, with what the machine knows about it.
 
 use toolwright_machine::{Effect, Machine, Prompt, RunState};
-use toolwright_model::call::Callee;
+use toolwright_model::call::{Callee, Determinants};
+use toolwright_model::effect::EffectRequest;
 use toolwright_model::grants::Grants;
 use toolwright_model::graph::Action;
 use toolwright_model::{ContentHash, EntryId, Error, Result};
 
-use crate::calls::{CalledBy, Determinants};
+use crate::calls::CalledBy;
 
 pub(crate) struct Job {
     pub effect: Effect,
@@ -51,7 +52,7 @@ impl Job {
         let asker = match (function, state.visit(effect.id.visit).map(|visit| machine.action_of(state, visit))) {
             (Some(function), _) => Asker::Function(Box::new(AskingFunction {
                 script: function.callee().cloned(),
-                seed: Determinants::of_effect(state, function).seed,
+                seed: determinants_of(state, function).seed,
                 instance: function.open_key().map(String::from).zip(function.state_version),
             })),
             (None, Some(Action::ToolCall(_) | Action::Call)) => Asker::Step,
@@ -77,7 +78,7 @@ impl Job {
             held_keys: state.keys_above(effect),
             is_repeat: effect.dispatch.is_some(),
             in_closed_world: run.heritage.closed_world || machine.graph_of(state).closed_world,
-            determinants: Determinants::of_effect(state, effect),
+            determinants: determinants_of(state, effect),
         }
     }
 
@@ -99,14 +100,15 @@ impl AskingFunction {
     }
 }
 
-impl Determinants {
-    /// The idempotency key is the same for every attempt. The seed is not.
-    pub(crate) fn of_effect(state: &RunState, effect: &Effect) -> Self {
+/// The idempotency key is the same for every attempt. The seed is not.
+pub(crate) fn determinants_of(state: &RunState, effect: &Effect) -> Determinants {
+    let recorded = state.start.call.as_ref().filter(|_| matches!(effect.request, EffectRequest::Call { .. }));
+    recorded.and_then(|call| call.determinants.clone()).unwrap_or_else(|| {
         let lasting_name = state.lasting_name(effect);
-        Self {
+        Determinants {
             now: effect.requested_at,
             seed: ContentHash::of(format!("seed {} {lasting_name}", effect.id.attempt)),
             idempotency_key: ContentHash::of(format!("key {lasting_name}")),
         }
-    }
+    })
 }

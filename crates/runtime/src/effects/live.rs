@@ -9,20 +9,22 @@ use toolwright_model::behavior::InstanceRequest;
 use toolwright_model::call::Handler;
 use toolwright_model::connector::ConnectorRequest;
 use toolwright_model::effect::{EffectRequest, Pin};
-use toolwright_model::journal::{Dispatch, RunStart};
+use toolwright_model::journal::{Dispatch, Fallback, RunStart};
 use toolwright_model::{Error, ErrorCode, Limit, Result, Scope, Text};
 use toolwright_sandbox::Mode;
+use toolwright_store::TrialKind;
 
 use super::children::{Callee, ChildCall};
 use super::tools::{Target, denied};
 use super::{Admission, EffectPort, Job, Performed, Served, scripts};
 use crate::caller::Caller;
 use crate::calls::Footing;
-use crate::catalog::{Compiled, LiveIndex, tool_input};
+use crate::catalog::{Compiled, LiveIndex, Route};
 use crate::fresh;
 use crate::network::Permit;
 use crate::operations::Nature;
 use crate::project::{Project, ProjectRequest};
+use crate::quotas::Quota;
 use crate::runs::Runs;
 
 pub(crate) struct LivePort {
@@ -46,10 +48,7 @@ impl EffectPort for LivePort {
     async fn admit(&self, job: &Job) -> Result<Admission> {
         match &job.effect.request {
             EffectRequest::Tool { name, input } => match Target::of(job, name, input)? {
-                Target::Catalog { name, .. } => {
-                    let pin = self.live.tool(&name)?;
-                    self.admit_call(job, &pin, Handler::Tool(Some(name.parse()?)), Footing::Live).await
-                }
+                Target::Catalog { name, .. } => self.admit_tool(job, &name).await,
                 Target::Operation(row, _) => Ok(outside(row.nature != Nature::Changes)),
                 Target::Connector(request) => self.admit_connector(&request),
             },
@@ -73,15 +72,18 @@ impl EffectPort for LivePort {
                 InstanceRequest::Commit { .. } => self.commit_to_instance(job, request).await,
             },
             EffectRequest::Function(_) => Ok(Admission::Perform(Some(Dispatch::Package))),
-            EffectRequest::Ai { .. } | EffectRequest::Start { .. } => Ok(outside(true)),
+            EffectRequest::Ai { .. } => {
+                self.runs.calls.quotas.check_daily(&self.scope, Quota::TokensPerDay).await.map(|()| outside(true))
+            }
+            EffectRequest::Start { .. } => Ok(outside(true)),
             EffectRequest::Connector(request) => self.admit_connector(request),
             EffectRequest::Workflow { name, input, variables } => {
                 let name = name.parse()?;
-                let callee = match Callee::inline(&self.run, &name) {
-                    Some(inline) => inline,
-                    None => Callee::Catalog(self.runs.catalog.load(&self.scope, &self.live.workflow(&name)?).await?),
+                let (callee, fallback) = match Callee::inline(&self.run, &name) {
+                    Some(inline) => (inline, None),
+                    None => callee_of(&self.runs.catalog.route(&self.scope, &self.live.workflow(&name)?).await?),
                 };
-                self.admit_child(job, &callee, input.clone(), variables.clone()).await
+                self.admit_child(job, (callee, fallback), input.clone(), variables.clone()).await
             }
             EffectRequest::Storage(request) => {
                 self.runs.storage.serve(&self.scope, request, fresh::now()).await.map(Admission::Served)
@@ -103,7 +105,7 @@ impl EffectPort for LivePort {
         let result = match (&effect.request, &effect.dispatch, &job.prompt) {
             (_, Some(Dispatch::Script(pin)), _) => {
                 let (target, place) = (self.load(pin).await?, (&self.scope, &self.run));
-                let call = scripts::call_of(effect, job.determinants, place, &target, Mode::Live)?;
+                let call = scripts::call_of(effect, job.determinants, place, &target, Mode::Live);
                 self.runs.calls.call_patiently(call).await?.output
             }
             (EffectRequest::Tool { name, input }, ..) => match Target::of(&job, name, input)? {
@@ -143,26 +145,40 @@ impl LivePort {
         })
     }
 
-    /// A draft is called as it was asked for. Otherwise each attempt goes to whatever is live by then.
+    async fn admit_tool(&self, job: &Job, name: &str) -> Result<Admission> {
+        let (pin, is_first_try) = (self.live.tool(name)?, !job.effect.is_restarted);
+        let canary = self.live.draw_canary(&pin.entry).filter(|_| is_first_try);
+        let route = self.runs.catalog.route_to(&self.scope, &pin, canary).await?;
+        if is_first_try && route.target.workflow_tool().is_none() {
+            self.runs.calls.quotas.admit_call(&self.scope).await?;
+        }
+        self.admit_call(job, route, Handler::Tool(Some(name.parse()?)), Footing::Live).await
+    }
+
+    /// A draft is called as it was asked for, and so is a canary at first. Otherwise it goes to whatever is live by then.
     async fn admit_own_call(&self, job: &Job) -> Result<Admission> {
         let RunStart { flow_name, revision, released, call, .. } = &self.run;
         let handler = call.as_ref().ok_or_else(|| Error::internal("the run is not a call"))?.handler.clone();
         let retired = || Error::not_found(format!("`{flow_name}` is no longer live"));
-        let (pin, footing) = match &handler {
-            _ if !released => (Pin { entry: flow_name.clone(), revision: *revision }, Footing::Draft),
-            Handler::Tool(Some(name)) => (self.live.tool(name.as_str())?, Footing::Live),
-            _ => (self.live.pin(flow_name).ok_or_else(retired)?, Footing::Live),
+        let pin = match &handler {
+            _ if !released => {
+                return self.admit_call(job, self.load(&self.run.pin()).await?.into(), handler, Footing::Draft).await;
+            }
+            Handler::Tool(Some(name)) => self.live.tool(name.as_str())?,
+            _ => self.live.pin(flow_name).ok_or_else(retired)?,
         };
-        self.admit_call(job, &pin, handler, footing).await
+        let is_drawn = self.live.trial(flow_name, TrialKind::Canary).is_some_and(|canary| canary.revision == *revision);
+        let canary = (is_drawn && !job.effect.is_restarted).then(|| self.run.pin());
+        self.admit_call(job, self.runs.catalog.route_to(&self.scope, &pin, canary).await?, handler, Footing::Live).await
     }
 
-    async fn admit_call(&self, job: &Job, pin: &Pin, handler: Handler, footing: Footing) -> Result<Admission> {
-        let target = self.load(pin).await?;
-        let Some(contract) = target.workflow_tool() else {
-            return scripts::admit(job, &target, handler, footing, &self.live);
-        };
-        let input = tool_input(contract, scripts::input_of(&job.effect.request), &self.runs.config.limits)?;
-        self.admit_child(job, &Callee::Catalog(target), input, BTreeMap::new()).await
+    async fn admit_call(&self, job: &Job, route: Route, handler: Handler, footing: Footing) -> Result<Admission> {
+        if route.target.workflow_tool().is_none() {
+            let footing = if route.fallback.is_some() { Footing::Canary } else { footing };
+            return scripts::admit(job, &route.target, handler, footing, &self.live);
+        }
+        let (route, input) = route.with_tool_input(scripts::input_of(&job.effect.request), &self.runs.config.limits)?;
+        self.admit_child(job, callee_of(&route), input, BTreeMap::new()).await
     }
 
     fn admit_connector(&self, request: &ConnectorRequest) -> Result<Admission> {
@@ -179,12 +195,12 @@ impl LivePort {
     async fn admit_child(
         &self,
         job: &Job,
-        callee: &Callee,
+        (callee, fallback): (Callee, Option<Fallback>),
         input: Text,
         variables: BTreeMap<String, Text>,
     ) -> Result<Admission> {
         let limits = &self.runs.config.limits;
-        let start = ChildCall { parent: &self.run, job, callee, input, variables }.start(limits)?;
+        let start = ChildCall { parent: &self.run, job, callee: &callee, input, variables }.start(limits)?;
         // Depth alone does not bound a workflow that calls itself for each of several items.
         if let Some(parent) = &start.parent {
             limits.check(
@@ -193,8 +209,13 @@ impl LivePort {
                 "the number of runs called",
             )?;
         }
-        Ok(Admission::Child(Box::new(start)))
+        self.runs.calls.quotas.count(&self.scope, Quota::RunsPerMinute)?;
+        Ok(Admission::Child(Box::new(RunStart { fallback, ..start })))
     }
+}
+
+fn callee_of(route: &Route) -> (Callee, Option<Fallback>) {
+    (Callee::Catalog(Arc::clone(&route.target)), route.run_fallback())
 }
 
 fn outside(repeatable: bool) -> Admission {

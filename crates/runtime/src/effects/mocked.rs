@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use toolwright_machine::{Effect, RunState};
-use toolwright_model::behavior::{InstanceRequest, Outgoing};
+use toolwright_model::behavior::InstanceRequest;
 use toolwright_model::call::Handler;
 use toolwright_model::effect::{EffectRequest, Pin};
 use toolwright_model::journal::{Dispatch, RunStart};
@@ -17,7 +17,7 @@ use toolwright_model::{EntryId, Error, Result, Scope, Text, ToolName};
 use toolwright_sandbox::Mode;
 
 use super::children::{Callee, ChildCall};
-use super::mocks::{Mocks, unfit, unmocked};
+use super::mocks::{Mocks, describe_outgoing, unfit, unmocked};
 use super::tools::Target;
 use super::{Admission, EffectPort, Job, Performed, scripts};
 use crate::behaviors::ScratchInstances;
@@ -82,10 +82,12 @@ impl EffectPort for MockedPort {
             }
             EffectRequest::Function(_) => return Ok(Admission::Perform(Some(Dispatch::Package))),
             EffectRequest::Storage(operation) => {
-                if operation["operation"] == "commit" {
-                    self.intercept(request).transpose()?;
-                }
-                self.scene.storage.lock().serve(operation, job.determinants.now, limits)?
+                let mocked = if request.is_an_act() {
+                    self.intercept(request)
+                } else {
+                    self.scene.mocks.lock().reply_to(request)
+                };
+                mocked.unwrap_or_else(|| self.scene.storage.lock().serve(operation, job.determinants.now, limits))?
             }
             EffectRequest::ReadModel(query) => {
                 let live = self.runs.catalog.live(&self.scope).await?;
@@ -120,7 +122,7 @@ impl MockedPort {
         match request {
             _ if let Some(Dispatch::Script(pin)) = &job.effect.dispatch => {
                 let (target, place) = (self.load(pin).await?, (&self.scope, &self.run));
-                let call = scripts::call_of(&job.effect, job.determinants, place, &target, Mode::Rehearsal)?;
+                let call = scripts::call_of(&job.effect, job.determinants, place, &target, Mode::Rehearsal);
                 Ok(self.runs.calls.call_patiently(call).await?.output)
             }
             EffectRequest::Tool { name, input }
@@ -138,7 +140,8 @@ impl MockedPort {
             },
             EffectRequest::Answer(wait) if matches!(wait.subject, Subject::Secret { .. }) => {
                 let reply = mocked()?;
-                Ok(json!({"approved": reply["approved"] == true, "isWithheld": reply.get("text").is_some()}))
+                let is_withheld = reply.get("isWithheld").map_or(reply.get("text").is_some(), |given| given == true);
+                Ok(json!({"approved": reply["approved"] == true, "isWithheld": is_withheld}))
             }
             EffectRequest::Answer(wait) => {
                 let reply = serde_json::from_value(mocked()?).map_err(Error::internal)?;
@@ -174,7 +177,7 @@ impl MockedPort {
             InstanceRequest::Commit { outgoing, .. } => {
                 let (key, _) = function.open_instance()?;
                 let version = instances.commit(&pin.entry, key, request, &self.runs.config.limits)?;
-                outgoing.iter().try_for_each(|outgoing| self.scene.mocks.lock().note(describe(outgoing)))?;
+                outgoing.iter().try_for_each(|outgoing| self.scene.mocks.lock().note(describe_outgoing(outgoing)))?;
                 Ok(version)
             }
         }
@@ -242,17 +245,5 @@ impl FromIterator<Arc<Compiled>> for Candidates {
             candidates.workflows.extend(revision.graph().is_ok().then_some(revision));
         }
         candidates
-    }
-}
-
-/// As the list of effects has it.
-fn describe(outgoing: &Outgoing) -> Value {
-    match outgoing.clone() {
-        Outgoing::Send { name, input } => json!(EffectRequest::Tool { name, input }),
-        Outgoing::Publish(event) => json!(EffectRequest::Publish(event)),
-        Outgoing::Schedule { name, delay_ms, payload } => {
-            json!({"kind": "timer", "request": {"name": name, "delayMs": delay_ms, "payload": payload}})
-        }
-        Outgoing::Cancel { name } => json!({"kind": "timer", "request": {"name": name, "isCancelled": true}}),
     }
 }

@@ -1,6 +1,7 @@
 //! What a case says of the world, and what has been asked of it so far.
 
 use serde_json::{Value, json};
+use toolwright_model::behavior::Outgoing;
 use toolwright_model::case::Mock;
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::effect::{EffectKind, EffectRequest};
@@ -37,9 +38,10 @@ impl Mocks {
     /// That of the first unused mock that matches.
     pub(super) fn reply_to(&mut self, request: &EffectRequest) -> Option<Result<Value>> {
         let (kind, described) = (EffectKind::from(request), describe(request));
-        let matches =
-            |mock: &Mock| mock.kind == kind && mock.request.iter().all(|part| is_subset(part, &described["request"]));
-        let found = self.unused.iter().position(matches)?;
+        let fits = |part: &Value| is_subset(part, &described["request"]);
+        let matches = |mock: &Mock| mock.kind == kind && mock.request.iter().all(fits);
+        let is_close = |mock: &Mock| mock.kind == kind && mock.target.iter().any(fits);
+        let found = self.unused.iter().position(matches).or_else(|| self.unused.iter().position(is_close))?;
         Some(if self.unused[found].repeats {
             self.unused[found].reply.clone()
         } else {
@@ -48,7 +50,8 @@ impl Mocks {
     }
 }
 
-fn describe(request: &EffectRequest) -> Value {
+/// As the list of effects has it.
+pub(crate) fn describe(request: &EffectRequest) -> Value {
     let mut described = json!(request);
     match request {
         EffectRequest::Connector(request) => {
@@ -58,6 +61,17 @@ fn describe(request: &EffectRequest) -> Value {
         _ => {}
     }
     described
+}
+
+pub(crate) fn describe_outgoing(outgoing: &Outgoing) -> Value {
+    match outgoing.clone() {
+        Outgoing::Send { name, input } => json!(EffectRequest::Tool { name, input }),
+        Outgoing::Publish(event) => json!(EffectRequest::Publish(event)),
+        Outgoing::Schedule { name, delay_ms, payload } => {
+            json!({"kind": "timer", "request": {"name": name, "delayMs": delay_ms, "payload": payload}})
+        }
+        Outgoing::Cancel { name } => json!({"kind": "timer", "request": {"name": name, "isCancelled": true}}),
+    }
 }
 
 pub(super) fn unfit(error: Error) -> Error {

@@ -22,11 +22,11 @@ use toolwright_model::journal::{Dispatch, RunStart};
 use toolwright_sandbox::Mode;
 use toolwright_store::Commit;
 
-pub(crate) use self::job::Job;
+pub(crate) use self::job::{Job, determinants_of};
 pub(crate) use self::live::LivePort;
 pub(crate) use self::mocked::{Candidates, MockedPort, Scene};
-pub(crate) use self::mocks::Mocks;
-pub(crate) use self::scripts::call_of;
+pub(crate) use self::mocks::{Mocks, describe, describe_outgoing};
+pub(crate) use self::scripts::{call_of, input_of};
 pub(crate) use self::secrets::{AUTHORIZATION_SECRET, secret_owner};
 pub(crate) use self::tools::Offers;
 use crate::behaviors::KeyGuard;

@@ -6,6 +6,7 @@ use toolwright_machine::Prompt;
 use toolwright_model::Result;
 use toolwright_model::conversation::{Delta, ModelReply};
 use toolwright_model::effect::EffectId;
+use toolwright_store::Spending;
 
 use super::LivePort;
 use super::tools::Offers;
@@ -40,6 +41,10 @@ impl LivePort {
             );
         };
         let mut reply = self.runs.models.reply(turn, &on_delta).await?;
+        let (calls, tokens) = (&self.runs.calls, reply.usage.input_tokens.saturating_add(reply.usage.output_tokens));
+        calls.quotas.spend(&self.scope, Spending { tokens, cpu_micros: 0 });
+        // Tokens cost money, so a reply is never on disk before its price is.
+        calls.recorder.flush().await;
         for call in &mut reply.tool_calls {
             call.tool = offers.targets.get(&call.name).cloned();
         }

@@ -6,43 +6,85 @@ use std::time::Duration;
 use serde_json::Value;
 use toolwright_model::call::{CallStart, Handler};
 use toolwright_model::journal::RunStart;
-use toolwright_model::{Error, Result};
-use toolwright_sandbox::Mode;
+use toolwright_model::{Error, Result, Text};
 
 use super::{PATIENCE, ToolResult};
-use crate::calls::{self, Call, CallResult, Determinants, Footing};
-use crate::catalog::{Compiled, tool_input};
+use crate::calls::{self, Call, CallResult, Footing};
+use crate::catalog::{Compiled, LiveIndex, Route, halted};
 use crate::{Caller, RunView, Runtime, fresh};
 
 pub(super) struct CallRequest<'a> {
     pub runtime: &'a Runtime,
     pub caller: &'a Caller,
-    pub target: &'a Compiled,
+    pub route: Route,
     pub input: Value,
     pub idempotency_key: Option<String>,
 }
 
 impl CallRequest<'_> {
-    pub(super) async fn call(mut self, handler: Handler, footing: Footing) -> Result<ToolResult> {
-        let Self { runtime, caller, target, .. } = self;
-        let (scope, input, is_live) = (&caller.scope, self.input.take(), footing == Footing::Live);
-        let start = |input| caller.run_start(target.pin.clone(), is_live, target.summary.grants(), input);
-        if let Some(contract) = target.workflow_tool() {
-            return self.run(start(tool_input(contract, input, &runtime.config.limits)?)).await;
+    /// `footing` is that of the revision which the caller has been shown.
+    pub(super) async fn call(self, handler: Handler, footing: Footing) -> Result<ToolResult> {
+        let Self { runtime, caller, route, input, idempotency_key } = self;
+        let (scope, live) = (&caller.scope, runtime.catalog.live(&caller.scope).await?);
+        let as_run = AsRun { runtime, caller, idempotency_key };
+        live.check_not_halted(&route.target.pin.entry)?;
+        if route.target.workflow_tool().is_some() {
+            let (route, input) = route.with_tool_input(input, &runtime.config.limits)?;
+            return as_run
+                .run(RunStart { fallback: route.run_fallback(), ..as_run.start(&route.target, footing, input) })
+                .await;
         }
-        let callee = calls::terms(target, handler, footing, None, &*runtime.catalog.live(scope).await?)?;
-        let (id, contract, determinants) =
-            (fresh::id("CALL"), target.contract_of(&callee.handler)?, Determinants::fresh());
-        let mut call = Call { id, scope, target, contract, input, mode: Mode::Live, run: None, determinants };
-        if callee.is_pure() && self.idempotency_key.is_none() {
-            return Ok(ToolResult::Done(Box::new(runtime.calls.call(call).await?)));
+        let is_pure = |target: &Compiled| {
+            calls::terms(target, handler.clone(), footing, None, &live).map(|callee| callee.is_pure())
+        };
+        let needs_run = !is_pure(route.listed())?
+            || as_run.idempotency_key.is_some()
+            || (route.fallback.is_some() && !is_pure(&route.target)?);
+        runtime.quotas.admit_call(scope).await?;
+        let (id, target, determinants) = (fresh::id("CALL"), &**route.listed(), fresh::determinants());
+        let mut call = Call { id, scope, target, handler, input, footing, place: None, determinants };
+        if !needs_run {
+            let canary = route.fallback.is_some().then_some(&*route.target);
+            return compute(runtime, &live, call, canary).await.map(|result| ToolResult::Done(Box::new(result)));
         }
         runtime.calls.prepare(&mut call)?;
-        let own = CallStart { handler: callee.handler, sender: None, output_varies: calls::output_varies(contract) };
-        self.run(RunStart { call: Some(own), ..start(call.input.to_string().into()) }).await
+        let start = as_run.start(&route.target, footing, call.input.to_string().into());
+        let own = CallStart { output_varies: calls::output_varies(call.contract()), ..CallStart::of(call.handler) };
+        as_run.run(RunStart { call: Some(own), ..start }).await
+    }
+}
+
+/// A pure script cannot have acted, so a canary's failure is always hidden, and a halt can simply drop the call.
+async fn compute(runtime: &Runtime, live: &LiveIndex, call: Call<'_>, canary: Option<&Compiled>) -> Result<CallResult> {
+    let entry = &call.target.pin.entry;
+    let answer = async {
+        if let Some(target) = canary {
+            match runtime.calls.call(Call { target, footing: Footing::Canary, ..call.clone() }).await {
+                Err(error) if !error.is_meant() && !calls::is_overload(&error) => {}
+                result => return result,
+            }
+        }
+        runtime.calls.call(call).await
+    };
+    tokio::select! {
+        biased;
+        result = answer => result,
+        halt = live.until_halted(entry) => Err(halted(&halt)),
+    }
+}
+
+struct AsRun<'a> {
+    runtime: &'a Runtime,
+    caller: &'a Caller,
+    idempotency_key: Option<String>,
+}
+
+impl AsRun<'_> {
+    fn start(&self, target: &Compiled, footing: Footing, input: Text) -> RunStart {
+        self.caller.run_start(target.pin.clone(), footing.is_released(), target.summary.grants(), input)
     }
 
-    async fn run(self, start: RunStart) -> Result<ToolResult> {
+    async fn run(&self, start: RunStart) -> Result<ToolResult> {
         let run = self.attend(start).await?;
         if let Some(mut error) = run.last_error {
             error.details.run_id = Some(run.run_id);
@@ -68,7 +110,7 @@ impl CallRequest<'_> {
         let (mut answered, answer) = tokio::sync::oneshot::channel();
         self.runtime.changes.spawn(async move {
             let run = match runs.start(&scope, start, None, Duration::ZERO).await {
-                Ok(run) if !run.is_at_rest() => tokio::select! {
+                Ok(run) if !run.is_at_rest() && !run.halted => tokio::select! {
                     run = runs.view(&scope, &id, PATIENCE) => run,
                     () = answered.closed() => runs.cancel(&scope, &id, "the call was cancelled".into(), Duration::ZERO).await,
                 },

@@ -8,16 +8,20 @@ use serde_json::Value;
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::case::Mock;
 use toolwright_model::contract::ToolContract;
-use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision, Timestamp, json};
-use toolwright_store::{AuditEntry, CallRecord, EntryRow, RevisionState, RunFilter, RunStatus};
+use toolwright_model::identity::Role;
+use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision};
+use toolwright_store::EntryRow;
 
+use super::EntryStatus;
 use crate::cases::Rehearsal;
 use crate::catalog::{Compiled, Provenance};
-use crate::release::{Manner, Releaser};
-use crate::{Caller, ListedTool, Promotion, Rollback, RunView, Runtime, TestReport};
+use crate::history::Replayer;
+use crate::quotas::Quota;
+use crate::release::{Goal, Manner, Releaser};
+use crate::{Caller, ListedTool, Promotion, Rollback, Runtime, TestReport};
 
-const RECENT_FAILURES: u32 = 5;
-const RECENT_HISTORY: u32 = 20;
+const DEFAULT_CANARY_PERCENT: u32 = 10;
+const MOST_REPLAYED: u32 = 1_000;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CompileResult {
@@ -33,6 +37,8 @@ pub struct CompileResult {
 #[serde(rename_all = "lowercase")]
 pub enum PromotionMode {
     Live,
+    Shadow,
+    Canary,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,41 +52,6 @@ pub struct SourceResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<ToolContract>,
     pub tools: Vec<ListedTool>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct EntryStatus {
-    pub live_revision: Option<Revision>,
-    /// The one compiled last.
-    pub latest_revision: Revision,
-    /// Whether new calls and runs are refused. No operation halts an entry.
-    pub halted: bool,
-    pub revisions: Vec<RevisionStatus>,
-    /// Newest first.
-    pub recent_failures: Vec<RecentFailure>,
-    /// Its latest compiles and releases, newest first.
-    pub history: Vec<AuditEntry>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct RevisionStatus {
-    pub revision: Revision,
-    pub state: RevisionState,
-    /// A workflow's calls are its runs that have ended.
-    pub calls: u64,
-    /// Bad arguments and deliberate refusals are not failures.
-    pub failures: u64,
-    pub created_at: Timestamp,
-    pub created_by: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum RecentFailure {
-    Call(Box<CallRecord>),
-    Run(Box<RunView>),
 }
 
 /// An entry, as one caller addresses it.
@@ -97,13 +68,27 @@ pub(super) async fn compile(
     id: &EntryId,
     files: &SourceFiles,
 ) -> Result<CompileResult> {
-    let drafted = runtime.catalog.draft(&runtime.builder, caller, kind, id, files, Provenance::Author).await?;
+    let drafted = runtime.draft(caller, kind, id, files, Provenance::Author).await?;
     Ok(CompileResult {
         success: drafted.output.is_some(),
         revision: drafted.output.as_ref().map(|compiled| compiled.pin.revision),
         tools: drafted.output.map(|compiled| compiled.tools()).unwrap_or_default(),
         diagnostics: drafted.diagnostics,
     })
+}
+
+pub(super) fn goal(mode: Option<PromotionMode>, percent: Option<u32>) -> Result<Goal> {
+    match (mode, percent) {
+        (None | Some(PromotionMode::Live), None) => Ok(Goal::Live),
+        (Some(PromotionMode::Shadow), None) => Ok(Goal::Shadow),
+        (Some(PromotionMode::Canary), percent) => match percent.unwrap_or(DEFAULT_CANARY_PERCENT) {
+            percent @ 1..=100 => Ok(Goal::Canary { percent: percent as u8 }),
+            percent => Err(Error::invalid_request(format!("`percent` is {percent}, and must be from 1 to 100"))),
+        },
+        (_, Some(_)) => {
+            Err(Error::invalid_request("`percent` is only for a canary").with_hint("add `mode: \"canary\"`"))
+        }
+    }
 }
 
 /// The mocks of a dry run, or None for a real one.
@@ -130,18 +115,33 @@ impl<'a> Subject<'a> {
         self.entry.live_revision == Some(compiled.pin.revision)
     }
 
-    pub(super) async fn test(&self, revision: Option<Revision>) -> Result<TestReport> {
-        Rehearsal::new(self.runtime, &self.caller.scope).test(&self.revision(revision).await?).await
+    pub(super) async fn rehearsal(&self) -> Result<Rehearsal<'a>> {
+        self.check_cpu().await.map(|()| Rehearsal::new(self.runtime, &self.caller.scope))
+    }
+
+    pub(super) async fn test(&self, revision: Option<Revision>, replay: Option<u32>) -> Result<TestReport> {
+        if replay.is_some_and(|count| count > MOST_REPLAYED) {
+            return Err(Error::invalid_request(format!("`replay` is at most {MOST_REPLAYED} calls")));
+        }
+        let (scope, target) = (&self.caller.scope, self.revision(revision).await?);
+        let mut report = self.rehearsal().await?.test(&target).await?;
+        report.replay = match (replay, self.runtime.catalog.live(scope).await?.pin(&self.entry.id)) {
+            (Some(count), Some(live)) => Some(Replayer::new(self.runtime, scope).latest(&live, count, &target).await?),
+            (wanted, _) => wanted.map(|_| Default::default()),
+        };
+        Ok(report)
     }
 
     pub(super) async fn promote(
         &self,
         revision: Option<Revision>,
+        goal: Goal,
         reason: Option<String>,
         ask_first: Option<bool>,
     ) -> Result<Promotion> {
+        self.check_cpu().await?;
         let manner = if ask_first == Some(true) { Manner::AskingFirst } else { Manner::Ordinary };
-        Releaser { manner, ..self.releaser(reason) }.promote(&self.revision(revision).await?, None).await
+        Releaser { manner, ..self.releaser(reason) }.promote(&self.revision(revision).await?, goal, None).await
     }
 
     pub(super) async fn roll_back(
@@ -171,45 +171,18 @@ impl<'a> Subject<'a> {
     }
 
     pub(super) async fn status(&self) -> Result<EntryStatus> {
-        let (store, scope, id) = (&self.runtime.store, &self.caller.scope, &self.entry.id);
-        self.runtime.calls.flush_records().await;
-        let revisions = store.revisions(scope, id).await?.into_iter().map(|row| RevisionStatus {
-            revision: row.revision,
-            state: row.state,
-            calls: row.calls,
-            failures: row.failures,
-            created_at: row.created_at,
-            created_by: row.created_by,
-        });
-        Ok(EntryStatus {
-            live_revision: self.entry.live_revision,
-            latest_revision: self.entry.latest_revision,
-            halted: false,
-            revisions: revisions.collect(),
-            recent_failures: self.recent_failures().await?,
-            history: store.history(scope, id, RECENT_HISTORY).await?,
-        })
+        EntryStatus::of(self.runtime, &self.caller.scope, &self.entry).await
     }
 
-    async fn recent_failures(&self) -> Result<Vec<RecentFailure>> {
-        let (store, scope, id) = (&self.runtime.store, &self.caller.scope, &self.entry.id);
-        if self.entry.kind == EntryKind::Script {
-            let calls = store.failed_calls(scope, id, RECENT_FAILURES).await?.into_iter();
-            return Ok(calls
-                .map(|call| RecentFailure::Call(Box::new(CallRecord { input: json::clipped(call.input), ..call })))
-                .collect());
+    /// Cases cost CPU too. An operator is let past, to be able to ship the mend of whatever has spent it.
+    async fn check_cpu(&self) -> Result<()> {
+        if self.caller.role == Role::Operator {
+            return Ok(());
         }
-        let filter =
-            RunFilter { entry: Some(id), status: Some(RunStatus::Failed), before: None, limit: RECENT_FAILURES };
-        let mut failures = Vec::new();
-        for run in store.runs(scope, &filter).await? {
-            failures
-                .push(RecentFailure::Run(self.runtime.runs.view(scope, &run, std::time::Duration::ZERO).await?.into()));
-        }
-        Ok(failures)
+        self.runtime.quotas.check_daily(&self.caller.scope, Quota::CpuSecondsPerDay).await
     }
 
     fn releaser(&self, reason: Option<String>) -> Releaser<'_> {
-        Releaser { runtime: self.runtime, caller: self.caller, entry: &self.entry, reason, manner: Manner::Ordinary }
+        Releaser::new(self.runtime, self.caller, &self.entry, reason)
     }
 }

@@ -72,27 +72,17 @@ impl Operation for StartRun {
 
 impl Runtime {
     pub(super) async fn live_start(&self, caller: &Caller, name: &EntryId, input: Text) -> Result<RunStart> {
-        let pin = self.catalog.live(&caller.scope).await?.workflow(name)?;
-        let grants = self.catalog.load(&caller.scope, &pin).await?.summary.grants();
-        Ok(caller.run_start(pin, true, grants, input))
+        let live = self.catalog.live(&caller.scope).await?.workflow(name)?;
+        let route = self.catalog.route(&caller.scope, &live).await?;
+        let start = caller.run_start(route.target.pin.clone(), true, route.target.summary.grants(), input);
+        Ok(RunStart { fallback: route.run_fallback(), ..start })
     }
 }
 
 impl Caller {
     pub(super) fn run_start(&self, pin: Pin, released: bool, grants: Grants, input: Text) -> RunStart {
-        RunStart {
-            run_id: fresh::id("RUN"),
-            flow_name: pin.entry,
-            revision: pin.revision,
-            released,
-            seed: fresh::seed(),
-            input,
-            variables: [].into(),
-            grants,
-            parent: None,
-            call: None,
-            heritage: Heritage { source: self.source, cause: self.cause.clone(), ..Heritage::default() },
-        }
+        let heritage = Heritage { source: self.source, cause: self.cause.clone(), ..Heritage::default() };
+        RunStart { released, heritage, ..RunStart::new(fresh::id("RUN"), pin, grants, fresh::seed(), input) }
     }
 }
 

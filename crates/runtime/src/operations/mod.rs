@@ -6,13 +6,16 @@ mod agents;
 mod approvals;
 mod call_request;
 mod entries;
+mod history;
 mod launch;
+mod oversight;
 mod readmodels;
 mod runs;
 mod schema;
 mod scripts;
 mod secrets;
 mod service;
+mod status;
 mod storage;
 mod tokens;
 mod tools;
@@ -36,12 +39,15 @@ use toolwright_model::{Error, Result};
 pub use self::agents::*;
 pub use self::approvals::*;
 pub use self::entries::*;
+pub use self::history::*;
 pub use self::launch::*;
+pub use self::oversight::*;
 pub use self::readmodels::*;
 pub use self::runs::*;
 pub use self::scripts::*;
 pub use self::secrets::*;
 pub use self::service::*;
+pub use self::status::*;
 pub use self::storage::*;
 pub use self::tokens::*;
 pub(crate) use self::tools::no_arguments;
@@ -53,7 +59,7 @@ pub use crate::calls::{CallResult, OutputShape};
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 52] = [
+pub static TABLE: [Row; 62] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -95,11 +101,21 @@ pub static TABLE: [Row; 52] = [
     row::<WorkflowRollback>(),
     row::<WorkflowSource>(),
     row::<WorkflowStatus>(),
+    row::<CallList>(),
+    row::<GetTrace>(),
+    row::<DiffRevisions>(),
     row::<WorkspaceLoad>(),
     row::<WorkspaceTest>(),
     row::<WorkspaceDryRun>(),
     row::<ApprovalList>(),
     row::<ApprovalDecide>(),
+    row::<HaltEntry>(),
+    row::<Unhalt>(),
+    row::<Retire>(),
+    row::<CasePin>(),
+    row::<CaseUnpin>(),
+    row::<AuditList>(),
+    row::<Usage>(),
     row::<TokenCreate>(),
     row::<TokenList>(),
     row::<TokenRevoke>(),
@@ -109,7 +125,7 @@ pub static TABLE: [Row; 52] = [
 ];
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
-const HELD_BACK: &str = "audit_list call_list case_pin case_unpin guide halt interact retire trace unhalt usage";
+const HELD_BACK: &str = "guide interact";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);

@@ -1,5 +1,7 @@
 //! Writing, trying and releasing scripts.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,7 +16,6 @@ use super::entries::{self, Subject};
 use super::tools::no_arguments;
 use super::{CompileResult, EntryStatus, Nature, Operation, PromotionMode, SourceResult, ToolResult};
 use crate::calls::Footing;
-use crate::cases::Rehearsal;
 use crate::{Caller, Promotion, Rollback, Runtime, TestReport};
 
 #[doc = include_str!("script_compile.md")]
@@ -69,12 +70,11 @@ impl Operation for ScriptExecute {
         let command = target.contract(self.command.as_ref().map(ToolName::as_str))?.name().cloned();
         if let Some(mocks) = entries::dry_run_mocks(self.dry_run, self.mocks.as_ref())? {
             let case = Case { input: self.input, command, mocks, ..Case::default() };
-            return Ok(ToolResult::Done(Box::new(
-                Rehearsal::new(runtime, &caller.scope).dry_run(target, &case).await?,
-            )));
+            return Ok(ToolResult::Done(Box::new(script.rehearsal().await?.dry_run(target, &case).await?)));
         }
         let footing = if script.is_live(target) { Footing::Live } else { Footing::Draft };
-        let request = CallRequest { runtime, caller, target, input: self.input, idempotency_key: None };
+        let request =
+            CallRequest { runtime, caller, route: Arc::clone(target).into(), input: self.input, idempotency_key: None };
         request.call(Handler::Tool(command), footing).await
     }
 }
@@ -86,6 +86,8 @@ pub struct ScriptTest {
     pub script_id: EntryId,
     /// By default, the one compiled last.
     pub revision: Option<Revision>,
+    /// Also try it on this many of the live revision's latest calls, with their recorded effects.
+    pub replay: Option<u32>,
 }
 
 impl Operation for ScriptTest {
@@ -96,7 +98,7 @@ impl Operation for ScriptTest {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<TestReport> {
         let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
-        script.test(self.revision).await
+        script.test(self.revision, self.replay).await
     }
 }
 
@@ -109,7 +111,9 @@ pub struct ScriptPromote {
     pub script_id: EntryId,
     /// By default, the one compiled last.
     pub revision: Option<Revision>,
+    /// A `shadow` is only compared with the live revision. A `canary` takes `percent` of its calls.
     pub mode: Option<PromotionMode>,
+    pub percent: Option<u32>,
     /// For an operator: leave a risky change pending, as an author's is.
     pub ask_first: Option<bool>,
     /// Why, for the audit log.
@@ -124,11 +128,11 @@ impl Operation for ScriptPromote {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<Promotion> {
         let script = Subject::find(runtime, caller, EntryKind::Script, &self.script_id).await?;
-        script.promote(self.revision, self.reason, self.ask_first).await
+        script.promote(self.revision, entries::goal(self.mode, self.percent)?, self.reason, self.ask_first).await
     }
 }
 
-/// Go back to a revision of a script that was live before.
+/// Go back to a revision of a script that was live before or, if it has a canary, withdraw that.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ScriptRollback {
@@ -222,7 +226,7 @@ impl Operation for ScriptSource {
     }
 }
 
-/// Get a script's revisions, which one is live, how often each has failed, and its latest failures in full.
+/// Get a script's revisions, which are live, canary and shadow, how often each has failed, and its latest failures in full.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ScriptStatus {

@@ -54,7 +54,7 @@ pub struct ToolList {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListedTools {
-    /// Differs after every promotion and rollback.
+    /// Differs after every promotion, rollback and halt.
     pub version: u32,
     /// The caller's own.
     pub role: Role,
@@ -113,9 +113,10 @@ impl Operation for ToolCall {
     type Output = ToolResult;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ToolResult> {
-        let target = &*runtime.calls.pick(&caller.scope, &self.name).await?;
+        let live = runtime.catalog.live(&caller.scope).await?.tool(&self.name)?;
+        let route = runtime.catalog.route(&caller.scope, &live).await?;
         let (handler, key) = (Handler::Tool(Some(self.name.parse()?)), self.idempotency_key);
-        let request = CallRequest { runtime, caller, target, input: self.input, idempotency_key: key };
+        let request = CallRequest { runtime, caller, route, input: self.input, idempotency_key: key };
         Ok(match request.call(handler, Footing::Live).await? {
             ToolResult::Done(result) => ToolResult::Done(Box::new(CallResult { logs: None, ..*result })),
             unfinished => unfinished,

@@ -10,7 +10,6 @@ use toolwright_model::{EntryId, Result, Revision, Text};
 use super::entries::{self, Subject};
 use super::runs::{check_intent, patience};
 use super::{CompileResult, EntryStatus, Nature, Operation, PATIENCE, PromotionMode, RunResult, SourceResult};
-use crate::cases::Rehearsal;
 use crate::{Caller, Promotion, Rollback, Runtime, TestReport};
 
 #[doc = include_str!("workflow_compile.md")]
@@ -63,7 +62,7 @@ impl Operation for WorkflowExecute {
         let target = workflow.revision(self.revision).await?;
         check_intent(runtime, caller, &self.intent)?;
         if let Some(mocks) = entries::dry_run_mocks(self.dry_run, self.mocks.as_ref())? {
-            return Ok(Rehearsal::new(runtime, &caller.scope).run(&target, self.intent, mocks).await?.into());
+            return Ok(workflow.rehearsal().await?.run(&target, self.intent, mocks).await?.into());
         }
         // A draft holds no more than the live revision does, unless it is a person who runs it.
         let approved =
@@ -86,6 +85,8 @@ pub struct WorkflowTest {
     pub flow_name: EntryId,
     /// By default, the one compiled last.
     pub revision: Option<Revision>,
+    /// Also try it on this many of the live revision's latest runs, with their recorded effects.
+    pub replay: Option<u32>,
 }
 
 impl Operation for WorkflowTest {
@@ -96,7 +97,7 @@ impl Operation for WorkflowTest {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<TestReport> {
         let workflow = Subject::find(runtime, caller, EntryKind::Workflow, &self.flow_name).await?;
-        workflow.test(self.revision).await
+        workflow.test(self.revision, self.replay).await
     }
 }
 
@@ -109,7 +110,9 @@ pub struct WorkflowPromote {
     pub flow_name: EntryId,
     /// By default, the one compiled last.
     pub revision: Option<Revision>,
+    /// A `shadow` is only compared with the live revision. A `canary` takes `percent` of its calls.
     pub mode: Option<PromotionMode>,
+    pub percent: Option<u32>,
     /// For an operator: leave a risky change pending, as an author's is.
     pub ask_first: Option<bool>,
     /// Why, for the audit log.
@@ -124,11 +127,11 @@ impl Operation for WorkflowPromote {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<Promotion> {
         let workflow = Subject::find(runtime, caller, EntryKind::Workflow, &self.flow_name).await?;
-        workflow.promote(self.revision, self.reason, self.ask_first).await
+        workflow.promote(self.revision, entries::goal(self.mode, self.percent)?, self.reason, self.ask_first).await
     }
 }
 
-/// Go back to a revision of a workflow that was live before.
+/// Go back to a revision of a workflow that was live before or, if it has a canary, withdraw that.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WorkflowRollback {
@@ -174,7 +177,7 @@ impl Operation for WorkflowSource {
     }
 }
 
-/// Get a workflow's revisions, which one is live, how often each has failed, and its latest failures in full.
+/// Get a workflow's revisions, which are live, canary and shadow, how often each has failed, and its latest failures in full.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WorkflowStatus {

@@ -1,57 +1,55 @@
-//! Promotion and rollback: the only two ways in which what is live changes.
+//! Releases: all the ways in which it changes which revision answers callers.
+//!
+//! Each is one commit, conditional on there having been no other release of the entry since it was read.
 
+mod diff;
+mod evidence;
 mod gates;
+mod monitor;
+mod promotion;
 mod proposals;
+mod rollback;
+mod rule;
+mod stops;
+mod trials;
 
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toolwright_model::bundle::EntryKind;
 use toolwright_model::identity::Role;
-use toolwright_model::{ContentHash, Error, Result, Revision, Severity};
-use toolwright_store::{AuditAction, Commit, EntryRow, Release, RevisionState};
+use toolwright_model::{ContentHash, Result, Revision, Severity};
+use toolwright_store::{AuditAction, Commit, EntryRow, Release, RevisionState, Trial, TrialKind};
 
+pub(crate) use self::diff::diff;
+pub use self::diff::{Patch, RevisionDiff};
+use self::evidence::Evidence;
 use self::gates::Candidate;
 pub use self::gates::{Reason, ReasonCode};
+pub(crate) use self::monitor::Monitor;
+pub use self::promotion::{Promotion, PromotionStatus};
 pub use self::proposals::ProposedPromotion;
 pub(crate) use self::proposals::{Proposal, decide};
+pub use self::rollback::Rollback;
+pub(crate) use self::stops::{halt, unhalt};
 use crate::caller::Caller;
-use crate::cases::{CaseResult, Rehearsal};
-use crate::catalog::{Compiled, ListedTool};
+use crate::catalog::Compiled;
 use crate::config::Review;
 use crate::{Runtime, fresh};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Promotion {
-    pub status: PromotionStatus,
-    pub revision: Revision,
-    pub reasons: Vec<Reason>,
-    /// Present while a person has yet to decide.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub approval_id: Option<String>,
-    pub passed_cases: usize,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub failed_cases: Vec<CaseResult>,
-    /// What went live, in full, for clients that never list tools again.
-    pub tools: Vec<ListedTool>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub hint: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum PromotionStatus {
+/// Where a promotion is to take a revision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "mode", rename_all = "lowercase")]
+pub enum Goal {
+    #[default]
     Live,
-    PendingApproval,
-    Refused,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Rollback {
-    pub live_revision: Revision,
-    pub previous_revision: Revision,
+    Shadow,
+    Canary {
+        percent: u8,
+    },
+    /// To live, through the shares of `[release] rollout`.
+    Rollout,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,57 +80,69 @@ pub(crate) struct Releaser<'a> {
     pub manner: Manner,
 }
 
-impl Releaser<'_> {
+impl<'a> Releaser<'a> {
+    pub(crate) fn new(runtime: &'a Runtime, caller: &'a Caller, entry: &'a EntryRow, reason: Option<String>) -> Self {
+        Self { runtime, caller, entry, reason, manner: Manner::Ordinary }
+    }
+
     /// `loaded` is recorded if, and when, the revision goes live.
-    pub(crate) async fn promote(self, revision: &Arc<Compiled>, loaded: Option<LoadedFrom>) -> Result<Promotion> {
+    pub(crate) async fn promote(
+        self,
+        revision: &Arc<Compiled>,
+        goal: Goal,
+        loaded: Option<LoadedFrom>,
+    ) -> Result<Promotion> {
         let (store, scope) = (&self.runtime.store, &self.caller.scope);
         let mut commit = Commit::default();
-        if self.entry.live_revision == Some(revision.pin.revision) {
+        if self.entry.live_revision == Some(revision.pin.revision) && goal == Goal::Live {
             self.mark_loaded(&mut commit, revision, loaded.as_ref());
             store.commit(commit).await?;
-            return Ok(Promotion::new(PromotionStatus::Live, revision.pin.revision).went_live(revision));
+            return Ok(Promotion::with_reasons(Vec::new(), revision.pin.revision).went_live(revision));
         }
-        let promotion = self.judge(revision, &mut commit).await?;
+        let goal = self.settle_goal(revision, goal).await?;
+        let promotion = self.judge(revision, goal, &mut commit).await?;
         if promotion.status == PromotionStatus::Refused {
             return Ok(promotion);
         }
         let pending = store.pending_proposal::<Proposal>(scope, &self.entry.id, revision.pin.revision).await?;
+        let pending = pending.filter(|_| goal != Goal::Shadow);
         let loaded = loaded.or_else(|| pending.as_ref()?.body.loaded.clone());
         if promotion.status == PromotionStatus::PendingApproval {
-            return self.propose(promotion, loaded, pending.map(|pending| pending.body)).await;
+            return self.propose(promotion, goal, loaded, pending).await;
         }
-        pending.iter().for_each(|pending| self.approve(&mut commit, pending));
-        self.go_live(revision, loaded.as_ref(), commit).await?;
-        Ok(promotion.went_live(revision))
+        let answered = pending.filter(|pending| goal == Goal::Live || pending.body.shown.goal == goal);
+        answered.iter().for_each(|pending| self.approve(&mut commit, pending));
+        self.carry_out(revision, goal, promotion, loaded.as_ref(), commit).await
     }
 
     /// Runs the cases and the gates. `release` gets whatever else going live would take.
-    async fn judge(&self, revision: &Arc<Compiled>, release: &mut Commit) -> Result<Promotion> {
-        let Self { runtime, caller, .. } = *self;
+    async fn judge(&self, revision: &Arc<Compiled>, goal: Goal, release: &mut Commit) -> Result<Promotion> {
+        let Self { runtime, caller, entry, .. } = *self;
         let (scope, role, review) = (&caller.scope, caller.role, runtime.config.release.review);
-        let report = Rehearsal::new(runtime, scope).test(revision).await?;
-        let live = runtime.catalog.live(scope).await?;
-        let mut reasons = gates::check(&Candidate { revision, report: &report, live: &live, role, review });
-        let unfoldable = runtime.runs.behaviors.check_stored_events(scope, revision).await?;
-        reasons.extend(unfoldable.map(|why| Reason::refusal(ReasonCode::StoredEvents, why)));
+        let (evidence, live) = (Evidence::gather(runtime, scope, revision).await?, runtime.catalog.live(scope).await?);
+        let mut reasons = gates::check(&Candidate { revision, evidence: &evidence, live: &live, role, review });
         if let Some((name, holder)) = gates::holder_of_name(revision, &live).filter(|_| self.manner == Manner::Forced)
             && let Some(holder) = runtime.store.entry(scope, &holder).await?
         {
-            let reason = Some(format!("`{}` took over {name}", self.entry.id));
-            release.retire(scope, &holder);
+            let reason = Some(format!("`{}` took over {name}", entry.id));
+            release.retire(scope, &holder, fresh::now());
             release.audit(scope, Some(&holder.id), &caller.audit(AuditAction::Retire, holder.live_revision, reason));
             reasons.iter_mut().filter(|reason| reason.code == ReasonCode::NameTaken).for_each(|reason| {
                 (reason.severity, reason.message) =
                     (Severity::Warning, format!("`{}`, which had {name}, is retired", holder.id));
             });
         }
+        // A shadow touches nothing, and what a person has let a canary do it may do when it is live.
+        let canary = live.trial(&entry.id, TrialKind::Canary).filter(|canary| canary.revision == revision.pin.revision);
+        let is_approved = |code: ReasonCode| canary.iter().any(|canary| canary.approved.contains(&code.to_string()));
         reasons
             .iter_mut()
-            .filter(|reason| self.waives(reason.code))
+            .filter(|reason| reason.code.is_for_a_person())
+            .filter(|reason| goal == Goal::Shadow || is_approved(reason.code) || self.waives(reason.code))
             .for_each(|reason| reason.severity = Severity::Warning);
         Ok(Promotion {
-            passed_cases: report.passed,
-            failed_cases: report.cases.into_iter().filter(|case| !case.ok).collect(),
+            passed_cases: evidence.own.passed,
+            failed_cases: evidence.failed_cases(),
             ..Promotion::with_reasons(reasons, revision.pin.revision)
         })
     }
@@ -145,13 +155,30 @@ impl Releaser<'_> {
                 Manner::Unattended => !matches!(code, ReasonCode::NewGrants | ReasonCode::LooserApproval),
                 Manner::AskingFirst => false,
             };
-        let is_unreviewed = self.runtime.config.release.review == Review::Never && code != ReasonCode::NewGrants;
-        code.is_for_a_person() && (is_approved || is_unreviewed)
+        is_approved || (self.runtime.config.release.review == Review::Never && code != ReasonCode::NewGrants)
     }
 
-    async fn go_live(self, revision: &Compiled, loaded: Option<&LoadedFrom>, mut commit: Commit) -> Result<()> {
+    /// For a promotion that nothing stands in the way of.
+    async fn carry_out(
+        self,
+        revision: &Compiled,
+        goal: Goal,
+        promotion: Promotion,
+        loaded: Option<&LoadedFrom>,
+        mut commit: Commit,
+    ) -> Result<Promotion> {
+        if goal != Goal::Live {
+            return self.begin_trial(revision, goal, promotion, commit).await;
+        }
+        let is_revived = self.entry.retired_at.is_some() && self.entry.kind == EntryKind::Script;
+        let _slot = if is_revived { Some(self.runtime.quotas.admit_script(&self.caller.scope).await?) } else { None };
         self.mark_loaded(&mut commit, revision, loaded);
-        self.switch_to(revision, AuditAction::Promote, RevisionState::Retired, commit).await
+        self.release(&mut commit, revision, AuditAction::Promote, RevisionState::Retired);
+        if let Some(previous) = self.entry.live_revision {
+            let probation = Trial::new(&self.entry.id, TrialKind::Probation, revision.pin.revision, previous);
+            commit.set_trial(&self.caller.scope, &probation);
+        }
+        self.switch_to(revision, commit).await.map(|()| promotion.went_live(revision))
     }
 
     fn mark_loaded(&self, commit: &mut Commit, revision: &Compiled, loaded: Option<&LoadedFrom>) {
@@ -161,98 +188,29 @@ impl Releaser<'_> {
         }
     }
 
-    /// Without a target, goes to the revision that was live before this one, passing over any that was rolled back.
-    pub(crate) async fn roll_back(self, target: Option<Revision>, expected: Option<Revision>) -> Result<Rollback> {
-        let (scope, id) = (&self.caller.scope, &self.entry.id);
-        let current =
-            self.entry.live_revision.ok_or_else(|| Error::conflict(format!("`{id}` has no live revision")))?;
-        if let Some(expected) = expected.filter(|expected| *expected != current) {
-            return Err(Error::conflict(format!("revision {current} of `{id}` is live, not revision {expected}")));
-        }
-        let target = self.rollback_target(current, target).await?;
-        let revision = self.runtime.catalog.revision(scope, self.entry, Some(target)).await?;
-        if let Some((name, holder)) = gates::holder_of_name(&revision, &*self.runtime.catalog.live(scope).await?) {
-            return Err(Error::conflict(format!("revision {target} has {name}, which now belongs to `{holder}`")));
-        }
-        self.switch_to(&revision, AuditAction::Rollback, RevisionState::RolledBack, Commit::default()).await?;
-        Ok(Rollback { live_revision: target, previous_revision: current })
+    fn release(&self, commit: &mut Commit, to: &Compiled, action: AuditAction, replaced: RevisionState) {
+        let (revision, tool_names) = (to.pin.revision, to.summary.tool_names().collect());
+        commit.release(&self.caller.scope, &Release { entry: self.entry, revision, tool_names, replaced });
+        self.audit(commit, action, Some(revision));
     }
 
-    async fn rollback_target(&self, current: Revision, wanted: Option<Revision>) -> Result<Revision> {
-        let id = &self.entry.id;
-        let revisions = self.runtime.store.revisions(&self.caller.scope, id).await?;
-        let Some(wanted) = wanted else {
-            let retired = revisions.iter().filter(|row| row.state == RevisionState::Retired);
-            return retired.max_by_key(|row| row.released_as).map(|row| row.revision).ok_or_else(|| {
-                Error::conflict(format!("`{id}` has no earlier live revision to go back to from revision {current}"))
-            });
-        };
-        match revisions.iter().find(|row| row.revision == wanted) {
-            None => Err(Error::not_found(format!("`{id}` has no revision {wanted}"))),
-            Some(_) if wanted == current => {
-                Err(Error::conflict(format!("revision {wanted} of `{id}` is already live")))
-            }
-            // Otherwise a rollback would be a way around the gates.
-            Some(row) if row.released_as.is_none() => {
-                Err(Error::conflict(format!("revision {wanted} of `{id}` has never been live"))
-                    .with_hint("promote it instead"))
-            }
-            Some(_) => Ok(wanted),
-        }
-    }
-
-    async fn switch_to(
-        self,
-        to: &Compiled,
-        action: AuditAction,
-        replaced: RevisionState,
-        mut commit: Commit,
-    ) -> Result<()> {
-        let Self { runtime, caller, entry, reason, .. } = self;
-        let (revision, live) = (to.pin.revision, runtime.catalog.live(&caller.scope).await?);
-        commit.release(
-            &caller.scope,
-            &Release { entry, revision, tool_names: to.summary.tool_names().collect(), replaced },
-        );
-        commit.audit(&caller.scope, Some(&entry.id), &caller.audit(action, Some(revision), reason));
-        let handover = runtime.runs.behaviors.hand_over(&caller.scope, to, &mut commit).await?;
-        runtime.store.commit(commit).await?;
-        live.apply_release(to.pin.clone(), to.summary.clone(), entry.release_count + 1);
+    /// Stores a commit that makes `to` live. A behaviour's commands are drained first, and its events folded.
+    async fn switch_to(&self, to: &Compiled, mut commit: Commit) -> Result<()> {
+        let handover = self.runtime.runs.behaviors.hand_over(&self.caller.scope, to, &mut commit).await?;
+        self.commit(commit).await?;
         handover.finish().await;
         Ok(())
     }
-}
 
-impl Promotion {
-    /// The status is the one that they lead to.
-    pub(crate) fn with_reasons(reasons: Vec<Reason>, revision: Revision) -> Self {
-        let blocking = || reasons.iter().filter(|reason| reason.is_blocking());
-        let status = match blocking().next() {
-            None => PromotionStatus::Live,
-            Some(_) if blocking().all(|reason| reason.code.is_for_a_person()) => PromotionStatus::PendingApproval,
-            Some(_) => PromotionStatus::Refused,
-        };
-        Self { reasons, ..Self::new(status, revision) }
+    fn audit(&self, commit: &mut Commit, action: AuditAction, revision: Option<Revision>) {
+        commit.audit(
+            &self.caller.scope,
+            Some(&self.entry.id),
+            &self.caller.audit(action, revision, self.reason.clone()),
+        );
     }
 
-    fn new(status: PromotionStatus, revision: Revision) -> Self {
-        Self {
-            status,
-            revision,
-            reasons: Vec::new(),
-            approval_id: None,
-            passed_cases: 0,
-            failed_cases: Vec::new(),
-            tools: Vec::new(),
-            hint: None,
-        }
-    }
-
-    fn went_live(self, revision: &Compiled) -> Self {
-        let tools = revision.tools();
-        let hint = tools.first().map(|ListedTool { name, .. }| {
-            format!("call `{name}` directly or, if your client does not list it yet, through `tool_call`")
-        });
-        Self { status: PromotionStatus::Live, tools, hint, ..self }
+    async fn commit(&self, commit: Commit) -> Result<()> {
+        self.runtime.catalog.commit_release(&self.caller.scope, &self.entry.id, commit).await
     }
 }

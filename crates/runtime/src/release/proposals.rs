@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use toolwright_model::{EntryId, Error, Result, Revision, Scope, Timestamp};
 use toolwright_store::{AuditAction, Commit, ProposalRow, ProposalState};
 
-use super::{LoadedFrom, Manner, Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
-use crate::{Caller, Runtime, fresh};
+use super::{Goal, LoadedFrom, Promotion, Reason, ReasonCode, Releaser};
+use crate::{Caller, CaseResult, Runtime, fresh};
 
 /// As it is stored.
 #[derive(Serialize, Deserialize)]
@@ -23,8 +23,13 @@ pub struct ProposedPromotion {
     pub revision: Revision,
     /// The one that it would replace.
     pub live_revision: Option<Revision>,
+    #[serde(default)]
+    pub goal: Goal,
     pub reasons: Vec<Reason>,
     pub passed_cases: usize,
+    /// Those of the live revision and of its dependents that the reasons speak of.
+    #[serde(default)]
+    pub failed_cases: Vec<CaseResult>,
     pub requested_by: String,
     /// Why, in the words of whoever asked.
     pub note: Option<String>,
@@ -42,13 +47,13 @@ pub(crate) async fn decide(
     let (scope, shown) = (&caller.scope, &row.body.shown);
     check_pending(&row)?;
     let entry = runtime.store.entry(scope, &shown.entry).await?.ok_or_else(|| Error::internal("an entry has gone"))?;
-    let releaser = Releaser { runtime, caller, entry: &entry, reason, manner: Manner::Ordinary };
+    let releaser = Releaser::new(runtime, caller, &entry, reason);
     if !approved {
         return releaser.reject(row).await;
     }
     let (revision, mut commit) =
         (runtime.catalog.revision(scope, &entry, Some(shown.revision)).await?, Commit::default());
-    let promotion = releaser.judge(&revision, &mut commit).await?;
+    let promotion = releaser.judge(&revision, shown.goal, &mut commit).await?;
     let is_unseen =
         |found: &Reason| found.code.is_for_a_person() && shown.reasons.iter().all(|seen| seen.code != found.code);
     if let Some(Reason { code, message, .. }) =
@@ -58,34 +63,40 @@ pub(crate) async fn decide(
             .with_hint("reject it, or promote the revision again"));
     }
     releaser.approve(&mut commit, &row);
-    releaser.go_live(&revision, row.body.loaded.as_ref(), commit).await?;
-    Ok(promotion.went_live(&revision))
+    releaser.carry_out(&revision, shown.goal, promotion, row.body.loaded.as_ref(), commit).await
 }
 
 impl Releaser<'_> {
-    /// Asking again for what is `pending` only brings its reasons up to date.
+    /// Asking again for what is `pending` only brings its reasons up to date. Asking for more, or less, makes it lapse.
     pub(super) async fn propose(
         self,
         promotion: Promotion,
+        goal: Goal,
         loaded: Option<LoadedFrom>,
-        pending: Option<Proposal>,
+        mut pending: Option<ProposalRow<Proposal>>,
     ) -> Result<Promotion> {
         let Self { runtime, caller, entry, reason, .. } = self;
         let (scope, revision, mut commit) = (&caller.scope, promotion.revision, Commit::default());
-        let first = pending.map(|pending| pending.shown).unwrap_or_else(|| {
+        if let Some(other) = pending.take_if(|pending| pending.body.shown.goal != goal) {
+            commit.decide_proposal(&other.id, ProposalState::Lapsed);
+        }
+        let first = pending.map(|pending| pending.body.shown).unwrap_or_else(|| {
             commit.audit(scope, Some(&entry.id), &caller.audit(AuditAction::Propose, Some(revision), reason.clone()));
             ProposedPromotion {
                 entry: entry.id.clone(),
                 revision,
                 live_revision: entry.live_revision,
+                goal,
                 reasons: Vec::new(),
+                failed_cases: Vec::new(),
                 passed_cases: promotion.passed_cases,
                 requested_by: caller.name(),
                 note: reason,
                 created_at: fresh::now(),
             }
         });
-        let proposal = Proposal { shown: ProposedPromotion { reasons: promotion.reasons.clone(), ..first }, loaded };
+        let (reasons, failed_cases) = (promotion.reasons.clone(), promotion.failed_cases.clone());
+        let proposal = Proposal { shown: ProposedPromotion { reasons, failed_cases, ..first }, loaded };
         commit.propose(scope, entry, revision, &fresh::id::<String>("APPROVAL"), &proposal);
         runtime.store.commit(commit).await?;
 
@@ -107,13 +118,12 @@ impl Releaser<'_> {
         let ProposedPromotion { revision, mut reasons, passed_cases, .. } = pending.body.shown;
         let why = self.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
         reasons.push(Reason::refusal(ReasonCode::Rejected, format!("{} rejected it{why}", self.caller.name())));
-        Ok(Promotion { reasons, passed_cases, ..Promotion::new(PromotionStatus::Refused, revision) })
+        Ok(Promotion { passed_cases, ..Promotion::with_reasons(reasons, revision) })
     }
 
     fn record(&self, commit: &mut Commit, pending: &ProposalRow<Proposal>, state: ProposalState, action: AuditAction) {
         commit.decide_proposal(&pending.id, state);
-        let audit = self.caller.audit(action, Some(pending.body.shown.revision), self.reason.clone());
-        commit.audit(&self.caller.scope, Some(&self.entry.id), &audit);
+        self.audit(commit, action, Some(pending.body.shown.revision));
     }
 }
 
@@ -124,9 +134,9 @@ fn check_pending(ProposalRow { id, state, body }: &ProposalRow<Proposal>) -> Res
         ProposalState::Approved | ProposalState::Rejected => {
             Err(Error::conflict(format!("{id} has been {state} already")))
         }
-        ProposalState::Lapsed => {
-            Err(Error::conflict(format!("{id} has lapsed, since `{entry}` has had another release"))
-                .with_hint(format!("promote revision {revision} again, to have it checked against what is live now")))
-        }
+        ProposalState::Lapsed => Err(Error::conflict(format!(
+            "{id} has lapsed, since `{entry}` has had another release, or another request for one"
+        ))
+        .with_hint(format!("promote revision {revision} again, to have it checked against what is live now"))),
     }
 }

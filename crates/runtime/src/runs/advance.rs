@@ -4,20 +4,22 @@
 //! disk. Steps that touch nothing outside their run need no flush of their own, since nobody could tell if a crash
 //! made them happen again. A run of such steps is one commit.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 use toolwright_machine::{Effect, Input, RunState};
 use toolwright_model::journal::{Dispatch, Event, RunStart};
 use toolwright_model::{Result, RunId, Scope, Timestamp};
-use toolwright_store::{Commit, JournalWriter};
+use toolwright_store::{Commit, Halt, JournalWriter};
 
-use super::links::Links;
+use super::links::{Links, Updated};
 use super::stepper::Dispatched;
 use super::{RunView, Runs, Stepper, status_of};
+use crate::catalog::LiveIndex;
 use crate::effects::{LivePort, Writes};
 use crate::fresh;
 
@@ -62,16 +64,18 @@ impl Runs {
             }
             Origin::Stored => self.restore(scope, id).await?,
         };
-        let graph = self.graph(scope, &state.start).await?;
+        let (graph, live) = (self.graph(scope, &state.start).await?, self.catalog.live(scope).await?);
         let port = LivePort {
             runs: Arc::clone(self),
-            live: self.catalog.live(scope).await?,
+            live: Arc::clone(&live),
             scope: scope.clone(),
             run: state.start.clone(),
         };
         let mut advancing = Advancing {
             runs: self,
             scope,
+            halts: live.halts(),
+            live: &live,
             links: Links::of(&state),
             stepper: Stepper::new(self, scope, &graph, state, Arc::new(port)),
             writer,
@@ -100,6 +104,8 @@ impl Runs {
 struct Advancing<'a> {
     runs: &'a Runs,
     scope: &'a Scope,
+    live: &'a LiveIndex,
+    halts: watch::Receiver<Vec<Halt>>,
     stepper: Stepper<'a, LivePort>,
     writer: JournalWriter,
     links: Links,
@@ -116,12 +122,23 @@ struct Advancing<'a> {
 
 impl Advancing<'_> {
     async fn run(&mut self, signals: &Signals<'_>) -> Result<Option<Timestamp>> {
+        let revision = self.stepper.state.start.revision;
         while self.stepper.state.ending.is_none() {
             let now = fresh::now();
             if signals.park.is_cancelled() {
                 return self.park().await;
             }
+            if let Some(halt) = self.live.halt_of_run(&self.stepper.state) {
+                match self.hold(&halt, signals).await? {
+                    ControlFlow::Break(next) => return Ok(next),
+                    ControlFlow::Continue(()) => continue,
+                }
+            }
             let has_moved = self.stepper.feed(Input::Proceed, now) || self.dispatch(now).await?;
+            // It has fallen back from a canary, and needs the other revision's graph.
+            if self.stepper.state.start.revision != revision {
+                return self.flush(Some(now)).await.map(|()| Some(now));
+            }
             self.collect_records();
             let timer = self.stepper.state.next_timer();
             let mut due = if has_moved { Some(now) } else { timer };
@@ -137,6 +154,21 @@ impl Advancing<'_> {
             self.wait(due, signals).await?;
         }
         self.flush(None).await.map(|()| None)
+    }
+
+    /// Takes in the results of the requests that have left, one each time, and then stores the run where it is.
+    async fn hold(&mut self, halt: &Halt, signals: &Signals<'_>) -> Result<ControlFlow<Option<Timestamp>>> {
+        let now = Some(fresh::now());
+        self.stepper.stop_code();
+        if self.stepper.in_flight().next().is_some() {
+            self.flush(now).await?;
+            return self.wait(None, signals).await.map(ControlFlow::Continue);
+        }
+        self.flush(now).await?;
+        let mut commit = Commit::default();
+        commit.hold_run(self.scope, &self.stepper.state.start.run_id, halt);
+        self.runs.store.commit(commit).await?;
+        Ok(ControlFlow::Break(now.filter(|_| self.live.halt_of_run(&self.stepper.state).as_ref() != Some(halt))))
     }
 
     /// Until when an idle run is worth keeping in memory, if it is.
@@ -191,6 +223,7 @@ impl Advancing<'_> {
             () = timer => {}
             () = async { sleep_until(flush_by.unwrap_or_else(Instant::now)).await }, if flush_by.is_some() => {}
             () = signals.park.cancelled() => {}
+            _ = self.halts.changed() => {}
         }
         Ok(())
     }
@@ -224,7 +257,7 @@ impl Advancing<'_> {
     fn collect_records(&mut self) {
         for record in self.stepper.records.drain(..) {
             self.writer.push(&record);
-            self.links.note_event(&record.event);
+            self.links.note_event(&record.event, &self.stepper.state);
             self.flush_by.get_or_insert_with(|| Instant::now() + FLUSH_INTERVAL);
         }
     }
@@ -239,12 +272,14 @@ impl Advancing<'_> {
         self.writer.offer_snapshot(&mut commit, RunState::SNAPSHOT_FORMAT, state);
         commit.set_wake(self.scope, id, wake);
         self.consumed_letters.drain(..).for_each(|letter| commit.consume(id, &letter));
-        let woken = self.links.update(&mut commit, self.scope, state);
+        let Updated { woken, calls } = self.links.update(&mut commit, self.scope, state);
         self.runs.store.commit(commit).await?;
 
         self.flush_by = None;
         self.reservations.clear();
-        self.runs.watchers.publish(id, || Ok(RunView::of(state)));
+        self.runs.watchers.publish(id, || Ok(RunView::within(self.live, state)));
+        let (monitor, served) = (&self.runs.calls.recorder.monitor, calls.iter().filter(|call| call.is_released));
+        served.for_each(|call| monitor.notice(self.scope, &call.pin(), &call.call_id));
         woken.iter().for_each(|(other, urgency)| self.runs.driver.wake(self.scope, other, fresh::now(), *urgency));
         self.stepper.release_keys();
         Ok(())

@@ -126,6 +126,11 @@ impl Driver {
         }
     }
 
+    /// For when rows of the inbox have been made due with no [`Self::wake`].
+    pub(super) fn sweep_now(&self) {
+        self.sweep_sooner.notify_one();
+    }
+
     pub(super) fn is_crowded(&self) -> bool {
         self.advancing.lock().len() >= CROWD
     }

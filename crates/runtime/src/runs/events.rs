@@ -29,6 +29,10 @@ pub enum RunEventKind {
         flow_name: EntryId,
         revision: Revision,
     },
+    /// The steps so far were a canary's, and came to nothing. The run starts over on this revision.
+    FellBack {
+        revision: Revision,
+    },
     /// Once for each attempt.
     StepStarted {
         /// Only in a package.

@@ -11,7 +11,7 @@ use toolwright_model::conversation::{Delta, ModelReply};
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::{Function, SliceRecord};
 use toolwright_model::graph::Graph;
-use toolwright_model::journal::{Event, Outcome, Record, VisitId};
+use toolwright_model::journal::{Event, Outcome, Record, RunStart, VisitId};
 use toolwright_model::wait::{Reply, Subject};
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
 
@@ -96,8 +96,17 @@ impl Follower {
 
     async fn read_page(&mut self) -> Result<()> {
         let records = self.runs.store.records(&self.caller.scope, &self.run, self.position, PAGE).await?;
+        // Read before any record is folded, so that dropping this future loses none.
+        let mut next_graph = None;
+        if let Some(fallback) = &self.state.start.fallback {
+            let start = RunStart { revision: fallback.revision, ..self.state.start.clone() };
+            next_graph = Some(self.runs.graph(&self.caller.scope, &start).await?);
+        }
         self.is_behind = records.len() == PAGE as usize;
         for record in records {
+            if let Some(graph) = next_graph.take_if(|_| matches!(record.event, Event::FellBack { .. })) {
+                self.graph = graph;
+            }
             let kinds = self.fold(&record);
             if self.position >= self.tell_from && self.state.start.run_id == self.run {
                 let last = kinds.len();
@@ -135,6 +144,7 @@ impl Follower {
         };
         match &record.event {
             Event::RunStarted(_) => kinds.push(run_started()),
+            Event::FellBack { .. } => kinds.push(RunEventKind::FellBack { revision: state.start.revision }),
             Event::RunRetried { .. } => kinds.extend(
                 [run_started()].into_iter().chain(state.current_step().and_then(|visit| self.step_started(visit))),
             ),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use toolwright_machine::{Effect, Input, RunState};
-use toolwright_model::call::{CallApproval, Callee};
+use toolwright_model::call::{CallApproval, Callee, Determinants};
 use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::{Function, Slice};
 use toolwright_model::graph::Graph;
@@ -17,10 +17,11 @@ use toolwright_model::{Error, Result, Scope, Text, json};
 use toolwright_sandbox::{Completion, Execution, Invocation, Mode, StageContext, Subject};
 
 use super::Runs;
-use crate::calls::{Call, Determinants, repair};
+use crate::calls::{Call, repair};
 use crate::catalog::Compiled;
-use crate::effects::{EffectPort, call_of};
+use crate::effects::{EffectPort, call_of, determinants_of};
 use crate::network::placeholder;
+use crate::quotas::Quota;
 
 pub(super) struct Functions<'a> {
     runs: &'a Runs,
@@ -54,6 +55,9 @@ impl<'a> Functions<'a> {
         }
         let script = match effect.callee() {
             Some(callee) => Some(port.load(&callee.pin).await?),
+            None if self.mode == Mode::Live => {
+                self.runs.calls.quotas.check_daily(self.scope, Quota::CpuSecondsPerDay).await.map(|()| None)?
+            }
             None => None,
         };
         Ok(Box::new(Running { execution: self.begin(state, effect, script.as_deref())?, script }))
@@ -75,6 +79,8 @@ impl<'a> Functions<'a> {
             let completion = Completion { result, logs: logs.clone(), cpu };
             let answer = self.call(state, effect, target).and_then(|call| self.runs.calls.conclude(call, completion));
             result = answer.map(|answer| answer.output);
+        } else {
+            self.runs.calls.quotas.spend_cpu(self.scope, cpu);
         }
         Input::Ran(id, Slice { result: Some(result), ..slice }, logs)
     }
@@ -98,9 +104,9 @@ impl<'a> Functions<'a> {
             }
             (None, _) => return Err(lost()),
         };
-        let Determinants { now, seed, idempotency_key } = Determinants::of_effect(state, effect);
+        let Determinants { now, seed, idempotency_key } = determinants_of(state, effect);
         // A case must be able to name a placeholder, and a real one must not be known to anything else.
-        let mark = Some(&seed).filter(|_| self.mode == Mode::Live);
+        let mark = Some(&seed).filter(|_| self.mode == Mode::Live || state.start.heritage.is_replay);
         let invocation = Invocation {
             scope: self.scope.clone(),
             program: Arc::clone(program),
@@ -120,8 +126,8 @@ impl<'a> Functions<'a> {
 
     /// With its arguments mended.
     fn call<'c>(&'c self, state: &'c RunState, effect: &Effect, target: &'c Compiled) -> Result<Call<'c>> {
-        let determinants = Determinants::of_effect(state, effect);
-        let mut call = call_of(effect, determinants, (self.scope, &state.start), target, self.mode)?;
+        let determinants = determinants_of(state, effect);
+        let mut call = call_of(effect, determinants, (self.scope, &state.start), target, self.mode);
         self.runs.calls.prepare(&mut call).map(|()| call)
     }
 
@@ -142,7 +148,7 @@ fn script_subject(callee: &Callee, call: Call<'_>) -> Subject {
     let approval = (!callee.approval_reasons.is_empty()).then(|| CallApproval {
         entry: callee.pin.entry.clone(),
         revision: callee.pin.revision,
-        tool: call.contract.and_then(|contract| contract.name()).cloned(),
+        tool: call.contract().and_then(|contract| contract.name()).cloned(),
         input: call.input.clone(),
         reasons: callee.approval_reasons.clone(),
     });

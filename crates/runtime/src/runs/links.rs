@@ -11,11 +11,11 @@ use toolwright_model::effect::EffectId;
 use toolwright_model::journal::{ChildReport, Event, HeldSignal, Message, Record, RunStart};
 use toolwright_model::wait::OpenWait;
 use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, RunId, Scope, Text};
-use toolwright_store::{Commit, JournalWriter, Letter, RunStatus, Verdict};
+use toolwright_store::{CallRecord, Commit, Counts, JournalWriter, Letter, RunStatus};
 
 use super::driver::Urgency;
+use super::record::{record_of, record_of_canary};
 use crate::behaviors::park_run;
-use crate::calls::verdict_on;
 use crate::fresh;
 
 /// A parent is not told of a sleep that is shorter than this.
@@ -32,6 +32,16 @@ pub(super) struct Links {
     has_ended: bool,
     unborn: Vec<RunStart>,
     unsent: Vec<(RunId, Message)>,
+    /// The revision that it is stored as being on.
+    revision: Revision,
+    unrecorded: Option<CallRecord>,
+}
+
+/// What is left to do once a commit is on disk.
+pub(super) struct Updated {
+    pub woken: Vec<(RunId, Urgency)>,
+    /// For the monitor.
+    pub calls: Vec<CallRecord>,
 }
 
 impl Links {
@@ -53,6 +63,8 @@ impl Links {
             has_ended: state.ending.is_some(),
             unborn: Vec::new(),
             unsent: Vec::new(),
+            revision: state.start.revision,
+            unrecorded: None,
         }
     }
 
@@ -67,15 +79,19 @@ impl Links {
         }
     }
 
-    pub(super) fn note_event(&mut self, event: &Event) {
-        if let Event::SignalForwarded { to, signal, .. } = event {
-            let HeldSignal { step, name, reply, .. } = signal.clone();
-            self.unsent.push((to.clone(), Message::Signal { step, name, reply }));
+    pub(super) fn note_event(&mut self, event: &Event, state: &RunState) {
+        match event {
+            Event::SignalForwarded { to, signal, .. } => {
+                let HeldSignal { step, name, reply, .. } = signal.clone();
+                self.unsent.push((to.clone(), Message::Signal { step, name, reply }));
+            }
+            Event::FellBack { error } => self.unrecorded = record_of_canary(state, self.revision, error),
+            _ => {}
         }
     }
 
-    /// Brings the store up to `state`. Gives the runs to wake once `commit` is on disk.
-    pub(super) fn update(&mut self, commit: &mut Commit, scope: &Scope, state: &RunState) -> Vec<(RunId, Urgency)> {
+    /// Brings the store up to `state`.
+    pub(super) fn update(&mut self, commit: &mut Commit, scope: &Scope, state: &RunState) -> Updated {
         let (run, now) = (&state.start, fresh::now());
         let before = std::mem::replace(self, Self::of(state));
         before.own_waits.difference(&self.own_waits).for_each(|id| commit.close_wait(&run.run_id, id));
@@ -91,6 +107,12 @@ impl Links {
         }
         let ending = state.ending.as_ref().filter(|_| !before.has_ended);
         ending.iter().for_each(|ending| conclude(commit, scope, run, ending));
+        let calls: Vec<_> =
+            before.unrecorded.into_iter().chain(ending.and_then(|ending| record_of(state, ending))).collect();
+        for call in &calls {
+            commit.record_call(scope, call);
+            commit.count_calls(scope, &call.pin(), Counts::default().with(call));
+        }
         if let Some(parent) = &run.parent {
             let effect = parent.effect;
             let report =
@@ -112,7 +134,7 @@ impl Links {
             child.parent.iter().for_each(|parent| commit.count_descendant(&parent.root));
             woken.push((child.run_id, Urgency::Routine));
         }
-        woken
+        Updated { woken, calls }
     }
 }
 
@@ -120,11 +142,6 @@ fn conclude(commit: &mut Commit, scope: &Scope, run: &RunStart, ending: &Result<
     commit.forget_run_secrets(&run.run_id);
     if let Err(error) = ending {
         park_run(commit, scope, run, error);
-    }
-    // A call is counted with its record.
-    if run.revision != Revision::INLINE && run.call.is_none() {
-        let has_failed = ending.as_ref().is_err_and(|error| verdict_on(error) == Verdict::Failed);
-        commit.count_calls(scope, &run.flow_name, run.revision, 1, has_failed.into());
     }
 }
 

@@ -10,6 +10,7 @@ mod follower;
 mod functions;
 mod links;
 mod once;
+mod record;
 mod rehearse;
 mod replies;
 mod stepper;
@@ -23,7 +24,6 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use toolwright_machine::{Input, Machine, RunState};
-use toolwright_model::effect::Pin;
 use toolwright_model::graph::{Action, Graph, Step};
 use toolwright_model::identity::{AgentExecutor, Role, Source};
 use toolwright_model::journal::{Cause, Message, Record, RunStart};
@@ -55,6 +55,7 @@ use crate::effects::{AUTHORIZATION_SECRET, secret_owner};
 use crate::models::Models;
 use crate::network::Network;
 use crate::project::Project;
+use crate::quotas::Slot;
 use crate::secrets::Secrets;
 use crate::storage::Storage;
 use crate::vault::{self, Vault};
@@ -163,17 +164,30 @@ impl Runs {
         commit: Commit,
         patience: Duration,
     ) -> Result<RunView> {
+        let slot = self.admit(scope, &start).await?;
         let mut watch = self.watchers.watch(&start.run_id);
         start.heritage.has_project = self.config.project.is_some();
         if start.heritage.source == Source::AgentIde && self.config.mcp.client_agents {
             start.heritage.agent_executor = AgentExecutor::McpClient;
-        } else {
+        } else if start.fallback.is_none() {
             self.check_models(&*self.graph(scope, &start).await?, start.heritage.model_override.as_deref())?;
         }
         self.driver.start(scope, start.run_id.clone(), Origin::New(Box::new(start), commit))?;
         let first = watch.news.wait_for(Option::is_some).await.map_err(Error::internal)?.clone();
         let first = first.ok_or_else(|| Error::internal("a run gave no news"))??;
-        Ok(self.until(watch, first, patience, RunView::is_at_rest).await)
+        drop(slot);
+        Ok(self.until(watch, first, patience, |view| view.is_at_rest() || view.halted).await)
+    }
+
+    /// A call has been counted against its own quota by now.
+    async fn admit(&self, scope: &Scope, start: &RunStart) -> Result<Option<Slot>> {
+        self.catalog.live(scope).await?.check_not_halted(&start.flow_name)?;
+        if start.call.is_some() { Ok(None) } else { self.calls.quotas.admit_run(scope).await.map(Some) }
+    }
+
+    /// Takes up the runs that an unhalt has made due.
+    pub(crate) fn resume_held(&self) {
+        self.driver.sweep_now();
     }
 
     /// The run as it is stored, once it waits or has ended, or after `patience`.
@@ -183,7 +197,8 @@ impl Runs {
         if !patience.is_zero() {
             self.take_up(scope, &state).await?;
         }
-        Ok(self.until(watch, RunView::of(&state), patience, RunView::is_at_rest).await)
+        let known = RunView::within(&*self.catalog.live(scope).await?, &state);
+        Ok(self.until(watch, known, patience, RunView::is_at_rest).await)
     }
 
     /// A run that has ended stays as it is.
@@ -195,7 +210,7 @@ impl Runs {
         patience: Duration,
     ) -> Result<RunView> {
         let watch = self.watchers.watch(id);
-        let view = RunView::of(&self.restore(scope, id).await?.0);
+        let view = RunView::within(&*self.catalog.live(scope).await?, &self.restore(scope, id).await?.0);
         if !view.status.has_ended() {
             self.post(scope, id, Message::Cancel { reason }, Commit::default()).await?;
         }
@@ -222,6 +237,7 @@ impl Runs {
             ));
         }
 
+        let slot = self.admit(scope, &state.start).await?;
         let (record, watch, mut commit) = (Record { at: now, event }, self.watchers.watch(&id), Commit::default());
         state.fold(&record);
         writer.fork(&mut commit, id.clone());
@@ -232,6 +248,7 @@ impl Runs {
         }
         commit.set_wake(scope, &id, Some(now));
         self.store.commit(commit).await?;
+        drop(slot);
         self.driver.wake(scope, &id, now, Urgency::Mail);
         Ok(self.until(watch, RunView::of(&state), patience, RunView::is_at_rest).await)
     }
@@ -283,7 +300,7 @@ impl Runs {
         self.driver.is_crowded()
     }
 
-    /// The first view that `is_wanted`, or the latest once `patience` has run out.
+    /// The first view that `is_wanted` or that tells of a new halt, or the latest once `patience` has run out.
     async fn until(
         &self,
         mut watch: Watch,
@@ -295,6 +312,7 @@ impl Runs {
             return known;
         }
         let is_news = |view: &RunView| view.updated_at >= known.updated_at;
+        let is_wanted = |view: &RunView| is_wanted(view) || (view.halted && !known.halted);
         let wanted = async {
             drop(watch.news.wait_for(|news| matches!(news, Some(Ok(view)) if is_news(view) && is_wanted(view))).await);
         };
@@ -308,19 +326,14 @@ impl Runs {
         Ok(())
     }
 
-    /// The one that the run started on.
+    /// That of the revision which `start` names.
     async fn graph(&self, scope: &Scope, start: &RunStart) -> Result<Arc<Graph>> {
         if let Some(call) = &start.call {
             return Ok(Arc::new(Graph::of_call(call)));
         }
         match start.heritage.inline_workflow(&start.flow_name).filter(|_| start.revision == Revision::INLINE) {
             Some(inline) => Ok(Arc::clone(inline)),
-            None => self
-                .catalog
-                .load(scope, &Pin { entry: start.flow_name.clone(), revision: start.revision })
-                .await?
-                .graph()
-                .cloned(),
+            None => self.catalog.load(scope, &start.pin()).await?.graph().cloned(),
         }
     }
 

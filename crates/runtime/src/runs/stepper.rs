@@ -138,6 +138,14 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
         }
     }
 
+    /// Stops all that is in flight but the requests that have left. The journal has what it takes to begin it again.
+    pub(super) fn stop_code(&mut self) {
+        let has_left = |id: &EffectId| {
+            self.state.outstanding(*id).is_some_and(|effect| matches!(effect.dispatch, Some(Dispatch::Outside { .. })))
+        };
+        self.in_flight.extract_if(|id, _| !has_left(id)).for_each(|(_, task)| task.abort());
+    }
+
     pub(super) fn in_flight(&self) -> impl Iterator<Item = &Effect> {
         self.in_flight.keys().filter_map(|id| self.state.outstanding(*id))
     }
@@ -145,12 +153,16 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
     /// What the next effect in flight comes to. It never resolves if there is none, and it is safe to drop.
     pub(super) async fn finished(&mut self) -> Result<Input> {
         loop {
-            let (id, done) = match self.tasks.join_next().await {
+            let (task, (id, done)) = match self.tasks.join_next_with_id().await {
                 Some(Ok(finished)) => finished,
                 Some(Err(failure)) if failure.is_cancelled() => continue,
                 Some(Err(failure)) => return Err(Error::internal(failure)),
                 None => std::future::pending().await,
             };
+            // It finished just as it was stopped.
+            if self.in_flight.get(&id).is_none_or(|wanted| wanted.id() != task) {
+                continue;
+            }
             self.in_flight.remove(&id);
             return match done {
                 Done::Settled(Err(error)) if is_store_fault(&error) => Err(error),

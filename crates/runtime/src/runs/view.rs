@@ -7,12 +7,13 @@ use toolwright_model::identity::{AgentExecutor, Role, Source};
 use toolwright_model::journal::Cursor;
 use toolwright_model::task::OpenTask;
 use toolwright_model::wait::Subject;
-use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp, json};
+use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp, is_default, json};
 use toolwright_store::RunStatus;
 
 use super::PendingAction;
 use crate::caller::Caller;
 use crate::calls::CallResult;
+use crate::catalog::LiveIndex;
 use crate::fresh;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +24,9 @@ pub struct RunView {
     pub revision: Revision,
     /// A cancelled run is `failed`, with the error `RUN_STOPPED`. One that sleeps on a timer is `running`.
     pub status: RunStatus,
+    /// It is held where it is until an operator lifts a halt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub halted: bool,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub execution: Execution,
@@ -81,6 +85,7 @@ impl RunView {
             flow_name: start.flow_name.clone(),
             revision: start.revision,
             status,
+            halted: false,
             created_at: state.created_at,
             updated_at: state.updated_at,
             execution: Execution { source: start.heritage.source, agent_executor: start.heritage.agent_executor },
@@ -94,6 +99,10 @@ impl RunView {
             pending_agent_call,
             parent_run_id: start.parent.as_ref().map(|parent| parent.run_id.clone()),
         }
+    }
+
+    pub(super) fn within(live: &LiveIndex, state: &RunState) -> Self {
+        Self { halted: live.halt_of_run(state).is_some(), ..Self::of(state) }
     }
 
     /// Whether it has ended, or waits for something whose time has not run out.

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use toolwright_model::Limits;
-use toolwright_model::bundle::{CASES_FILE, EntryKind};
-use toolwright_model::graph::{Action, Graph};
+use toolwright_model::bundle::{CASES_FILE, Callees, EntryKind};
+use toolwright_model::graph::Graph;
 
 use super::EntryFiles;
 
@@ -89,15 +89,10 @@ impl<'a> CallGraph<'a> {
 impl Outline {
     fn of(graph: &Graph) -> Self {
         let own_tool = graph.tool.iter().map(|tool| Name::tool(tool.listing.name.as_str()));
-        let workflows = graph.actions().filter_map(|(action, _)| match action {
-            Action::WorkflowCall(call) => call.workflow.as_literal().map(Name::workflow),
-            _ => None,
-        });
-        let offered = graph.roles.iter().filter_map(|role| role.tools.as_ref()).flatten().map(String::as_str);
-        let tools = graph.named_tools().map(|(name, _)| name).chain(offered).map(Name::tool);
+        let Callees { tools, workflows } = graph.callees();
         Self {
             declares: own_tool.chain([Name::workflow(&graph.name)]).collect(),
-            calls: workflows.chain(tools).collect(),
+            calls: workflows.into_iter().map(Name::Workflow).chain(tools.into_iter().map(Name::Tool)).collect(),
         }
     }
 }

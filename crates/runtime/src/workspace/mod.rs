@@ -20,7 +20,7 @@ use toolwright_store::{Commit, EntryRow};
 pub use self::call_graph::callees_first;
 use crate::caller::Caller;
 use crate::catalog::{Builder, Built, Compiled, Drafted, Provenance, source_hash};
-use crate::release::{LoadedFrom, Manner, Promotion, Reason, ReasonCode, Releaser};
+use crate::release::{Goal, LoadedFrom, Manner, Promotion, Reason, ReasonCode, Releaser};
 use crate::{Runtime, fresh};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -138,7 +138,12 @@ impl<'a> Loader<'a> {
         for (position, entry) in loading_order(entries, self.runtime.config.limits).await? {
             let mut diagnostics = Vec::new();
             let outcome = match self.load_entry(entry, &mut diagnostics).await {
-                Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::InvalidRequest) => {
+                Err(error)
+                    if matches!(
+                        error.code,
+                        ErrorCode::Conflict | ErrorCode::InvalidRequest | ErrorCode::QuotaExceeded
+                    ) =>
+                {
                     LoadOutcome::Failed { error }
                 }
                 outcome => outcome?,
@@ -157,8 +162,7 @@ impl<'a> Loader<'a> {
             return Ok(LoadOutcome::Unchanged { revision, live_revision });
         }
 
-        let drafted =
-            runtime.catalog.draft(&runtime.builder, caller, files.kind, id, &files.source_files, provenance).await?;
+        let drafted = runtime.draft(caller, files.kind, id, &files.source_files, provenance).await?;
         *diagnostics = drafted.diagnostics;
         let Some(compiled) = drafted.output else {
             return Ok(LoadOutcome::Invalid);
@@ -184,7 +188,7 @@ impl<'a> Loader<'a> {
         let reason = Some(format!("loaded from {}", files.place));
         let releaser = Releaser { runtime, caller, entry: &entry, reason, manner };
         releaser
-            .promote(&compiled, Some(LoadedFrom { place: files.place.clone(), source_hash }))
+            .promote(&compiled, Goal::Live, Some(LoadedFrom { place: files.place.clone(), source_hash }))
             .await
             .map(LoadOutcome::Promotion)
     }

@@ -76,6 +76,7 @@ fn passed_on(call: HostCallId, history: &[Turn]) -> Option<Error> {
     };
     let mut error = Error::new(source.code.clone(), message).with_suggestion(source.hint.clone());
     (error.retryable, error.report.deliberate) = (source.retryable, source.report.deliberate);
+    (error.details.retry_after_ms, error.report.blameless) = (source.details.retry_after_ms, source.report.blameless);
     error.details.diagnostics.clone_from(&source.details.diagnostics);
     Some(error)
 }

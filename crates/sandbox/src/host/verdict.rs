@@ -34,8 +34,13 @@ const RUN_CODES: [&str; 21] = [
 ];
 
 /// These are kept only if a host call really was answered with them.
-const HOST_CODES: [ErrorCode; 4] =
-    [ErrorCode::EffectUnknown, ErrorCode::GrantDenied, ErrorCode::LimitExceeded, ErrorCode::UnmockedEffect];
+const HOST_CODES: [ErrorCode; 5] = [
+    ErrorCode::EffectUnknown,
+    ErrorCode::QuotaExceeded,
+    ErrorCode::GrantDenied,
+    ErrorCode::LimitExceeded,
+    ErrorCode::UnmockedEffect,
+];
 
 /// How far down its chain of causes a Tool's failure is searched for a code.
 const TOOL_CAUSE_LINKS: usize = 8;
@@ -61,11 +66,14 @@ pub(super) fn judge(function: &Function, mut failure: Failure, history: &[Turn],
     if matches!(failure.cause, Cause::InvalidInput(_)) && !matches!(function, Function::Tool { .. }) {
         failure.cause = misbehaved("a refusal of an input that it was not given");
     }
+    let is_thrown = |given: &&Error| failure.codes.iter().flatten().any(|code| given.code.to_string() == *code);
+    let is_blameless = answered_errors(history).filter(is_thrown).any(|given| !given.is_fault());
     let kept = failure.codes.drain(..).take(links).flatten().find(|code| may_keep(code, history));
     let is_plain = matches!(failure.cause, Cause::Failed { .. });
     let is_too_large = matches!(failure.cause, Cause::Exceeded(Limit::ValueMb));
 
     let mut error = report(failure, limits);
+    error.report.blameless = is_blameless;
     if is_too_large {
         error.message = limits.exceeded(Limit::ValueMb, "the State, a request or the output").message;
     }
@@ -82,6 +90,10 @@ pub(super) fn judge(function: &Function, mut failure: Failure, history: &[Turn],
 }
 
 fn may_keep(code: &str, history: &[Turn]) -> bool {
-    let mut answered = history.iter().filter_map(|turn| Some(&turn.answer.result.as_ref().err()?.code));
-    RUN_CODES.contains(&code) || answered.any(|given| HOST_CODES.contains(given) && given.to_string() == code)
+    let is_it = |given: &Error| HOST_CODES.contains(&given.code) && given.code.to_string() == code;
+    RUN_CODES.contains(&code) || answered_errors(history).any(is_it)
+}
+
+fn answered_errors(history: &[Turn]) -> impl Iterator<Item = &Error> {
+    history.iter().filter_map(|turn| turn.answer.result.as_ref().err())
 }

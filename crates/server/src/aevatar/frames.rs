@@ -126,7 +126,7 @@ impl Frames {
                 self.custom("aevatar.workflow.signal.buffered", "WorkflowSignalBufferedCustomPayload", held);
             }
             RunEventKind::RunEnded { run } => self.ended(*run),
-            RunEventKind::Answered { .. } => {}
+            RunEventKind::Answered { .. } | RunEventKind::FellBack { .. } => {}
         }
         mem::take(&mut self.batch)
     }

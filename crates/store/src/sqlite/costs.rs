@@ -13,7 +13,7 @@ use crate::statement::Statement;
 use crate::storage::{Category, Location, Selection, select, select_heads};
 use crate::{Commit, migrations};
 
-const LIVE_ENTRY: &str = "INSERT INTO entries VALUES ('default', 'b', 'b', 'script', 1, 1, 1, 1)";
+const LIVE_ENTRY: &str = "INSERT INTO entries VALUES ('default', 'b', 'b', 'script', 1, 1, 1, 1, NULL)";
 const PAGE: PageSize = PageSize { rows: 10, bytes: 1_000 };
 
 /// Each statement of `fill` inserts a row for each `n` of `numbers`.

@@ -1,12 +1,12 @@
-//! `CASES_FAILED`: a revision must do what its own cases say.
+//! `CASES_FAILED`: a revision must do what its own cases say, and those that an operator has pinned.
 
-use super::{Candidate, Reason, ReasonCode};
+use super::{Candidate, Reason, ReasonCode, starting_with};
 
 pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
-    let report = candidate.report;
-    let first = report.cases.iter().find(|case| !case.ok)?;
-    let why = first.message.as_deref().unwrap_or_default();
-    let message =
-        format!("{} of {} cases failed, starting with {:?}: {why}", report.failed, report.cases.len(), first.name);
-    Some(Reason::refusal(ReasonCode::CasesFailed, message))
+    let report = &candidate.evidence.own;
+    let first = starting_with(report.cases.iter().find(|case| !case.ok)?);
+    Some(Reason::refusal(
+        ReasonCode::CasesFailed,
+        format!("{} of {} cases failed, {first}", report.failed, report.cases.len()),
+    ))
 }

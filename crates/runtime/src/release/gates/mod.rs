@@ -1,12 +1,17 @@
 //! The gates that a revision must pass to be promoted. Each looks at the same facts and gives at most one reason.
 
+mod breaking_schema;
 mod cases_failed;
+mod dependents_failed;
 mod looser_approval;
 mod name_taken;
 mod new_grants;
 mod no_cases;
+mod regression;
 mod review;
+mod rolled_back;
 mod sensitive_change;
+mod stored_events;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,23 +19,30 @@ use toolwright_model::Severity;
 use toolwright_model::identity::Role;
 
 pub(super) use self::name_taken::holder_of_name;
-use crate::cases::TestReport;
+pub(super) use self::rolled_back::withdrawal_of;
+use super::Evidence;
+use crate::cases::CaseResult;
 use crate::catalog::{Compiled, LiveIndex};
 use crate::config::Review;
 
-const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 7] = [
+const GATES: [fn(&Candidate<'_>) -> Option<Reason>; 12] = [
     no_cases::check,
     cases_failed::check,
     name_taken::check,
+    stored_events::check,
+    rolled_back::check,
     new_grants::check,
     looser_approval::check,
     sensitive_change::check,
+    regression::check,
+    breaking_schema::check,
+    dependents_failed::check,
     review::check,
 ];
 
 pub(super) struct Candidate<'a> {
     pub revision: &'a Compiled,
-    pub report: &'a TestReport,
+    pub evidence: &'a Evidence,
     pub live: &'a LiveIndex,
     /// Of whoever asks for the promotion.
     pub role: Role,
@@ -53,9 +65,13 @@ pub enum ReasonCode {
     CasesFailed,
     NameTaken,
     StoredEvents,
+    RolledBack,
     NewGrants,
     LooserApproval,
     SensitiveChange,
+    Regression,
+    BreakingSchema,
+    DependentsFailed,
     /// `[release] review` is `always`.
     Review,
     /// A person has said no.
@@ -67,6 +83,22 @@ pub enum ReasonCode {
 /// Every reason, not only the first.
 pub(super) fn check(candidate: &Candidate<'_>) -> Vec<Reason> {
     GATES.iter().filter_map(|gate| gate(candidate)).collect()
+}
+
+/// How a reason's message ends that is about cases.
+fn starting_with(first: &CaseResult) -> String {
+    format!("starting with {:?}: {}", first.name, first.message.as_deref().unwrap_or_default())
+}
+
+impl Candidate<'_> {
+    /// For what refuses an author, and only warns a person.
+    fn for_authors(&self, code: ReasonCode, message: String) -> Reason {
+        Reason {
+            code,
+            severity: if self.role == Role::Operator { Severity::Warning } else { Severity::Error },
+            message,
+        }
+    }
 }
 
 impl Reason {
@@ -82,6 +114,12 @@ impl Reason {
 impl ReasonCode {
     /// Whether a person may let a revision through in spite of it.
     pub(super) fn is_for_a_person(self) -> bool {
-        matches!(self, Self::NewGrants | Self::LooserApproval | Self::SensitiveChange | Self::Review)
+        use ReasonCode::*;
+        match self {
+            NoCases | CasesFailed | NameTaken | StoredEvents | RolledBack | Rejected | Drift => false,
+            NewGrants | LooserApproval | SensitiveChange | Regression | BreakingSchema | DependentsFailed | Review => {
+                true
+            }
+        }
     }
 }

@@ -1,0 +1,181 @@
+//! Quotas: how much one scope may have, do and spend, so that no agent can starve the others.
+
+mod gauge;
+mod settings;
+mod window;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
+use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp};
+use toolwright_store::{Spending, Store};
+
+use self::gauge::Gauge;
+pub(crate) use self::gauge::Slot;
+pub use self::settings::Quota;
+pub(crate) use self::settings::QuotaConfig;
+use self::window::Window;
+use crate::calls::Recorder;
+use crate::config::Config;
+use crate::fresh;
+
+const DAY_MS: i64 = 24 * 60 * 60 * 1_000;
+
+pub(crate) struct Quotas {
+    config: Arc<Config>,
+    store: Arc<Store>,
+    recorder: Arc<Recorder>,
+    accounts: Mutex<HashMap<Scope, Arc<Account>>>,
+}
+
+#[derive(Default)]
+struct Account {
+    scripts: Gauge,
+    active_runs: Gauge,
+    windows: Mutex<HashMap<Quota, Window>>,
+    /// With the day that it is of.
+    spent: Mutex<(i64, Spending)>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct QuotaUse {
+    pub used: f64,
+    pub limit: u64,
+}
+
+impl Quotas {
+    /// `spent` is what the store has for [`today`].
+    pub(crate) fn new(
+        config: Arc<Config>,
+        store: Arc<Store>,
+        recorder: Arc<Recorder>,
+        spent: Vec<(Scope, Spending)>,
+    ) -> Self {
+        let account = |spent| Arc::new(Account { spent: Mutex::new((today(), spent)), ..Account::default() });
+        let accounts = spent.into_iter().map(|(scope, spent)| (scope, account(spent))).collect();
+        Self { config, store, recorder, accounts: Mutex::new(accounts) }
+    }
+
+    /// Counts one more against a quota for a minute or an hour, if there is room.
+    pub(crate) fn count(&self, scope: &Scope, quota: Quota) -> Result<()> {
+        self.within_window(scope, quota, Window::add)
+    }
+
+    /// Fails as [`Self::count`] would, and counts nothing.
+    pub(crate) fn check_rate(&self, scope: &Scope, quota: Quota) -> Result<()> {
+        self.within_window(scope, quota, |_, _| {})
+    }
+
+    /// Fails once a quota for the day is spent. What a call will cost is not known before, so the last one may pass it.
+    pub(crate) async fn check_daily(&self, scope: &Scope, quota: Quota) -> Result<()> {
+        if self.spent_of(scope, quota) < self.config.quota(scope, quota) as f64 {
+            return Ok(());
+        }
+        // So that a crash cannot take the refusal back.
+        self.recorder.flush().await;
+        let midnight = Timestamp::from_millis((today() + 1) * DAY_MS);
+        Err(self.exceeded(scope, quota, Some(midnight.since(fresh::now()))))
+    }
+
+    pub(crate) fn spend(&self, scope: &Scope, more: Spending) {
+        let (account, day) = (self.account(scope), today());
+        let mut spent = account.spent.lock();
+        if spent.0 != day {
+            *spent = (day, Spending::default());
+        }
+        spent.1 += more;
+        self.recorder.spend(scope, day, more);
+    }
+
+    pub(crate) fn spend_cpu(&self, scope: &Scope, cpu: Duration) {
+        self.spend(scope, Spending { cpu_micros: cpu.as_micros() as u64, tokens: 0 });
+    }
+
+    pub(crate) async fn admit_call(&self, scope: &Scope) -> Result<()> {
+        self.check_daily(scope, Quota::CpuSecondsPerDay).await?;
+        self.count(scope, Quota::CallsPerMinute)
+    }
+
+    /// For a top-level run of a workflow. Keep the slot until the run is stored.
+    pub(crate) async fn admit_run(&self, scope: &Scope) -> Result<Slot> {
+        self.check_rate(scope, Quota::RunsPerMinute)?;
+        let (limit, account) = (self.config.quota(scope, Quota::ActiveRuns), self.account(scope));
+        let slot = account.active_runs.reserve(limit, self.store.count_active_runs(scope)).await?;
+        let slot = slot.ok_or_else(|| self.exceeded(scope, Quota::ActiveRuns, None))?;
+        self.count(scope, Quota::RunsPerMinute).map(|()| slot)
+    }
+
+    /// Keep the slot until the script is stored.
+    pub(crate) async fn admit_script(&self, scope: &Scope) -> Result<Slot> {
+        let (limit, account) = (self.config.quota(scope, Quota::Scripts), self.account(scope));
+        let slot = account.scripts.reserve(limit, self.store.count_scripts(scope)).await?;
+        slot.ok_or_else(|| self.exceeded(scope, Quota::Scripts, None))
+    }
+
+    pub(crate) async fn usage(&self, scope: &Scope) -> Result<BTreeMap<Quota, QuotaUse>> {
+        let mut usage = BTreeMap::new();
+        for quota in Quota::iter() {
+            let used = match quota {
+                Quota::Scripts => self.store.count_scripts(scope).await? as f64,
+                Quota::ActiveRuns => self.store.count_active_runs(scope).await? as f64,
+                Quota::CpuSecondsPerDay | Quota::TokensPerDay => self.spent_of(scope, quota),
+                Quota::RevisionsPerHour | Quota::CallsPerMinute | Quota::RunsPerMinute => {
+                    self.account(scope).windows.lock().get_mut(&quota).map_or(0, |window| window.total(fresh::now()))
+                        as f64
+                }
+            };
+            usage.insert(quota, QuotaUse { used, limit: self.config.quota(scope, quota) });
+        }
+        Ok(usage)
+    }
+
+    fn within_window(&self, scope: &Scope, quota: Quota, then: impl FnOnce(&mut Window, Timestamp)) -> Result<()> {
+        let (account, now) = (self.account(scope), fresh::now());
+        let mut windows = account.windows.lock();
+        let minutes = if quota == Quota::RevisionsPerHour { 60 } else { 1 };
+        let window = windows.entry(quota).or_insert_with(|| Window::of_minutes(minutes));
+        if window.total(now) >= self.config.quota(scope, quota) {
+            return Err(self.exceeded(scope, quota, window.next_relief().map(|at| at.since(now))));
+        }
+        then(window, now);
+        Ok(())
+    }
+
+    /// In the quota's own unit.
+    fn spent_of(&self, scope: &Scope, quota: Quota) -> f64 {
+        match (*self.account(scope).spent.lock(), quota) {
+            ((day, _), _) if day != today() => 0.0,
+            ((_, spent), Quota::TokensPerDay) => spent.tokens as f64,
+            ((_, spent), _) => spent.cpu_micros as f64 / 1e6,
+        }
+    }
+
+    fn account(&self, scope: &Scope) -> Arc<Account> {
+        Arc::clone(self.accounts.lock().entry(scope.clone()).or_default())
+    }
+
+    fn exceeded(&self, scope: &Scope, quota: Quota, cured_after: Option<Duration>) -> Error {
+        let message =
+            format!("the scope `{scope}` has reached its quota `{quota}` of {}", self.config.quota(scope, quota));
+        let remedy = match (quota, cured_after) {
+            (_, Some(pause)) => format!("; there is room again in {} s", pause.as_secs() + 1),
+            (Quota::Scripts, None) => "; retiring a script makes room".into(),
+            (Quota::ActiveRuns, None) => "; a run that ends makes room".into(),
+            (_, None) => String::new(),
+        };
+        let hint = format!("an operator can raise it under `[quota]`{remedy}");
+        let mut error = Error::new(ErrorCode::QuotaExceeded, message).with_hint(hint);
+        error.details.retry_after_ms = cured_after.map(|pause| (pause.as_millis() as u64).max(1));
+        Error { retryable: cured_after.is_some() || quota == Quota::ActiveRuns, ..error }
+    }
+}
+
+/// Counted from 1970, in UTC.
+pub(crate) fn today() -> i64 {
+    fresh::now().as_millis().div_euclid(DAY_MS)
+}
