@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::harness::{Api, Upstream, Workspace, each, hang, race, tool, until};
 
 /// A counter named `id`. Its command `<id>_add` runs `code`, and then adds `n` to `key`. `fields` may override the others.
-fn counter(id: &str, code: &str, fields: &str) -> String {
+pub(crate) fn counter(id: &str, code: &str, fields: &str) -> String {
     format!(
         "import {{ defineBehavior, ToolError }} from 'toolwright';\nimport * as z from 'zod';\n\
          const added = (n) => [{{ type: 'added', data: {{ n }} }}], Total = z.object({{ total: z.int() }});\n\
@@ -26,12 +26,12 @@ fn ship(api: &Api, id: &str, code: &str, fields: &str) {
     assert_eq!(promotion["status"], "live", "{promotion:#}");
 }
 
-fn adding(id: &str, key: &str, n: i64) -> Value {
+pub(crate) fn adding(id: &str, key: &str, n: i64) -> Value {
     json!({"name": format!("{id}_add"), "input": {"key": key, "n": n}})
 }
 
 /// Each key's total.
-fn totals(api: &Api, id: &str) -> Value {
+pub(crate) fn totals(api: &Api, id: &str) -> Value {
     let rows = api.ok("readmodel_query", json!({"id": id}))["rows"].take();
     rows.as_array().unwrap().iter().map(|row| (row["key"].as_str().unwrap(), row["data"]["total"].clone())).collect()
 }
@@ -47,10 +47,6 @@ fn parked(api: &Api, id: &str) -> Value {
     until("a parked message", || {
         api.ok("script_status", json!({"scriptId": id}))["recentFailures"].as_array()?.iter().find(is_parked).cloned()
     })
-}
-
-fn granting(upstream: &Upstream) -> String {
-    format!("grants: {{ http: ['{}'] }}", upstream.host())
 }
 
 #[test]
@@ -80,7 +76,7 @@ fn different_keys_do_not_wait_for_each_other() {
     let (workspace, together) = (Workspace::new(), Arc::new(Barrier::new(3)));
     let shop = Upstream::new(move |_| (200, together.wait().is_leader().to_string()));
     let (_server, api) = workspace.serve();
-    ship(&api, "c", &format!("await fetch('{}')", shop.url), &granting(&shop));
+    ship(&api, "c", &format!("await fetch('{}')", shop.url), &shop.grant());
     race(3, |key| api.ok("tool_call", adding("c", &key.to_string(), 1)));
     assert_eq!(totals(&api, "c"), json!({"0": 1, "1": 1, "2": 1}));
 }
@@ -102,7 +98,7 @@ fn a_crash_between_commit_and_delivery_delivers_each_message_once() {
     let (workspace, shop) =
         (Workspace::new(), Upstream::new(|request| if request.number == 0 { hang() } else { (200, String::new()) }));
     let (mut server, api) = workspace.serve();
-    ship(&api, "to", &format!("await fetch('{}')", shop.url), &granting(&shop));
+    ship(&api, "to", &format!("await fetch('{}')", shop.url), &shop.grant());
     ship(
         &api,
         "from",
@@ -125,7 +121,7 @@ fn a_handler_cut_off_by_a_crash_keeps_its_key_and_commits_once() {
         (Workspace::new(), Upstream::new(|request| if request.number == 0 { hang() } else { (200, String::new()) }));
     let (mut server, api) = workspace.serve();
     let code = format!("if (n === 1) await fetch('{}'); else if (!state.total) throw new Error('too early')", shop.url);
-    ship(&api, "c", &code, &granting(&shop));
+    ship(&api, "c", &code, &shop.grant());
     let request = api.request("POST", "/api/v1/tool_call").body(adding("c", "k", 1).to_string());
     std::thread::spawn(move || request.send());
     until("the request", || shop.seen().pop());

@@ -79,6 +79,30 @@ impl Api {
         self.ok("script_promote", json!({"scriptId": id, "revision": self.compile(id, source)}))
     }
 
+    #[track_caller]
+    pub(crate) fn compile_workflow(&self, name: &str, steps: &str, cases: &str) -> Value {
+        let files = json!({"workflow.yaml": format!("name: {name}\nsteps: [{steps}]"), "cases.yaml": cases});
+        let compiled = self.ok("workflow_compile", json!({"flowName": name, "sourceFiles": files}));
+        assert_eq!(compiled["diagnostics"], json!([]));
+        compiled["revision"].clone()
+    }
+
+    /// Compiles a workflow of these steps, which are written on one line, and asks for its promotion.
+    #[track_caller]
+    pub(crate) fn release_workflow(&self, name: &str, steps: &str, cases: &str) -> Value {
+        self.ok("workflow_promote", json!({"flowName": name, "revision": self.compile_workflow(name, steps, cases)}))
+    }
+
+    #[track_caller]
+    pub(crate) fn status(&self, script: &str) -> Value {
+        self.ok("script_status", json!({"scriptId": script}))
+    }
+
+    /// The reply of a tool, whatever it is, to the argument `n`.
+    pub(crate) fn call_with(&self, name: &str, n: impl Into<Value>) -> Value {
+        self.post("tool_call", json!({"name": name, "input": {"n": n.into()}})).1
+    }
+
     /// The output of a tool that needs no arguments.
     #[track_caller]
     pub(crate) fn call(&self, name: &str) -> Value {

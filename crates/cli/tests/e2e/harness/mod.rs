@@ -38,6 +38,12 @@ impl Workspace {
         workspace
     }
 
+    pub(crate) fn with_settings(toml: &str) -> Self {
+        let workspace = Self::new();
+        workspace.write("toolwright.toml", toml);
+        workspace
+    }
+
     /// A copy of `examples/shop`.
     pub(crate) fn shop() -> Self {
         Self::example("shop")

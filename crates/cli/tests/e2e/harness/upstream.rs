@@ -43,6 +43,11 @@ impl Upstream {
         self.url.trim_start_matches("http://")
     }
 
+    /// The field that lets a script fetch from it.
+    pub(crate) fn grant(&self) -> String {
+        format!("grants: {{ http: ['{}'] }}", self.host())
+    }
+
     pub(crate) fn seen(&self) -> Vec<Received> {
         self.seen.lock().unwrap().clone()
     }
