@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, Diagnostic, EntryId, Revision, RunId, is_default};
+use crate::effect::Pin;
+use crate::{CallId, Diagnostic, EntryId, Revision, RunId, is_default, json};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -204,6 +205,13 @@ impl Error {
     /// A fault of Toolwright's own, not of the request.
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new(ErrorCode::Internal, cause.to_string())
+    }
+
+    /// Adds what ran, on what, and what it printed.
+    pub fn blame(&mut self, Pin { entry, revision }: Pin, input: Value, logs: Vec<LogLine>) {
+        let report = &mut self.report;
+        (report.entry, report.revision) = (Some(entry), Some(revision));
+        (report.input, report.logs) = (Some(json::clipped(input)), Some(logs));
     }
 
     /// Whether somebody chose this ending: the script with a `ToolError`, an approver, or whoever cancelled.

@@ -38,7 +38,7 @@ fn each_risky_change_is_left_to_a_person() {
     for (live, next, expected) in [
         ("", always, "live"),
         (always, "", "pending_approval LOOSER_APPROVAL"),
-        (always, "id: 'renamed'", "pending_approval LOOSER_APPROVAL"),
+        (always, "id: 'renamed'", "pending_approval LOOSER_APPROVAL BREAKING_SCHEMA"),
         ("approval: { sandbox: 'always' }", always, "pending_approval LOOSER_APPROVAL"),
         ("callers: ['a', 'b']", "callers: ['A']", "live"),
         ("callers: ['a']", "callers: ['a', 'b']", "pending_approval LOOSER_APPROVAL"),

@@ -22,7 +22,8 @@ fn changing_a_case_does_not_hide_a_regression() {
     let (_server, operator) = workspace.serve();
     let author = author_of(&operator);
     author.release("s", &tool("t", "n", &gives("1")));
-    let wider = format!("{}, grants: {{ http: ['shop.example'] }}, inputSchema: z.object({{ n: z.int() }})", gives("2"));
+    let wider =
+        format!("{}, grants: {{ http: ['shop.example'] }}, inputSchema: z.object({{ n: z.int() }})", gives("2"));
     let pending = author.release("s", &tool("t", "n + 1 /* \u{202e} */", &wider));
     assert_eq!(verdict(&pending), json!(["pending_approval", ["NEW_GRANTS", "REGRESSION", "BREAKING_SCHEMA"]]));
 
@@ -54,9 +55,15 @@ fn a_wider_schema_breaks_nothing_and_a_narrower_one_does() {
     let (live, breaking) = (json!(["live", []]), json!(["pending_approval", ["BREAKING_SCHEMA"]]));
     assert_eq!(release("t", "n: z.int()", "a: z.number(), b: z.string().optional()"), live);
     assert_eq!(release("t", "n: z.number(), m: z.string().optional()", "a: z.int(), b: z.string().optional()"), live);
-    assert_eq!(release("t", "n: z.number().max(9), m: z.string().optional()", "a: z.int(), b: z.string().optional()"), breaking);
+    assert_eq!(
+        release("t", "n: z.number().max(9), m: z.string().optional()", "a: z.int(), b: z.string().optional()"),
+        breaking
+    );
     assert_eq!(release("t", "n: z.number(), m: z.string().optional()", "a: z.int()"), breaking);
-    assert_eq!(release("renamed", "n: z.number(), m: z.string().optional()", "a: z.int(), b: z.string().optional()"), breaking);
+    assert_eq!(
+        release("renamed", "n: z.number(), m: z.string().optional()", "a: z.int(), b: z.string().optional()"),
+        breaking
+    );
 }
 
 #[test]
@@ -64,13 +71,22 @@ fn a_change_that_breaks_a_workflow_two_calls_away_needs_a_person() {
     let (_server, operator) = Workspace::new().into_server();
     let author = author_of(&operator);
     author.release("s", &tool("t", "n", &gives("1")));
-    author.release_workflow("inner", "{id: a, type: tool_call, parameters: {tool: t}}", "- { input: { n: 1 }, output: 1 }");
-    author.release_workflow("outer", "{id: a, type: workflow_call, parameters: {workflow: inner}}", "- { input: { n: 7 }, output: 7 }");
+    author.release_workflow(
+        "inner",
+        "{id: a, type: tool_call, parameters: {tool: t}}",
+        "- { input: { n: 1 }, output: 1 }",
+    );
+    author.release_workflow(
+        "outer",
+        "{id: a, type: workflow_call, parameters: {workflow: inner}}",
+        "- { input: { n: 7 }, output: 7 }",
+    );
     let pending = author.release("s", &tool("t", "Math.min(n, 5)", &gives("1")));
     assert_eq!(verdict(&pending), json!(["pending_approval", ["DEPENDENTS_FAILED"]]));
     assert_eq!(each(&pending["failedCases"], "name"), json!(["outer: case 1"]));
 
-    let changed = author.release_workflow("outer", "{id: a, type: assign, parameters: {value: no}}", "- { output: no }");
+    let changed =
+        author.release_workflow("outer", "{id: a, type: assign, parameters: {value: no}}", "- { output: no }");
     assert_eq!(verdict(&changed), json!(["pending_approval", ["REGRESSION"]]));
 }
 
@@ -85,7 +101,10 @@ fn a_shadow_needs_no_approval_and_a_canarys_holds_until_it_is_live() {
 
     let (for_live, for_canary) = (promote("live")["approvalId"].take(), promote("canary")["approvalId"].take());
     assert_eq!(operator.refusal("approval_decide", json!({"id": for_live, "approved": true})), "409 CONFLICT");
-    assert_eq!(operator.ok("approval_decide", json!({"id": for_canary, "approved": true}))["promotion"]["status"], "canary");
+    assert_eq!(
+        operator.ok("approval_decide", json!({"id": for_canary, "approved": true}))["promotion"]["status"],
+        "canary"
+    );
     assert_eq!(promote("live")["status"], "live");
 }
 

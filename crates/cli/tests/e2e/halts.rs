@@ -47,7 +47,9 @@ fn code_that_would_never_end_is_stopped() {
         let acting = scope.spawn(|| api.call_with("spin_after", 1));
         until("the request", || shop.seen().pop());
         api.ok("halt", json!({}));
-        assert_eq!([pure, acting].map(|call| call.join().unwrap()["error"]["code"].take()), ["HALTED", "HALTED"]);
+        assert_eq!(pure.join().unwrap()["error"]["code"], "HALTED");
+        // It has acted, so it is held, and not lost.
+        assert_eq!(acting.join().unwrap()["run"]["halted"], true);
     });
     assert_eq!(api.status("pure")["revisions"][0]["failures"], 0);
 }

@@ -14,7 +14,8 @@ fn used(api: &Api, quota: &str) -> Value {
 
 #[test]
 fn an_agent_that_compiles_in_a_loop_is_stopped() {
-    let (_server, api) = Workspace::with_settings("[scopes.agent.quota]\nscripts = 2\nrevisions_per_hour = 4").into_server();
+    let (_server, api) =
+        Workspace::with_settings("[scopes.agent.quota]\nscripts = 2\nrevisions_per_hour = 4").into_server();
     let [agent, keeper] = ["author", "operator"].map(|role| api.with_token(json!({"role": role, "scope": "agent"})));
     let replies = race(5, |index| compile(&agent, &format!("s{index}"), 1));
     assert_eq!(replies.iter().filter(|reply| *reply == "429 QUOTA_EXCEEDED").count(), 3, "{replies:?}");
@@ -34,7 +35,8 @@ fn a_flood_of_runs_or_calls_is_refused_and_told_when_to_come_back() {
     workspace.write("scripts/s.ts", tool("t", "1", ""));
     let (_server, api) = workspace.serve();
     let start = |name: &str| api.post("flow", json!({"flowName": name, "intent": "x"})).1;
-    let (runs, refused): (Vec<_>, Vec<_>) = race(20, |_| start("wait")).into_iter().partition(|reply| reply["error"].is_null());
+    let (runs, refused): (Vec<_>, Vec<_>) =
+        race(20, |_| start("wait")).into_iter().partition(|reply| reply["error"].is_null());
     assert_eq!((runs.len(), &refused[0]["error"]["code"]), (5, &json!("QUOTA_EXCEEDED")));
     api.confirm(&runs[0]["run"]);
     assert_eq!([(); 2].map(|()| start("say")["run"]["output"].take()), ["hello", "hello"]);
@@ -56,7 +58,10 @@ fn the_days_tokens_and_cpu_stay_spent_after_a_crash() {
     workspace.workflow("chat", "  - { id: reply, type: llm_call }");
     workspace.write("scripts/s.ts", script("burn", "for (let i = 0; i < 2e6; i++); return 1;", ""));
     let (mut server, api) = workspace.serve();
-    assert_eq!([(); 3].map(|()| api.flow("chat", "x")["lastError"]["code"].take()), [json!(null), json!(null), json!("QUOTA_EXCEEDED")]);
+    assert_eq!(
+        [(); 3].map(|()| api.flow("chat", "x")["lastError"]["code"].take()),
+        [json!(null), json!(null), json!("QUOTA_EXCEEDED")]
+    );
     until("the end of the CPU", || (api.call_with("burn", 1)["error"]["code"] == "QUOTA_EXCEEDED").then_some(()));
 
     server.crash();

@@ -34,7 +34,7 @@ fn the_gates_give_every_reason_and_change_nothing() {
     let author = operator.with_token(json!({"role": "author"}));
     let reasons = |id, source: String| each(&author.release(id, &source)["reasons"], "code");
     assert_eq!(reasons("a", tool("one", "1", GIVES_ONE)), json!([]));
-    assert_eq!(reasons("a", tool("one", "2", "")), json!(["NO_CASES"]));
+    assert_eq!(reasons("a", tool("one", "2", "")), json!(["NO_CASES", "REGRESSION"]));
     assert_eq!(reasons("b", tool("one", "2", GIVES_ONE)), json!(["CASES_FAILED", "NAME_TAKEN"]));
     assert_eq!(author.call("one"), 1);
     assert_eq!(operator.release("a", &tool("one", "2", ""))["status"], "live");
@@ -111,6 +111,6 @@ fn a_failure_on_a_huge_input_is_reported_briefly() {
     api.release("boom", &tool("boom", "n.a.b", ""));
     let (_, error) = api.post("tool_call", json!({"name": "boom", "input": {"text": "x".repeat(1 << 20)}}));
     for report in [error, api.ok("script_status", json!({"scriptId": "boom"}))].map(|report| report.to_string()) {
-        assert!(report.len() < 5_000 && report.contains("(1048587 bytes, starting)"), "{report}");
+        assert!(report.len() < 6_000 && report.contains("(1048587 bytes, starting)"), "{report}");
     }
 }

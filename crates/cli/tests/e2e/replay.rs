@@ -11,7 +11,8 @@ fn shop() -> Upstream {
 }
 
 fn ordering(shop: &Upstream, path: &str, result: &str) -> String {
-    let order = format!("await (await fetch(`{}/{path}`, {{ method: 'POST', body: `${{Math.random()}}` }})).json()", shop.url);
+    let order =
+        format!("await (await fetch(`{}/{path}`, {{ method: 'POST', body: `${{Math.random()}}` }})).json()", shop.url);
     script("order", &format!("const id = {order}; return {{ id, at: Date.now(), n: {result} }};"), &shop.grant())
 }
 
@@ -22,7 +23,9 @@ fn counts(report: &Value) -> Value {
 #[track_caller]
 fn shadowed(api: &Api, operation: &str, entry: &Value, calls: u64) -> Value {
     let total = |shadow: &Value| counts(shadow).as_array().unwrap().iter().filter_map(Value::as_u64).sum::<u64>();
-    until("the shadow", || Some(api.ok(operation, entry.clone())["shadow"].take()).filter(|shadow| total(shadow) == calls))
+    until("the shadow", || {
+        Some(api.ok(operation, entry.clone())["shadow"].take()).filter(|shadow| total(shadow) == calls)
+    })
 }
 
 #[test]
@@ -31,7 +34,10 @@ fn a_draft_is_given_the_recorded_answers_clock_and_dice() {
     let (_server, api) = workspace.serve();
     api.release("s", &ordering(&shop, "order", "n"));
     (1..=4).for_each(|n| assert_eq!(api.call_with("order", n)["output"]["n"], n));
-    let replay = |source: String| api.ok("script_test", json!({"scriptId": "s", "revision": api.compile("s", &source), "replay": 10}))["replay"].take();
+    let replay = |source: String| {
+        api.ok("script_test", json!({"scriptId": "s", "revision": api.compile("s", &source), "replay": 10}))["replay"]
+            .take()
+    };
 
     assert_eq!(counts(&replay(ordering(&shop, "order", "n + 0"))), json!([4, 0, 0]));
     let stray = replay(ordering(&shop, "${n > 1 ? 'refund' : 'order'}", "n"));
@@ -107,12 +113,15 @@ fn a_run_is_replayed_and_pinned_with_its_model_connector_and_answers() {
 fn a_failure_is_pinned_with_mocks_for_what_it_never_got_to() {
     let (workspace, shop) = (Workspace::new(), shop());
     let (_server, api) = workspace.serve();
-    let source = |first: &str| script("t", &format!("{first}; return (await fetch('{}/price')).json();", shop.url), &shop.grant());
+    let source = |first: &str| {
+        script("t", &format!("{first}; return (await fetch('{}/price')).json();", shop.url), &shop.grant())
+    };
     api.release("s", &source("n.a.b"));
     api.call_with("t", 1);
     let calls = workspace.json("calls t --failed", 0);
     workspace.write("mocks.json", json!({"http": [{"url": format!("{}/price", shop.url), "json": 7}]}).to_string());
-    let pinned = workspace.json(&format!("pin {} --output 7 --mocks mocks.json", calls["calls"][0]["callId"].as_str().unwrap()), 0);
+    let pinned = workspace
+        .json(&format!("pin {} --output 7 --mocks mocks.json", calls["calls"][0]["callId"].as_str().unwrap()), 0);
     assert_eq!(pinned["live"]["ok"], false);
     let mended = api.release("s", &source(""));
     assert_eq!(json!([mended["status"], mended["passedCases"], shop.seen().len()]), json!(["live", 1, 0]));

@@ -36,14 +36,20 @@ fn a_bad_revision_harms_nobody_and_its_mend_climbs_to_live() {
 
     let story = || {
         let promotion = agent.release("s", &flawed());
-        assert_eq!(json!([promotion["status"], promotion["percent"], promotion["passedCases"]]), json!(["canary", 10, 1]));
+        assert_eq!(
+            json!([promotion["status"], promotion["percent"], promotion["passedCases"]]),
+            json!(["canary", 10, 1])
+        );
         until_states(&agent, &json!(["live", "rolled_back"]));
         let again = agent.ok("script_promote", json!({"scriptId": "s"}));
         assert_eq!(json!([again["status"], each(&again["reasons"], "code")]), json!(["refused", ["ROLLED_BACK"]]));
 
         let call = agent.status("s")["revisions"][1]["withdrawal"]["failedCalls"][0].take();
         let error = agent.ok("trace", json!({"id": call}))["error"].take();
-        assert_eq!(json!([error["revision"], error["stack"][0]["file"], error["stack"][0]["line"]]), json!([2, "index.ts", 4]));
+        assert_eq!(
+            json!([error["revision"], error["stack"][0]["file"], error["stack"][0]["line"]]),
+            json!([2, "index.ts", 4])
+        );
         let pin = json!({"callId": call, "output": 2 * error["input"]["n"].as_u64().unwrap()});
         assert_eq!(operator.ok("case_pin", pin)["live"]["ok"], true);
         assert_eq!(agent.refusal("case_unpin", json!({"callId": call})), "403 FORBIDDEN");
@@ -60,7 +66,9 @@ fn a_bad_revision_harms_nobody_and_its_mend_climbs_to_live() {
             assert_eq!(reply["output"], 2 * n, "{reply}");
             reply["revision"].as_u64().unwrap()
         };
-        let caller = move |is_over: &AtomicBool| (2..).take_while(|_| !is_over.load(Ordering::Relaxed)).map(call).collect::<Vec<_>>();
+        let caller = move |is_over: &AtomicBool| {
+            (2..).take_while(|_| !is_over.load(Ordering::Relaxed)).map(call).collect::<Vec<_>>()
+        };
         let is_over = &is_over;
         let traffic = scope.spawn(move || race(3, |_| caller(is_over)).concat());
         let told = scope.spawn(story).join();
@@ -74,7 +82,10 @@ fn a_bad_revision_harms_nobody_and_its_mend_climbs_to_live() {
     let told: Vec<_> = releases.map(|row| format!("{} {}", row["action"].as_str().unwrap(), row["revision"])).collect();
     assert_eq!(told, ["promote 1", "canary 2", "rollback 1", "case_pin 2", "canary 4", "canary 4", "promote 4"]);
     let shown = workspace.cli("status s").stdout;
-    assert!(shown.contains("Withdrawn revision 2 was withdrawn, since it failed") && shown.contains("Pinned"), "{shown}");
+    assert!(
+        shown.contains("Withdrawn revision 2 was withdrawn, since it failed") && shown.contains("Pinned"),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -101,7 +112,10 @@ fn a_canary_is_hidden_only_until_it_has_acted_or_refused() {
     assert_eq!(json!([hidden["output"], hidden["revision"], shop.seen().len()]), json!(["old", 1, 1]));
     assert_eq!(api.call_with("t", 2)["error"]["code"], "NO");
     assert_eq!(json!([api.call_with("t", 3)["error"]["revision"], shop.seen().len()]), json!([2, 2]));
-    assert_eq!(until("the count", || Some(api.status("s")["canary"].take()).filter(|seen| seen["calls"] == 2))["failures"], 2);
+    assert_eq!(
+        until("the count", || Some(api.status("s")["canary"].take()).filter(|seen| seen["calls"] == 2))["failures"],
+        2
+    );
 }
 
 #[test]
@@ -160,7 +174,10 @@ fn what_is_not_a_revisions_fault_never_counts_against_it() {
         (0..6).for_each(|_| assert_eq!(api.call_with("t", n.clone())["error"]["code"], code));
     }
     let status = api.status("s");
-    assert_eq!(json!([status["liveRevision"], status["watch"]["failures"], status["recentFailures"]]), json!([2, 0, []]));
+    assert_eq!(
+        json!([status["liveRevision"], status["watch"]["failures"], status["recentFailures"]]),
+        json!([2, 0, []])
+    );
 }
 
 #[test]
@@ -169,7 +186,9 @@ fn with_no_way_back_a_failing_revision_is_halted() {
     api.release("s", &tool("old_name", "1", ""));
     api.release("s", &flawed());
     api.release("other", &tool("old_name", "1", ""));
-    let refusal = until("the halt", || Some(api.call_with("double", 5)["error"].take()).filter(|error| error["code"] == "HALTED"));
+    let refusal = until("the halt", || {
+        Some(api.call_with("double", 5)["error"].take()).filter(|error| error["code"] == "HALTED")
+    });
     assert!(refusal["message"].as_str().unwrap().contains("cannot be rolled back"), "{refusal}");
 }
 
@@ -177,7 +196,13 @@ fn with_no_way_back_a_failing_revision_is_halted() {
 fn of_two_releases_at_once_one_wins_and_the_other_gets_a_conflict() {
     let (_server, api) = Workspace::new().into_server();
     // Its case keeps a promotion between its read and its commit for long enough that the two overlap.
-    let slow = |n: u32| script("t", &format!("if (n) for (let i = 0; i < 3e6; i++); return {n};"), &format!("examples: [{{ input: {{ n: 1 }}, output: {n} }}]"));
+    let slow = |n: u32| {
+        script(
+            "t",
+            &format!("if (n) for (let i = 0; i < 3e6; i++); return {n};"),
+            &format!("examples: [{{ input: {{ n: 1 }}, output: {n} }}]"),
+        )
+    };
     let mut numbers = 1..;
     (0..2).for_each(|_| _ = api.release("s", &slow(numbers.next().unwrap())));
     for rival in ["script_promote", "script_rollback"] {

@@ -23,7 +23,15 @@ fn every_operation_is_sealed() {
     owner.ok("case_pin", json!({"callId": call["callId"]}));
     owner.compile("s", &tool("t", "'zebra'", "grants: { http: ['zebra.example'] }"));
     let approval = owner.ok("script_promote", json!({"scriptId": "s", "askFirst": true}))["approvalId"].take();
-    let look = || [owner.status("s"), owner.ok("approval_list", json!({})), owner.ok("get_run", json!({"runId": run["runId"]})), owner.ok("token_list", json!({})), owner.ok("secret_list", json!({}))];
+    let look = || {
+        [
+            owner.status("s"),
+            owner.ok("approval_list", json!({})),
+            owner.ok("get_run", json!({"runId": run["runId"]})),
+            owner.ok("token_list", json!({})),
+            owner.ok("secret_list", json!({})),
+        ]
+    };
     let before = look();
 
     let known = json!({
@@ -35,8 +43,15 @@ fn every_operation_is_sealed() {
     let mut reached = 0;
     for row in TABLE.iter() {
         let schema = json!(row.input_schema());
-        let fields = || schema["properties"].as_object().into_iter().flatten().filter_map(|(key, _)| Some((key, known[key].as_array()?)));
-        let inputs = (0..5).map(|turn| Value::from_iter(fields().map(|(key, values)| (key, values[turn % values.len()].clone()))));
+        let fields = || {
+            schema["properties"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter_map(|(key, _)| Some((key, known[key].as_array()?)))
+        };
+        let inputs = (0..5)
+            .map(|turn| Value::from_iter(fields().map(|(key, values)| (key, values[turn % values.len()].clone()))));
         for input in inputs.chain([json!({})]) {
             let (status, reply) = stranger.post(row.name, &input);
             reached += usize::from(status == 404);

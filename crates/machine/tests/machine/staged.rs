@@ -188,7 +188,7 @@ fn a_function_gets_only_what_its_kind_may_have_whatever_its_worker_asks() {
     let forbidden = |count| vec!["FORBIDDEN"; count].join(" ");
     assert_eq!(
         verdicts(|function| matches!(function, Function::Tool { .. })),
-        format!("ok ok GRANT_DENIED {}", forbidden(5))
+        format!("ok ok GRANT_DENIED {} GRANT_DENIED", forbidden(4))
     );
     assert_eq!(verdicts(|function| matches!(function, Function::Initializer(_))), forbidden(8));
     assert_eq!(verdicts(|function| matches!(function, Function::Answer { .. })), forbidden(8));

@@ -165,10 +165,7 @@ impl Calls {
                     error.details.input_schema = contract.map(|contract| contract.input_schema.clone());
                 }
                 error.report.call_id = is_recorded.then_some(call_id);
-                error.report.entry = Some(pin.entry.clone());
-                error.report.revision = Some(pin.revision);
-                error.report.input = Some(json::clipped(call.input));
-                error.report.logs = Some(logs);
+                error.blame(pin.clone(), call.input, logs);
                 Err(error)
             }
         }

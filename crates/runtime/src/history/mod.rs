@@ -82,9 +82,19 @@ impl Runtime {
 
 impl From<CallRecord> for CallView {
     fn from(record: CallRecord) -> Self {
+        let record = CallRecord { error: full_error(&record), ..record };
         let CallRecord { call_id, entry, revision, verdict, at, duration_ms, cpu_micros, run_id, error, logs, .. } =
             record;
         let (ok, input, output) = (error.is_none(), json::clipped(record.input), record.output.map(json::clipped));
         Self { call_id, entry, revision, ok, verdict, at, duration_ms, cpu_micros, run_id, input, output, error, logs }
     }
+}
+
+/// As its caller got it. A record holds what ran, its input and its logs only once.
+fn full_error(record: &CallRecord) -> Option<Error> {
+    let mut error = record.error.clone()?;
+    if record.circumstances.is_some() {
+        error.blame(record.pin(), record.input.clone(), record.logs.clone());
+    }
+    Some(error)
 }

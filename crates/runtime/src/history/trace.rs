@@ -128,7 +128,7 @@ async fn of_run(runtime: &Runtime, timeline: &Timeline, page: Page) -> Result<Tr
 }
 
 async fn of_call(runtime: &Runtime, record: CallRecord, timeline: Option<&Timeline>) -> Result<Trace> {
-    let mut effects = Vec::new();
+    let (error, mut effects) = (super::full_error(&record), Vec::new());
     if let Some((timeline, own)) = timeline.zip(record.effect())
         && let Some((attempt, _)) = timeline.find(own)
     {
@@ -145,9 +145,9 @@ async fn of_call(runtime: &Runtime, record: CallRecord, timeline: Option<&Timeli
         Some(Handler::Signal { name, .. } | Handler::Event(name)) => name,
         Some(Handler::Tool(None)) | None => record.entry.to_string(),
     };
-    let CallRecord { entry, revision, run_id, at, error, logs, .. } = record;
+    let CallRecord { entry, revision, run_id, at, logs, .. } = record;
     let (duration_ms, output) = (Some(record.duration_ms), record.output.map(json::clipped));
-    let outcome = Traced { at, duration_ms, output, error: error.clone(), logs };
+    let outcome = Traced { at, duration_ms, output, error: record.error, logs };
     let only =
         TracedStep { step, stage: None, attempt: 1, revision, input: json::clipped(record.input), outcome, effects };
     Ok(Trace { entry, revision, run_id, steps: vec![only], earlier_steps: 0, error })
