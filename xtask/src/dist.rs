@@ -40,7 +40,7 @@ pub(crate) fn build() -> Result<PathBuf> {
     Ok(archive)
 }
 
-fn release_binary() -> Result<PathBuf> {
+pub(crate) fn release_binary() -> Result<PathBuf> {
     let messages = cargo("build --release --package toolwright --message-format json-render-diagnostics")?;
     let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     Ok(messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).ok_or("Cargo built no binary")?)

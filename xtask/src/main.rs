@@ -1,18 +1,24 @@
 //! Repository chores: `cargo xtask <chore>`.
 
+mod bench;
 mod dist;
 mod notices;
 
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+const USAGE: &str = "the chores are
+  cargo xtask dist                  builds a release archive under target/dist
+  cargo xtask bench [WORKLOAD...]   measures a release build";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let result = match arguments.as_slice() {
         [chore] if chore == "dist" => dist::build().map(|archive| println!("{}", archive.display())),
-        _ => Err("the only chore is `cargo xtask dist`, which builds a release archive under target/dist".into()),
+        [chore, workloads @ ..] if chore == "bench" => bench::run(workloads),
+        _ => Err(USAGE.into()),
     };
     result.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

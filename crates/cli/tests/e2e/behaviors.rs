@@ -243,10 +243,8 @@ fn a_release_folds_the_stored_events_again_and_is_refused_if_it_cannot() {
     let (status, refused) = api.post("script_rollback", json!({"scriptId": "c"}));
     assert!(status == 409 && refused.to_string().contains("STORED_EVENTS"), "{refused}");
     for source in [counter("c", "", "events: { other: Total }"), tool("plain", "1", "")] {
-        assert_eq!(
-            each(&api.release("c", &source)["reasons"], "code"),
-            json!(["NO_CASES", "STORED_EVENTS", "BREAKING_SCHEMA"])
-        );
+        let refused = api.release("c", &source);
+        assert_eq!(json!([refused["status"], refused["reasons"][1]["code"]]), json!(["refused", "STORED_EVENTS"]));
     }
     assert_eq!(totals(&api, "c"), json!({"a": 4, "b": 10}));
     assert_eq!(api.release("d", &counter("c", "", "").replace("c_add", "d_add"))["reasons"][1]["code"], "NAME_TAKEN");

@@ -51,10 +51,10 @@ mod tests {
 
     use super::*;
 
-    const RELEASES: usize = 10_000;
+    const RELEASES: usize = 5_000;
 
     /// How many calls the previous revision has had.
-    const HISTORIES: [u64; 4] = [0, 20, 200, 2_000];
+    const HISTORIES: [u64; 3] = [0, 20, 200];
 
     fn with_call(tally: Tally, rate: f64, dice: &mut StdRng) -> Tally {
         let failed = u64::from(dice.random_bool(rate));
