@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::behavior::BehaviorEvent;
 use crate::call::CallStart;
 use crate::effect::EffectKind;
+use crate::identity::AgentExecutor;
 use crate::json::present;
 use crate::{ContentHash, Error, ErrorCode, RunId, Text, Timestamp, ToolName};
 
@@ -55,7 +56,13 @@ pub struct Case {
 #[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Setting {
     Call(CallStart),
-    Run { run_id: RunId, seed: ContentHash, variables: BTreeMap<String, Text>, has_project: bool },
+    Run {
+        run_id: RunId,
+        seed: ContentHash,
+        variables: BTreeMap<String, Text>,
+        has_project: bool,
+        agent_executor: AgentExecutor,
+    },
 }
 
 /// A stand-in for an effect. The first unused mock whose `request` is a subset of the real one answers.

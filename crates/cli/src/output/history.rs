@@ -30,9 +30,9 @@ pub(crate) fn trace(trace: &Trace) -> String {
         _ = writeln!(text, "{FAINT}After {}, which `--before {earlier}` shows{FAINT:#}", count(earlier, "step"));
     }
     for step in &trace.steps {
-        let attempt = (step.attempt > 1).then(|| format!(", attempt {}", step.attempt)).unwrap_or_default();
+        let attempt = if step.attempt > 1 { format!(", attempt {}", step.attempt) } else { String::new() };
         let revision =
-            (step.revision != trace.revision).then(|| format!(", revision {}", step.revision)).unwrap_or_default();
+            if step.revision == trace.revision { String::new() } else { format!(", revision {}", step.revision) };
         _ = writeln!(text, "\n{HEADING}{}{HEADING:#}{attempt}{revision}{}", plain(&step.step), time(&step.outcome));
         text += &indent(&line("in", &step.input), 2);
         for effect in &step.effects {
@@ -48,7 +48,7 @@ pub(crate) fn trace(trace: &Trace) -> String {
 }
 
 pub(crate) fn replay(ReplayReport { same, different, skipped, diffs }: &ReplayReport) -> String {
-    let skipped = (*skipped > 0).then(|| format!(", {skipped} skipped")).unwrap_or_default();
+    let skipped = if *skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
     diffs.iter().fold(format!("{same} the same, {different} different{skipped}\n"), |text, diff| {
         let values = line("in", &diff.input) + &line("live", &diff.expected) + &line("this", &diff.actual);
         format!("{text}  {}: {}\n{}", diff.call_id, plain(&diff.message), indent(&values, 4))

@@ -35,7 +35,7 @@ pub(crate) fn verdict(subject: &str, promotion: &Promotion) {
         |place: String| progress(GOOD, "Promoted", format!("{revision}{place}{}", cases.unwrap_or_default()));
     match promotion.status {
         PromotionStatus::Live => {
-            promoted(promotion.tools.iter().map(|tool| format!(", as the tool {}", tool.name)).collect())
+            promoted(promotion.tools.iter().map(|tool| format!(", as the tool {}", tool.name)).collect());
         }
         PromotionStatus::Shadow => promoted(", as a shadow".into()),
         PromotionStatus::Canary => promoted(format!(", as a canary at {}%", promotion.percent.unwrap_or_default())),

@@ -10,20 +10,20 @@ const BUSY: &str = "429 BUSY";
 
 /// What a client sends with each request about its task.
 #[derive(Clone)]
-struct Client {
+pub(crate) struct Client {
     api: Api,
     fields: Value,
 }
 
 impl Client {
     #[track_caller]
-    fn of(api: &Api, run: &Value) -> Self {
+    pub(crate) fn of(api: &Api, run: &Value) -> Self {
         let call = run["pendingAgentCall"]["id"].as_str().unwrap_or_else(|| panic!("{run:#}"));
         Self { api: api.clone(), fields: json!({"runId": run["runId"], "callId": call}) }
     }
 
     #[track_caller]
-    fn claim(&self, id: &str) -> Self {
+    pub(crate) fn claim(&self, id: &str) -> Self {
         let token = self.ok("claim_agent_call", json!({"claimId": id}))["ownerToken"].take();
         Self { api: self.api.clone(), fields: self.with(json!({"ownerToken": token})) }
     }
@@ -43,7 +43,7 @@ impl Client {
     }
 
     /// The Tool's output, or its refusal.
-    fn call(&self, id: &str, tool: &str, input: Value) -> Value {
+    pub(crate) fn call(&self, id: &str, tool: &str, input: Value) -> Value {
         let call = json!({"toolCallId": id, "toolId": tool, "input": input});
         match self.api.post("call_agent_tool", self.with(call)) {
             (200, mut result) => result["output"].take(),
@@ -52,7 +52,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn complete(&self, outcome: &str) -> Value {
+    pub(crate) fn complete(&self, outcome: &str) -> Value {
         self.ok("complete_agent_call", answer(outcome))["run"].take()
     }
 
@@ -74,7 +74,7 @@ fn package() -> Package {
 }
 
 /// Starts a run over MCP, which is what makes its Agent steps a client's.
-fn start(workspace: &Workspace, name: &str) -> Value {
+pub(crate) fn start(workspace: &Workspace, name: &str) -> Value {
     workspace.mcp("mcp").call("flow", json!({"flowName": name, "intent": "go"}))["run"].take()
 }
 

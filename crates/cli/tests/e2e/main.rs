@@ -24,6 +24,7 @@ mod laundering;
 mod loading;
 mod models;
 mod owners;
+mod package_releases;
 mod packages;
 mod project;
 mod proto;

@@ -27,7 +27,7 @@ pub(crate) fn terms(
         is_idempotent = contract.idempotent;
         match footing {
             Footing::Live | Footing::Canary => {
-                approval_reasons.extend(reason(contract, "live", contract.approval.live))
+                approval_reasons.extend(reason(contract, "live", contract.approval.live));
             }
             Footing::Draft => approval_reasons = oversee_draft(target, contract, live)?,
             Footing::Rehearsal => {}

@@ -185,9 +185,9 @@ impl<'a> Rehearsal<'a> {
             heritage: Heritage { has_project: true, is_replay, ..Heritage::default() },
             ..RunStart::new(FIXED_RUN_ID.parse()?, pin, grants, ContentHash::of(FIXED_SEED), input)
         };
-        if let Some(Setting::Run { run_id, seed, variables, has_project }) = case.setting.clone() {
-            (start.run_id, start.seed, start.variables, start.heritage.has_project) =
-                (run_id, seed, variables, has_project);
+        if let Some(Setting::Run { run_id, seed, variables, has_project, agent_executor }) = case.setting.clone() {
+            let heritage = Heritage { has_project, agent_executor, ..start.heritage };
+            start = RunStart { run_id, seed, variables, heritage, ..start };
         }
         let scene = Arc::new(Scene {
             subject: Arc::clone(target),

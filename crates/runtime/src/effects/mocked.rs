@@ -143,7 +143,7 @@ impl MockedPort {
                 let is_withheld = reply.get("isWithheld").map_or(reply.get("text").is_some(), |given| given == true);
                 Ok(json!({"approved": reply["approved"] == true, "isWithheld": is_withheld}))
             }
-            EffectRequest::Answer(wait) => {
+            EffectRequest::Answer(wait) if !matches!(wait.subject, Subject::AgentTask(_)) => {
                 let reply = serde_json::from_value(mocked()?).map_err(Error::internal)?;
                 runs::complete(&wait.subject, reply).map(|reply| json!(reply)).map_err(unfit)
             }

@@ -39,7 +39,7 @@ impl Mocks {
     pub(super) fn reply_to(&mut self, request: &EffectRequest) -> Option<Result<Value>> {
         let (kind, described) = (EffectKind::from(request), describe(request));
         let fits = |part: &Value| is_subset(part, &described["request"]);
-        let matches = |mock: &Mock| mock.kind == kind && mock.request.iter().all(fits);
+        let matches = |mock: &Mock| mock.kind == kind && mock.request.as_ref().map_or(!is_clients_move(request), fits);
         let is_close = |mock: &Mock| mock.kind == kind && mock.target.iter().any(fits);
         let found = self.unused.iter().position(matches).or_else(|| self.unused.iter().position(is_close))?;
         Some(if self.unused[found].repeats {
@@ -58,9 +58,15 @@ pub(crate) fn describe(request: &EffectRequest) -> Value {
             described["request"]["connector"] = request.connector.to_lowercase().into();
         }
         EffectRequest::Http(request) => described["request"] = request.described(),
+        _ if is_clients_move(request) => described["request"] = json!({"for": "agent_task"}),
         _ => {}
     }
     described
+}
+
+/// Only a recording has these. They are told apart by their order alone, and a mock for a person's answer is not one.
+fn is_clients_move(request: &EffectRequest) -> bool {
+    matches!(request, EffectRequest::Answer(wait) if matches!(wait.subject, Subject::AgentTask(_)))
 }
 
 pub(crate) fn describe_outgoing(outgoing: &Outgoing) -> Value {
@@ -88,6 +94,10 @@ pub(super) fn unmocked(request: &EffectRequest) -> Error {
             format!("a call of the connector `{}`", call.connector),
             format!(r#"connectors: {{ {}: "its reply" }}"#, json!(call.connector)),
         ),
+        _ if is_clients_move(request) => {
+            return Error::new(ErrorCode::UnmockedEffect, "the MCP client that played the Agent made no more moves")
+                .with_hint("a recorded run covers only the Agent steps that it went through");
+        }
         EffectRequest::Answer(wait) => {
             let (prompt, answer) = match &wait.subject {
                 Subject::Approval { .. } | Subject::Confirmation => (&wait.prompt, "{ isConfirmed: true }".into()),

@@ -42,7 +42,7 @@ pub(crate) async fn pin(
     let is_as_recorded = output.is_none() && !outcome.result.as_ref().is_err_and(Error::is_fault);
     match output.map_or(outcome.result, Ok) {
         Ok(output) => {
-            case.output = Some(if entry.kind == EntryKind::Workflow { as_run_output(output) } else { output })
+            case.output = Some(if entry.kind == EntryKind::Workflow { as_run_output(output) } else { output });
         }
         Err(error) => case.error = Some(error.code).filter(|_| is_as_recorded),
     }

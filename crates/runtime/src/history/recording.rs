@@ -7,7 +7,7 @@ use toolwright_model::bundle::EntryKind;
 use toolwright_model::call::{CallStart, Handler};
 use toolwright_model::case::{Case, Mock, Setting};
 use toolwright_model::effect::{EffectKind, EffectRequest};
-use toolwright_model::journal::Dispatch;
+use toolwright_model::journal::{Dispatch, Heritage, RunStart};
 use toolwright_model::wait::Subject;
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
 use toolwright_store::CallRecord;
@@ -22,7 +22,7 @@ use crate::effects::{describe, describe_outgoing, input_of};
 const EARLIER_EVENTS: PageSize = PageSize { rows: 5_000, bytes: 4 << 20 };
 
 /// The fields of a request that say where it goes, and not what it carries.
-const ADDRESS: [&str; 8] = ["method", "url", "name", "connector", "operation", "path", "tool", "role"];
+const ADDRESS: [&str; 9] = ["method", "url", "name", "connector", "operation", "path", "tool", "role", "for"];
 
 pub(super) struct Recording {
     /// It expects nothing yet.
@@ -83,11 +83,10 @@ impl<'a> Recordings<'a> {
                 let Timeline { state, steps, omitted: 0, .. } = self.timeline(run).await? else {
                     return Err(incomplete(record, "its journal is too large"));
                 };
-                let start = state.start.clone();
-                let (run_id, seed, variables, has_project) =
-                    (start.run_id, start.seed, start.variables, start.heritage.has_project);
-                recording.case.setting = Some(Setting::Run { run_id, seed, variables, has_project });
-                recording.case.input = Value::from(&*start.input);
+                let RunStart { run_id, seed, variables, input, heritage, .. } = state.start.clone();
+                let Heritage { has_project, agent_executor, .. } = heritage;
+                recording.case.setting = Some(Setting::Run { run_id, seed, variables, has_project, agent_executor });
+                recording.case.input = Value::from(&*input);
                 if let (Ok(_), Some(Ok(whole))) = (&recording.outcome.result, &state.ending) {
                     recording.outcome.result = Ok(Value::from(&**whole));
                 }

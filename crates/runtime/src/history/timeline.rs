@@ -113,7 +113,7 @@ impl Timeline {
             }
             Event::EffectRequested { effect, .. } => self.begin_request(&self.state.effect(*effect)?.clone())?,
             Event::EffectDispatched { effect, dispatch } => {
-                self.request_mut(*effect)?.dispatch = Some(dispatch.clone())
+                self.request_mut(*effect)?.dispatch = Some(dispatch.clone());
             }
             Event::EffectRestarted { effect, error } => self.request_mut(*effect)?.hidden_error.clone_from(error),
             Event::EffectSettled { effect, result } => self.end_request(*effect, result.clone(), at)?,
