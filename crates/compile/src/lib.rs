@@ -14,7 +14,7 @@ mod template;
 mod workflow;
 mod yaml;
 
-pub use cases::mocks;
+pub use cases::{mocks, mocks_file};
 pub use files::normalize;
 pub use script::{UnlinkedScript, script};
 pub use staged::{Resource, assets, package_name};

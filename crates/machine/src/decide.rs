@@ -1,5 +1,7 @@
 //! What happens next.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toolwright_model::behavior::Opened;
@@ -122,10 +124,10 @@ impl<'a> Machine<'a> {
         let step = self.step_of(state, top);
         match &top.phase {
             Phase::Working(work) => {
-                let is_late = work.deadline.is_some_and(|deadline| deadline <= now);
+                let overdue = work.deadline.filter(|deadline| *deadline <= now).map(|deadline| now.since(deadline));
                 // A step that has all that it asked for may still finish, but nothing new is begun for it.
-                let next = self.next_move(state, now).filter(|event| !is_late || is_wrapping_up(event));
-                next.or_else(|| is_late.then(|| finish(state, top, failed(timed_out(state, step)))))
+                let next = self.next_move(state, now).filter(|event| overdue.is_none() || is_wrapping_up(event));
+                next.or_else(|| Some(finish(state, top, failed(timed_out(state, step, overdue?)))))
                     .or_else(|| expire(state, now))
             }
             Phase::Finished(outcome) => {
@@ -280,7 +282,7 @@ fn expire(state: &RunState, now: Timestamp) -> Option<Event> {
         let (step, work) = state.visit(effect.id.visit).and_then(|visit| Some((&visit.name, visit.work()?)))?;
         let first = work.effects.iter().find(|earlier| earlier.deadline == effect.deadline)?;
         let allowed = effect.deadline?.since(first.requested_at).as_millis();
-        Err(Error::new(ErrorCode::StepTimedOut, format!("step `{step}` timed out after {allowed} ms")))
+        Err(timeout_of(step, allowed, now.since(effect.deadline?)))
     };
     Some(Event::EffectSettled { effect: effect.id, result })
 }
@@ -289,11 +291,17 @@ fn deadline(step: &Step, part: Part, now: Timestamp) -> Option<Timestamp> {
     step.timeout_ms.filter(|_| part == Part::Main).map(|timeout| now.plus_millis(timeout))
 }
 
-fn timed_out(state: &RunState, step: &Step) -> Error {
-    let timeout = step.timeout_ms.unwrap_or_default();
+fn timed_out(state: &RunState, step: &Step, overdue: Duration) -> Error {
     let is_unknown = state.outstanding_effects().any(Effect::is_unsafe_to_abandon);
-    Error::new(ErrorCode::StepTimedOut, format!("step `{}` timed out after {timeout} ms", step.id))
+    timeout_of(&step.id, step.timeout_ms.unwrap_or_default().into(), overdue)
         .with_suggestion(is_unknown.then(|| "a request was on its way, and may have taken effect".into()))
+}
+
+/// A deadline that is noticed late has passed while the run was halted or its server was down, which is not its fault.
+fn timeout_of(step: &str, allowed_ms: u128, overdue: Duration) -> Error {
+    const PUNCTUAL: Duration = Duration::from_millis(250);
+    let error = Error::new(ErrorCode::StepTimedOut, format!("step `{step}` timed out after {allowed_ms} ms"));
+    if overdue > PUNCTUAL { error.blameless() } else { error }
 }
 
 fn failed(error: Error) -> Outcome {

@@ -221,10 +221,21 @@ impl Error {
 
     /// Whether it counts against the revision that gave it.
     pub fn is_fault(&self) -> bool {
-        use ErrorCode::{EffectUnknown, HttpFailed, InvalidRequest, QuotaExceeded, WorkerLost};
-        let is_elsewhere =
-            matches!(self.code, InvalidRequest | QuotaExceeded | WorkerLost | HttpFailed | EffectUnknown);
-        !(is_elsewhere || self.is_meant() || self.retryable || self.report.blameless)
+        // With a place in the revision, it is about a request that the revision made, and not about its own arguments.
+        let has_place = !self.report.stack.is_empty() || self.report.step.is_some();
+        !self.excuses_whoever_passes_it_on() && (self.code != ErrorCode::InvalidRequest || has_place)
+    }
+
+    pub fn excuses_whoever_passes_it_on(&self) -> bool {
+        use ErrorCode::{EffectUnknown, HttpFailed, QuotaExceeded, WorkerLost};
+        let is_elsewhere = matches!(self.code, QuotaExceeded | WorkerLost | HttpFailed | EffectUnknown);
+        is_elsewhere || self.is_meant() || self.retryable || self.report.blameless
+    }
+
+    #[must_use]
+    pub fn blameless(mut self) -> Self {
+        self.report.blameless = true;
+        self
     }
 
     #[must_use]

@@ -97,6 +97,8 @@ impl Runtime {
             let monitor = Monitor::new(runtime.clone());
             let recorder = Recorder::new(store.clone(), monitor);
             let quotas = Arc::new(Quotas::new(config.clone(), store.clone(), recorder.clone(), spent));
+            let metered = quotas.clone();
+            sandbox.meter_with(move |scope, cpu| metered.spend_cpu(scope, cpu));
             let catalog = Arc::new(Catalog::new(store.clone()));
             let calls = Arc::new(Calls::new(config.clone(), catalog.clone(), sandbox, recorder, quotas.clone()));
             let runs = Runs::new(

@@ -43,7 +43,7 @@ pub(crate) struct Pin {
     /// The right answer, as JSON or else as text. Without it, a failure must succeed and all else stay as it was
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub output: Option<String>,
-    /// A JSON file of mocks, as in a case, for the effects that a failed call never got to
+    /// A YAML or JSON file of mocks, as in a case, for the effects that a failed call never got to
     #[arg(long, value_name = "FILE")]
     pub mocks: Option<PathBuf>,
 }

@@ -39,7 +39,7 @@ pub(super) async fn trace(context: &Context<'_>, Trace { id, limit, before }: Tr
 }
 
 pub(super) async fn pin(context: &Context<'_>, Pin { id, output, mocks }: Pin) -> Outcome {
-    let output = output.map(|text| serde_json::from_str(&text).unwrap_or(Value::String(text)));
+    let output = output.map(parse_output).transpose()?;
     let mocks = mocks.map(|file| read_mocks(context, &file)).transpose()?;
     let describe = |PinnedCase { entry, call_id, live }: &PinnedCase| {
         let result = live.as_ref().map(|case| format!(" On the live revision:\n{}", reports::case(case)));
@@ -53,7 +53,15 @@ pub(super) async fn unpin(context: &Context<'_>, call_id: CallId) -> Outcome {
 }
 
 fn read_mocks(context: &Context<'_>, file: &Path) -> Outcome<Value> {
-    serde_json::from_str(&read_text(file, &context.config.limits)?).map_err(|cause| {
-        Failure::usage(format!("{} is not JSON: {cause}", file.display()), r#"write it as {"ai": ["a reply"]}"#)
-    })
+    Ok(toolwright_compile::mocks_file(&file.display().to_string(), &read_text(file, &context.config.limits)?)?)
+}
+
+/// Mistyped JSON must not pass for text: no revision could ever give it, so all would be refused.
+fn parse_output(text: String) -> Outcome<Value> {
+    match serde_json::from_str(&text) {
+        Err(cause) if text.trim_start().starts_with(['{', '[']) => {
+            Err(Failure::usage(format!("`--output` is not JSON: {cause}"), "if it is text, write it as a JSON string"))
+        }
+        parsed => Ok(parsed.unwrap_or(Value::String(text))),
+    }
 }

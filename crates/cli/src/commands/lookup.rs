@@ -8,7 +8,7 @@ use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::{EntryId, Error, Result, Revision, ToolName};
 use toolwright_runtime::operations::{
     EntryStatus, ListWorkflows, PromotionMode, ScriptList, ScriptPromote, ScriptRollback, ScriptSource, ScriptStatus,
-    ScriptTest, SourceResult, ToolList, WorkflowPromote, WorkflowRollback, WorkflowSource, WorkflowStatus,
+    ScriptTest, SourceResult, Standing, ToolList, WorkflowPromote, WorkflowRollback, WorkflowSource, WorkflowStatus,
     WorkflowTest,
 };
 use toolwright_runtime::{Promotion, Rollback, TestReport};
@@ -27,6 +27,8 @@ pub(super) struct Entry<'a> {
     pub latest_revision: Revision,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<ToolName>,
+    #[serde(flatten)]
+    pub standing: Standing,
 }
 
 pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
@@ -37,6 +39,7 @@ pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
         live_revision: script.live_revision,
         latest_revision: script.latest_revision,
         tool: script.tool,
+        standing: script.standing,
     });
     let tools = connection.send(ToolList::default()).await?.tools;
     let tools: HashMap<String, &ToolName> = tools.iter().map(|tool| (tool.entry.key(), &tool.name)).collect();
@@ -48,6 +51,7 @@ pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
             kind: EntryKind::Workflow,
             live_revision: workflow.live_revision,
             latest_revision: workflow.latest_revision?,
+            standing: workflow.standing,
         })
     });
     Ok(scripts.chain(workflows).collect())

@@ -55,7 +55,7 @@ pub(super) async fn rollback(
         context.connected(async |connection| Ok(lookup::find(connection, name).await?.roll_back(to, reason).await?));
     let rollback = rolled.await?;
     let (from, to) = (rollback.previous_revision, rollback.live_revision);
-    context.output.result(&rollback, || format!("Rolled {name} back from revision {from} to revision {to}"));
+    context.output.result(&rollback, || format!("Took revision {from} of {name} back. Revision {to} is live."));
     Ok(Exit::Done)
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::json;
 use toolwright_model::EntryId;
-use toolwright_runtime::operations::{CanaryStatus, EntryStatus, ShadowStatus, Watch};
+use toolwright_runtime::operations::{CanaryStatus, EntryStatus, ShadowStatus, Standing, Watch};
 
 use super::lookup::{self, Entry};
 use crate::context::Context;
@@ -32,9 +32,25 @@ fn overview(entries: &[Entry<'_>]) -> String {
     }
     let rows = entries.iter().map(|entry| {
         let (live, tool) = (or_dash(entry.live_revision), or_dash(entry.tool.as_ref()));
-        [entry.id.to_string(), entry.kind.to_string(), live, entry.latest_revision.to_string(), tool]
+        [
+            entry.id.to_string(),
+            entry.kind.to_string(),
+            live,
+            entry.latest_revision.to_string(),
+            tool,
+            notes(&entry.standing),
+        ]
     });
-    table(["NAME", "KIND", "LIVE", "LATEST", "TOOL"], rows)
+    table(["NAME", "KIND", "LIVE", "LATEST", "TOOL", ""], rows)
+}
+
+fn notes(&Standing { halted, canary_revision, shadow_revision }: &Standing) -> String {
+    let notes = [
+        halted.then(|| "halted".into()),
+        canary_revision.map(|revision| format!("canary {revision}")),
+        shadow_revision.map(|revision| format!("shadow {revision}")),
+    ];
+    Vec::from_iter(notes.into_iter().flatten()).join(", ")
 }
 
 fn describe(entry: &Entry<'_>, status: &EntryStatus) -> String {

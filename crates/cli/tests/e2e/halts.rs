@@ -111,3 +111,16 @@ fn a_halted_behaviour_keeps_its_messages_for_later() {
     api.ok("unhalt", json!({"name": "c"}));
     until("the message", || (totals(&api, "c") == json!({"k": 5})).then_some(()));
 }
+
+#[test]
+fn time_that_runs_out_under_a_halt_is_not_held_against_the_revision() {
+    let (_server, api) = Workspace::new().into_server();
+    api.release_workflow("w", "{id: wait, type: wait_signal, parameters: {signal_name: go, timeout_ms: 1500}}", "");
+    let run = api.flow("w", "x");
+    api.ok("halt", json!({}));
+    assert_eq!(api.ok("list_workflows", json!({}))["workflows"][0]["halted"], true);
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    api.ok("unhalt", json!({}));
+    assert_eq!(api.ended(&run)["lastError"]["code"], "STEP_TIMED_OUT");
+    assert_eq!(each(&api.ok("call_list", json!({"name": "w"}))["calls"], "verdict"), json!(["refused"]));
+}

@@ -1,5 +1,7 @@
 //! Each quota refuses the scope that has spent it, and no other.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::harness::{Api, Workspace, race, saying, script, tool, until};
@@ -71,4 +73,22 @@ fn the_days_tokens_and_cpu_stay_spent_after_a_crash() {
     assert_eq!(used(&api, "tokensPerDay"), 30.0);
     assert_eq!(api.status("s")["revisions"][0]["failures"], 0);
     assert!(workspace.cli("usage").stdout.contains("tokens_per_day       30 "));
+}
+
+#[test]
+fn cpu_is_charged_for_code_that_is_stopped_and_for_compiles() {
+    let (_server, api) = Workspace::with_settings("[quota]\ncpu_seconds_per_day = 1").into_server();
+    api.release("s", &script("spin", "for (;;);", ""));
+    until("the end of the CPU", || {
+        let call = api.request("POST", "/api/v1/tool_call").body(r#"{"name": "spin"}"#);
+        call.timeout(Duration::from_millis(300)).send().ok().filter(|response| response.status() == 429)
+    });
+    assert_eq!(api.status("s")["revisions"][0]["calls"], 0);
+
+    let (_server, api) =
+        Workspace::with_settings("[quota]\ncpu_seconds_per_day = 1\n[limits]\ncall_cpu_ms = 1000").into_server();
+    let agent = api.with_token(json!({"role": "author"}));
+    let spinning = json!({"scriptId": "s", "sourceFiles": {"index.ts": "for (;;);\nexport default {};"}});
+    assert_eq!([(); 2].map(|()| agent.refusal("script_compile", spinning.clone())), ["200 ", "429 QUOTA_EXCEEDED"]);
+    assert_eq!(compile(&api, "mend", 1), "200 ");
 }

@@ -126,3 +126,42 @@ fn a_failure_is_pinned_with_mocks_for_what_it_never_got_to() {
     let mended = api.release("s", &source(""));
     assert_eq!(json!([mended["status"], mended["passedCases"], shop.seen().len()]), json!(["live", 1, 0]));
 }
+
+#[test]
+fn a_role_with_other_instructions_is_a_difference() {
+    let workspace = Workspace::new();
+    let model = workspace.model(&[json!("hello")]);
+    let write = |used: &str, unused: &str| {
+        let roles = format!("[{{id: clerk, system_prompt: {used}}}, {{id: idle, system_prompt: {unused}}}]");
+        let steps = "[{id: reply, type: llm_call, role: clerk}]";
+        workspace.write("workflows/chat.yaml", format!("{{name: chat, roles: {roles}, steps: {steps}}}"));
+    };
+    write("Be kind", "Wait");
+    let (_server, api) = workspace.serve();
+    api.flow("chat", "hi");
+    let differences = |used, unused| {
+        write(used, unused);
+        workspace.json("push", 0);
+        api.ok("workflow_test", json!({"flowName": "chat", "replay": 1}))["replay"]["different"].take()
+    };
+    assert_eq!([differences("Be kind", "Sleep"), differences("Be rude", "Wait")], [0, 1]);
+    assert_eq!(model.seen().len(), 1);
+}
+
+#[test]
+fn pinning_takes_mocks_in_yaml_and_refuses_a_mistyped_output() {
+    let workspace = Workspace::new();
+    let (_server, api) = workspace.serve();
+    let body = "null.a; return { n: await access.askAI('How many?') };";
+    api.release("s", &script("t", body, "grants: { ai: true }"));
+    let call = api.call_with("t", 1)["error"]["callId"].take();
+    let pin = |flags: &str| format!("pin {} {flags}", call.as_str().unwrap());
+    assert!(workspace.cli(&pin("--output {n:1}")).stderr.contains("`--output` is not JSON"));
+    workspace.write("mocks.yml", "\u{feff}tools: {}\r\nia: [three]\r\n");
+    assert!(workspace.cli(&pin("--mocks mocks.yml")).stderr.contains("mocks.yml:2:1"));
+    assert_eq!(api.status("s")["pinnedCalls"], json!([]));
+
+    workspace.write("mocks.yml", "ai: [three]");
+    workspace.json(&pin("--mocks mocks.yml"), 0);
+    assert_eq!(api.release("s", &script("t", &body.replace("null.a;", ""), "grants: { ai: true }"))["passedCases"], 1);
+}

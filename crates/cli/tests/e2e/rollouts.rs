@@ -82,21 +82,21 @@ fn a_bad_revision_harms_nobody_and_its_mend_climbs_to_live() {
     let told: Vec<_> = releases.map(|row| format!("{} {}", row["action"].as_str().unwrap(), row["revision"])).collect();
     assert_eq!(told, ["promote 1", "canary 2", "rollback 1", "case_pin 2", "canary 4", "canary 4", "promote 4"]);
     let shown = workspace.cli("status s").stdout;
-    assert!(
-        shown.contains("Withdrawn revision 2 was withdrawn, since it failed") && shown.contains("Pinned"),
-        "{shown}"
-    );
+    assert!(shown.contains("Withdrawn revision 2 failed") && shown.contains("Pinned"), "{shown}");
 }
 
 #[test]
 fn a_canary_takes_its_share_until_it_is_rolled_back() {
-    let (_server, api) = Workspace::new().into_server();
+    let workspace = Workspace::new();
+    let (_server, api) = workspace.serve();
     api.release("s", &tool("t", "1", ""));
     canary(&api, &tool("t", "2", ""), 25);
+    assert!(workspace.cli("status").stdout.ends_with("canary 2\n"));
     let share = (0..200).filter(|_| api.call("t") == 2).count();
     assert!((20..=80).contains(&share), "{share}");
     assert_eq!(api.ok("script_rollback", json!({"scriptId": "s"})), json!({"liveRevision": 1, "previousRevision": 2}));
     assert!((0..30).all(|_| api.call("t") == 1));
+    assert_eq!(api.status("s")["history"][0]["reason"], "ended the trial of revision 2");
     assert_eq!(api.refusal("script_promote", json!({"scriptId": "s", "percent": 5})), "400 INVALID_REQUEST");
 }
 
@@ -178,6 +178,44 @@ fn what_is_not_a_revisions_fault_never_counts_against_it() {
         json!([status["liveRevision"], status["watch"]["failures"], status["recentFailures"]]),
         json!([2, 0, []])
     );
+}
+
+#[test]
+fn a_bad_mend_of_a_bad_revision_ends_on_the_last_good_one() {
+    for failures_before_the_mend in [0, 4] {
+        let (_server, api) = Workspace::new().into_server();
+        api.release("s", &tool("double", "n * 2", ""));
+        (0..30).for_each(|n| _ = api.call_with("double", n));
+        api.release("s", &flawed());
+        (0..failures_before_the_mend).for_each(|_| _ = api.call_with("double", 5));
+        api.release("s", &format!("{}// Mended.", flawed()));
+        until("a right answer", || (api.call_with("double", 5)["output"] == 10).then_some(()));
+        assert_eq!(json!([api.status("s")["liveRevision"], api.status("s")["watch"]]), json!([1, null]));
+    }
+}
+
+#[test]
+fn an_outage_takes_back_one_revision_and_no_more() {
+    let (_server, api) = Workspace::new().into_server();
+    for version in 1..=3 {
+        api.release("s", &format!("{}// {version}", flawed()));
+        (0..10).for_each(|_| _ = api.call_with("double", 1));
+    }
+    until("the rollback", || (api.call_with("double", 5)["error"]["revision"] == 2).then_some(()));
+    assert_eq!(api.status("s")["watch"], Value::Null);
+}
+
+#[test]
+fn bad_arguments_count_against_the_revision_that_sent_them() {
+    let (_server, api) = Workspace::new().into_server();
+    api.release("helper", &tool("helper", "n", ""));
+    api.release("s", &script("t", "return access.callTool('helper', { n: 'x' });", "grants: { tools: ['helper'] }"));
+    api.release_workflow("w", "{id: call, type: tool_call, parameters: {tool: helper, arguments: {n: x}}}", "");
+    assert_eq!(api.call_with("t", 1)["error"]["code"], "INVALID_REQUEST");
+    assert_eq!(api.flow("w", "go")["lastError"]["code"], "INVALID_REQUEST");
+    let verdicts = |name| each(&api.ok("call_list", json!({"name": name}))["calls"], "verdict");
+    assert_eq!(json!(["s", "w", "helper"].map(verdicts)), json!([["failed"], ["failed"], ["refused", "refused"]]));
+    assert_eq!(api.refusal("call_list", json!({"name": "s", "revision": 9})), "404 NOT_FOUND");
 }
 
 #[test]

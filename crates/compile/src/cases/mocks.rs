@@ -9,7 +9,7 @@ use toolwright_model::{DiagnosticCode, Error, ErrorCode, Result};
 use super::http;
 use super::replies::Replies;
 use crate::report::{Report, listed, quoted};
-use crate::yaml::{Fields, Node, Written};
+use crate::yaml::{self, Fields, Node, Written};
 
 const KEYS: &[&str] = &["tools", "http", "ai", "connectors", "answers", "effects"];
 
@@ -25,6 +25,18 @@ pub fn mocks(value: &Value) -> Result<Vec<Mock>> {
     let Some(first) = mistakes.first() else { return Ok(mocks) };
     let messages: Vec<_> = mistakes.iter().map(|mistake| mistake.message.as_str()).collect();
     Err(Error::invalid_request(format!("invalid mocks: {}", messages.join("; "))).with_suggestion(first.hint.clone()))
+}
+
+/// A file of mocks in YAML or JSON, as [`mocks`] takes them.
+pub fn mocks_file(name: &str, text: &str) -> Result<Value> {
+    let mut report = Report::new(name, DiagnosticCode::InvalidCase);
+    let value = yaml::read(text, &mut report).map(|node| {
+        read(&node, &mut report);
+        node.to_json(&mut report)
+    });
+    let mistakes = report.finish();
+    let Some(first) = mistakes.first() else { return Ok(value.unwrap_or_default()) };
+    Err(Error::invalid_request(format!("{}: {}", first.location, first.message)).with_suggestion(first.hint.clone()))
 }
 
 /// The long form comes first, since a shorthand matches more, and may never be used up.

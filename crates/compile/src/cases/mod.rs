@@ -13,7 +13,7 @@ use toolwright_model::case::Case;
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{Diagnostic, DiagnosticCode};
 
-pub use self::mocks::mocks;
+pub use self::mocks::{mocks, mocks_file};
 use crate::files::{self, File};
 use crate::report::{Report, quoted};
 use crate::yaml::{self, Content, Fields, Node};

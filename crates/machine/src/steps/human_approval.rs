@@ -43,8 +43,7 @@ pub(super) fn advance<'a>(step: &'a HumanApproval, context: &StepContext<'a>) ->
         (by, None) => format!("step `{}` was rejected by {by}", context.visit.name),
         (by, Some(feedback)) => format!("step `{}` was rejected by {by}: {feedback}", context.visit.name),
     };
-    let mut error = Error::new(ErrorCode::StepExecutionFailed, message);
-    error.report.blameless = true;
+    let error = Error::new(ErrorCode::StepExecutionFailed, message).blameless();
     Ok(Progress::Done(Outcome { error: Some(error), ..outcome }))
 }
 

@@ -123,14 +123,13 @@ impl Calls {
     pub(crate) fn prepare(&self, call: &mut Call<'_>) -> Result<()> {
         self.config.limits.check(Limit::ValueMb, json::encoded_length(&call.input), "the input")?;
         call.contract().iter().for_each(|contract| repair::arguments(&mut call.input, &contract.input_schema));
-        let checked = json::check_depth(&call.input, "the input").and_then(|()| {
-            let inexact = json::inexact_integers(&call.input);
-            if inexact.is_empty() { Ok(()) } else { Err(Error::invalid_arguments(inexact)) }
-        });
-        checked.or_else(|error| {
-            let refusal = Completion { result: Err(error), logs: Vec::new(), cpu: Duration::ZERO };
-            self.conclude(call.clone(), refusal).map(drop)
-        })
+        let error = match json::check_depth(&call.input, "the input").map(|()| json::inexact_integers(&call.input)) {
+            Ok(inexact) if inexact.is_empty() => return Ok(()),
+            Ok(inexact) => Error::invalid_arguments(inexact),
+            Err(too_deep) => too_deep.blameless(),
+        };
+        let refusal = Completion { result: Err(error), logs: Vec::new(), cpu: Duration::ZERO };
+        self.conclude(call.clone(), refusal).map(drop)
     }
 
     /// Records a call, and adds to its failure what its author needs.
@@ -140,7 +139,6 @@ impl Calls {
         let is_recorded = call.footing != Footing::Rehearsal && !result.as_ref().is_err_and(is_overload);
         // The call's own id is for the revision that answers it, which may yet be the live one.
         let call_id = if call.footing == Footing::Canary && result.is_err() { fresh::id("CALL") } else { call.id };
-        self.quotas.spend_cpu(call.scope, cpu);
         if is_recorded {
             let (began, (run, effect)) = (call.determinants.now, call.place.unzip());
             let record = CallRecord {

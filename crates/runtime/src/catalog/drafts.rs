@@ -29,6 +29,7 @@ impl Runtime {
         }
         let (scope, live) = (&caller.scope, self.catalog.live(&caller.scope).await?);
         // Refused before it is built, so that a loop of compiles costs nothing once it is over its quota.
+        self.quotas.check_authors_cpu(caller).await?;
         if let Err(error) = self.quotas.check_rate(scope, Quota::RevisionsPerHour) {
             self.store.revision_with(scope, id, &source_hash(files, provenance)).await?.ok_or(error)?;
         }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::effect::Pin;
+use toolwright_model::graph::Action;
 use toolwright_model::{CallId, ErrorCode, Result, Scope, json};
 use toolwright_store::CallFilter;
 
@@ -101,13 +102,15 @@ impl<'a> Replayer<'a> {
         };
         case.mocks.iter_mut().for_each(|mock| mock.target = None);
         let (live, actual) = (runtime.catalog.live(scope).await?, self.rehearse(target, &case).await?);
-        if difference(&recorded, &actual, &live).is_none() {
+        let original = runtime.catalog.load(scope, &record.pin()).await?;
+        let rebriefed = rebriefed_model(&recorded, &original, target);
+        if rebriefed.is_none() && difference(&recorded, &actual, &live).is_none() {
             return Ok(Finding::Same);
         }
         // A recording does not hold the passing of time, or what the tools that it called did then. So the revision that
         // made it is given the same conditions, and only what differs between the two is put down to the code.
-        let expected = self.rehearse(&runtime.catalog.load(scope, &record.pin()).await?, &case).await?;
-        Ok(match difference(&expected, &actual, &live) {
+        let expected = self.rehearse(&original, &case).await?;
+        Ok(match difference(&expected, &actual, &live).or(rebriefed) {
             _ if is_cut_short(&expected) => Finding::Skipped,
             None => Finding::Same,
             Some(message) => {
@@ -150,6 +153,27 @@ fn difference(expected: &Outcome, actual: &Outcome, live: &LiveIndex) -> Option<
     of_result
         .or_else(|| Some(format!("it leaves out {}", describe(surplus(&expected.effects, &actual.effects, live)?))))
         .or_else(|| first_difference("events", &json!(expected.events), &json!(actual.events), Extras::Refused))
+}
+
+/// A recorded turn has only its prompt, so the rest of what the model would be sent is compared here.
+fn rebriefed_model(recorded: &Outcome, original: &Compiled, target: &Compiled) -> Option<String> {
+    let graphs = [original.graph().ok()?, target.graph().ok()?];
+    let turns = recorded.effects.iter().filter(|effect| effect["kind"] == "ai");
+    let changed = turns.filter_map(|turn| turn["request"]["role"].as_str()).find(|role| {
+        let [before, after] = graphs.map(|graph| {
+            let agents = graph.actions().filter_map(|(action, _)| match action {
+                Action::Agent(agent) if agent.llm == *role => {
+                    Some((agent, Vec::from_iter(agent.skills.iter().map(|skill| graph.skills.get(*skill)))))
+                }
+                _ => None,
+            });
+            (graph.roles.iter().find(|declared| declared.id == *role), Vec::from_iter(agents))
+        });
+        before != after
+    });
+    changed.map(|role| {
+        format!("it gives the model `{role}` other instructions or settings, so the recorded reply may not hold")
+    })
 }
 
 /// The first effect that `others` has no twin for. Their order is not compared, since concurrent ones have none, and

@@ -16,7 +16,6 @@ use super::EntryStatus;
 use crate::cases::Rehearsal;
 use crate::catalog::{Compiled, Provenance};
 use crate::history::Replayer;
-use crate::quotas::Quota;
 use crate::release::{Goal, Manner, Releaser};
 use crate::{Caller, ListedTool, Promotion, Rollback, Runtime, TestReport};
 
@@ -116,7 +115,11 @@ impl<'a> Subject<'a> {
     }
 
     pub(super) async fn rehearsal(&self) -> Result<Rehearsal<'a>> {
-        self.check_cpu().await.map(|()| Rehearsal::new(self.runtime, &self.caller.scope))
+        self.runtime
+            .quotas
+            .check_authors_cpu(self.caller)
+            .await
+            .map(|()| Rehearsal::new(self.runtime, &self.caller.scope))
     }
 
     pub(super) async fn test(&self, revision: Option<Revision>, replay: Option<u32>) -> Result<TestReport> {
@@ -139,7 +142,7 @@ impl<'a> Subject<'a> {
         reason: Option<String>,
         ask_first: Option<bool>,
     ) -> Result<Promotion> {
-        self.check_cpu().await?;
+        self.runtime.quotas.check_authors_cpu(self.caller).await?;
         let manner = if ask_first == Some(true) { Manner::AskingFirst } else { Manner::Ordinary };
         Releaser { manner, ..self.releaser(reason) }.promote(&self.revision(revision).await?, goal, None).await
     }
@@ -172,14 +175,6 @@ impl<'a> Subject<'a> {
 
     pub(super) async fn status(&self) -> Result<EntryStatus> {
         EntryStatus::of(self.runtime, &self.caller.scope, &self.entry).await
-    }
-
-    /// Cases cost CPU too. An operator is let past, to be able to ship the mend of whatever has spent it.
-    async fn check_cpu(&self) -> Result<()> {
-        if self.caller.role == Role::Operator {
-            return Ok(());
-        }
-        self.runtime.quotas.check_daily(&self.caller.scope, Quota::CpuSecondsPerDay).await
     }
 
     fn releaser(&self, reason: Option<String>) -> Releaser<'_> {

@@ -44,6 +44,9 @@ impl Operation for CallList {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedCalls> {
         let entry = runtime.catalog.named(&caller.scope, &self.name).await?;
+        if self.revision.is_some() {
+            runtime.catalog.revision(&caller.scope, &entry, self.revision).await?;
+        }
         let filter = CallFilter {
             entry: &entry.id,
             revision: self.revision,

@@ -14,7 +14,7 @@ use toolwright_model::{EntryId, Result, Revision, ToolName};
 use super::call_request::CallRequest;
 use super::entries::{self, Subject};
 use super::tools::no_arguments;
-use super::{CompileResult, EntryStatus, Nature, Operation, PromotionMode, SourceResult, ToolResult};
+use super::{CompileResult, EntryStatus, Nature, Operation, PromotionMode, SourceResult, Standing, ToolResult};
 use crate::calls::Footing;
 use crate::{Caller, Promotion, Rollback, Runtime, TestReport};
 
@@ -179,6 +179,8 @@ pub struct ListedScript {
     /// The name of its live revision's tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<ToolName>,
+    #[serde(flatten)]
+    pub standing: Standing,
 }
 
 impl Operation for ScriptList {
@@ -192,6 +194,7 @@ impl Operation for ScriptList {
         let entries = runtime.store.entries(&caller.scope, EntryKind::Script).await?;
         let scripts = entries.into_iter().map(|entry| ListedScript {
             tool: live.summary(&entry.id).and_then(|summary| summary.tool_names().next().cloned()),
+            standing: Standing::of(&live, &entry.id),
             script_id: entry.id,
             live_revision: entry.live_revision,
             latest_revision: entry.latest_revision,

@@ -8,7 +8,7 @@ use toolwright_model::bundle::{EntryKind, Summary};
 use toolwright_model::identity::Role;
 use toolwright_model::{Diagnostic, EntryId, Result, Revision, Scope};
 
-use super::{Concern, Nature, Operation};
+use super::{Concern, Nature, Operation, Standing};
 use crate::{Caller, Runtime};
 
 /// List the workflows. `flow` runs those that are available; an author also sees drafts, and files that did not load.
@@ -35,6 +35,8 @@ pub struct ListedWorkflow {
     /// Why its files did not compile when this server last loaded them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Diagnostic>,
+    #[serde(flatten)]
+    pub standing: Standing,
 }
 
 impl Operation for ListWorkflows {
@@ -49,6 +51,7 @@ impl Operation for ListWorkflows {
         for entry in runtime.store.entries(&caller.scope, EntryKind::Workflow).await? {
             let mut listed = ListedWorkflow::unavailable(&entry.id);
             (listed.live_revision, listed.latest_revision) = (entry.live_revision, Some(entry.latest_revision));
+            listed.standing = Standing::of(&live, &entry.id);
             if let Some(Summary::Workflow { name, description, package, .. }) = live.summary(&entry.id) {
                 listed.package_name = package.and_then(|package| package.name).unwrap_or(name);
                 (listed.description, listed.is_available) = (description, true);
@@ -77,6 +80,7 @@ impl ListedWorkflow {
             live_revision: None,
             latest_revision: None,
             errors: Vec::new(),
+            standing: Standing::default(),
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toolwright_model::{CallId, Result, Revision, Scope, Timestamp};
+use toolwright_model::{CallId, EntryId, Result, Revision, Scope, Timestamp};
 use toolwright_store::{
     AuditEntry, CallFilter, EntryRow, Halt, RevisionRow, RevisionState, Trial, TrialKind, Verdict, Withdrawal,
 };
 
+use crate::catalog::LiveIndex;
 use crate::{CallView, ReplayReport, Runtime};
 
 const RECENT_FAILURES: u32 = 5;
@@ -37,6 +38,18 @@ pub struct EntryStatus {
     pub pinned_calls: Vec<CallId>,
     /// Its latest compiles and releases, newest first.
     pub history: Vec<AuditEntry>,
+}
+
+/// What a list of entries says of each, if it is not simply live.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Standing {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub halted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canary_revision: Option<Revision>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shadow_revision: Option<Revision>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -124,6 +137,14 @@ impl EntryStatus {
                 .map(|row| row.what)
                 .collect(),
         })
+    }
+}
+
+impl Standing {
+    pub(super) fn of(live: &LiveIndex, id: &EntryId) -> Self {
+        let [canary_revision, shadow_revision] =
+            [TrialKind::Canary, TrialKind::Shadow].map(|kind| live.trial(id, kind).map(|trial| trial.revision));
+        Self { halted: live.halt_of(id).is_some(), canary_revision, shadow_revision }
     }
 }
 

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
+use toolwright_model::identity::Role;
 use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp};
 use toolwright_store::{Spending, Store};
 
@@ -22,7 +23,7 @@ pub(crate) use self::settings::QuotaConfig;
 use self::window::Window;
 use crate::calls::Recorder;
 use crate::config::Config;
-use crate::fresh;
+use crate::{Caller, fresh};
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1_000;
 
@@ -80,6 +81,14 @@ impl Quotas {
         self.recorder.flush().await;
         let midnight = Timestamp::from_millis((today() + 1) * DAY_MS);
         Err(self.exceeded(scope, quota, Some(midnight.since(fresh::now()))))
+    }
+
+    /// Compiles and cases cost CPU too. An operator is let past, to be able to ship the mend of whatever has spent it.
+    pub(crate) async fn check_authors_cpu(&self, caller: &Caller) -> Result<()> {
+        if caller.role == Role::Operator {
+            return Ok(());
+        }
+        self.check_daily(&caller.scope, Quota::CpuSecondsPerDay).await
     }
 
     pub(crate) fn spend(&self, scope: &Scope, more: Spending) {

@@ -174,11 +174,20 @@ impl<'a> Releaser<'a> {
         let _slot = if is_revived { Some(self.runtime.quotas.admit_script(&self.caller.scope).await?) } else { None };
         self.mark_loaded(&mut commit, revision, loaded);
         self.release(&mut commit, revision, AuditAction::Promote, RevisionState::Retired);
-        if let Some(previous) = self.entry.live_revision {
-            let probation = Trial::new(&self.entry.id, TrialKind::Probation, revision.pin.revision, previous);
+        if let Some(baseline) = self.baseline_of_successor().await? {
+            let probation = Trial::new(&self.entry.id, TrialKind::Probation, revision.pin.revision, baseline);
             commit.set_trial(&self.caller.scope, &probation);
         }
         self.switch_to(revision, commit).await.map(|()| promotion.went_live(revision))
+    }
+
+    /// The live revision, unless that is new and has mostly failed: a bad mend must not be held against the bug.
+    async fn baseline_of_successor(&self) -> Result<Option<Revision>> {
+        self.runtime.calls.recorder.flush().await;
+        let trials = self.runtime.store.trials(&self.caller.scope, Some(&self.entry.id)).await?;
+        let failing =
+            trials.iter().find(|trial| trial.kind == TrialKind::Probation && trial.failures > trial.successes);
+        Ok(failing.map(|trial| trial.baseline).or(self.entry.live_revision))
     }
 
     fn mark_loaded(&self, commit: &mut Commit, revision: &Compiled, loaded: Option<&LoadedFrom>) {

@@ -96,8 +96,8 @@ async fn review(runtime: &Runtime, caller: &Caller, id: &EntryId) -> Result<()> 
         let previous = previous.map(|row| Tally { successes: row.served_successes, failures: row.served_failures });
         let releaser = |reason| Releaser::new(runtime, caller, &entry, Some(reason));
         if let Some(why) = condemns(tally, previous.unwrap_or_default()) {
-            tracing::warn!("revision {} of `{id}` is being withdrawn: {why}", trial.revision);
-            return releaser(format!("revision {} was withdrawn, since {why}", trial.revision)).withdraw(&trial).await;
+            tracing::warn!("revision {} of `{id}` is being withdrawn: it {why}", trial.revision);
+            return releaser(format!("revision {} {why}", trial.revision)).withdraw(&trial).await;
         }
         if trial.climbs_at.is_some_and(|wanted| trial.successes >= wanted) {
             return releaser(format!("{} of its {} calls have succeeded", tally.successes, tally.calls()))

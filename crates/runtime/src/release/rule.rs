@@ -32,15 +32,15 @@ impl Tally {
     }
 }
 
-/// Why the revision with this tally must go, if it must.
+/// What the revision with this tally has done, if that means that it must go.
 pub(super) fn condemns(new: Tally, previous: Tally) -> Option<String> {
     let tolerated = if previous.calls() == 0 { UNKNOWN_RATE } else { previous.bound(Z_80) };
     (new.failures >= FEWEST_FAILURES && new.bound(-Z_99) >= tolerated + MARGIN).then(|| {
         let before = match previous.calls() {
-            0 => "and the revision before it had none".into(),
+            0 => "where the revision before it was never called".into(),
             calls => format!("against {} of {calls} for the revision before it", previous.failures),
         };
-        format!("it failed {} of {} calls, {before}", new.failures, new.calls())
+        format!("failed {} of {} calls, {before}", new.failures, new.calls())
     })
 }
 

@@ -79,8 +79,6 @@ impl<'a> Functions<'a> {
             let completion = Completion { result, logs: logs.clone(), cpu };
             let answer = self.call(state, effect, target).and_then(|call| self.runs.calls.conclude(call, completion));
             result = answer.map(|answer| answer.output);
-        } else {
-            self.runs.calls.quotas.spend_cpu(self.scope, cpu);
         }
         Input::Ran(id, Slice { result: Some(result), ..slice }, logs)
     }

@@ -17,6 +17,7 @@ use toolwright_model::function::{Answer, Asked, Turn};
 use toolwright_model::{Error, ErrorCode, Limit, Limits, Scope, Text, Timestamp};
 
 use super::ending::read_value;
+use super::metering::Charge;
 use super::pool::{Lease, Pool, Purpose, WorkerId};
 use super::process::{Loss, unavailable};
 use super::replay;
@@ -298,12 +299,11 @@ impl Driver {
         let time_left = self.allowance(Limit::CallTimeoutMs).saturating_sub(self.time_spent);
         let most_log_bytes = self.limits().get(Limit::LogKb);
         let request = request(&self.job, &self.history);
-        let began = Instant::now();
+        let (began, charge) = (Instant::now(), Charge::open(&self.pool, &self.job.scope));
         let reply = lease.exchange(&request, time_left, |event| self.attempt.record(event, most_log_bytes)).await;
         self.time_spent += began.elapsed();
-        if let Ok(Reply::Ran { cpu, .. }) = &reply {
-            // One thread cannot have used more CPU time than has passed.
-            let cpu = began.elapsed().min(*cpu);
+        if let Ok(reply) = &reply {
+            let cpu = charge.settle(if let Reply::Ran { cpu, .. } = reply { *cpu } else { Duration::ZERO });
             self.attempt.cpu += cpu;
             self.cpu += cpu;
         }

@@ -45,8 +45,12 @@ pub(super) fn misbehaved(what: &str) -> Cause {
 /// Gives a failure of the script's that has no stack the nearest thing to one.
 pub(super) fn point_at(mut error: Error, definition: impl FnOnce() -> Location) -> Error {
     use ErrorCode::{ApprovalDenied, Busy, InvalidRequest, NotFound, Unavailable};
-    let is_the_scripts = error.report.deliberate
-        || !matches!(error.code, InvalidRequest | Busy | Unavailable | ApprovalDenied | NotFound);
+    let is_the_scripts = match error.code {
+        _ if error.report.deliberate => true,
+        InvalidRequest => error.details.issues.is_empty(),
+        Busy | Unavailable | ApprovalDenied | NotFound => false,
+        _ => true,
+    };
     if is_the_scripts && error.report.stack.is_empty() {
         let Location { file, line, column } = definition();
         error.report.stack.push(StackFrame { file, line, column, function: None });

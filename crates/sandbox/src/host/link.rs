@@ -9,6 +9,7 @@ use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::package::{Package, Reference};
 use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Location, Result, Scope, Timestamp};
 
+use super::metering::Charge;
 use super::pool::{Pool, Purpose};
 use super::process::{Loss, unavailable};
 use crate::Linked;
@@ -65,7 +66,7 @@ async fn ask<T>(
     let mut has_crashed = false;
     loop {
         let mut lease = pool.acquire(scope, purpose).await?;
-        let mut progress = None;
+        let (_charge, mut progress) = (Charge::open(pool, scope), None);
         let on_event = |event| {
             if !matches!(event, Event::Logged(_)) {
                 progress = Some(event);

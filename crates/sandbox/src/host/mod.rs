@@ -6,6 +6,7 @@ mod ending;
 mod execution;
 mod fold;
 mod link;
+mod metering;
 mod pool;
 mod process;
 mod replay;
@@ -79,6 +80,12 @@ impl Sandbox {
     /// Starts no process, and needs no Tokio runtime until it is used.
     pub fn new(options: SandboxOptions) -> Self {
         Self { pool: Arc::new(Pool::new(options)) }
+    }
+
+    /// Has `meter` told of all the time that a scope's code takes, whatever it is for and however it ends. Only the
+    /// first meter is kept.
+    pub fn meter_with(&self, meter: impl Fn(&Scope, Duration) + Send + Sync + 'static) {
+        self.pool.meter.get_or_init(|| Box::new(meter));
     }
 
     /// Starts a worker in the background, if the scope has none and the pool has room.

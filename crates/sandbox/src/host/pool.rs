@@ -3,7 +3,7 @@
 //! A task leases a whole process for one slice and talks to it directly, so a warm call crosses no other task.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -11,6 +11,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
 use toolwright_model::{Error, ErrorCode, Limits, Result, Scope};
 
+use super::metering::Meter;
 use super::process::{Loss, Process};
 use crate::SandboxOptions;
 use crate::protocol::{AttemptId, Event, Reply, Request};
@@ -33,6 +34,7 @@ const LONGEST_IDLE: Duration = Duration::from_secs(30);
 pub(super) struct Pool {
     options: SandboxOptions,
     state: Mutex<State>,
+    pub meter: OnceLock<Meter>,
 }
 
 /// Counts up, so a lower id is an older worker.
@@ -86,7 +88,7 @@ pub(super) struct Lease {
 impl Pool {
     pub(super) fn new(options: SandboxOptions) -> Self {
         let options = SandboxOptions { max_workers: options.max_workers.max(1), ..options };
-        Self { options, state: Mutex::default() }
+        Self { options, state: Mutex::default(), meter: OnceLock::new() }
     }
 
     pub(super) fn limits(&self) -> &Limits {

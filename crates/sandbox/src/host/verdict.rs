@@ -67,7 +67,7 @@ pub(super) fn judge(function: &Function, mut failure: Failure, history: &[Turn],
         failure.cause = misbehaved("a refusal of an input that it was not given");
     }
     let is_thrown = |given: &&Error| failure.codes.iter().flatten().any(|code| given.code.to_string() == *code);
-    let is_blameless = answered_errors(history).filter(is_thrown).any(|given| !given.is_fault());
+    let is_blameless = answered_errors(history).filter(is_thrown).any(Error::excuses_whoever_passes_it_on);
     let kept = failure.codes.drain(..).take(links).flatten().find(|code| may_keep(code, history));
     let is_plain = matches!(failure.cause, Cause::Failed { .. });
     let is_too_large = matches!(failure.cause, Cause::Exceeded(Limit::ValueMb));

@@ -11,5 +11,8 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
 /// In words, unless a person has put the revision back since.
 pub(in crate::release) fn withdrawal_of(row: &RevisionRow) -> Option<String> {
     let withdrawal = row.withdrawal.as_ref().filter(|_| row.state == RevisionState::RolledBack)?;
-    Some(format!("{}; `call_list` shows its failures, and a mended revision can be promoted", withdrawal.reason))
+    Some(format!(
+        "{}, so it was withdrawn; `call_list` shows its failures, and a mended revision can be promoted",
+        withdrawal.reason
+    ))
 }
