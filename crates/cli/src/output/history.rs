@@ -37,8 +37,9 @@ pub(crate) fn trace(trace: &Trace) -> String {
         text += &indent(&line("in", &step.input), 2);
         for effect in &step.effects {
             let call = effect.call_id.as_ref().map(|id| format!(" {FAINT}{id}{FAINT:#}")).unwrap_or_default();
-            let request = plain(brief(&effect.request.to_string()));
-            _ = writeln!(text, "  {} {request}{}{call}", effect.kind, time(&effect.outcome));
+            let request = Some(&effect.request).filter(|request| !request.is_null());
+            let request = request.map(|request| format!(" {}", plain(brief(&request.to_string())))).unwrap_or_default();
+            _ = writeln!(text, "  {}{request}{}{call}", effect.kind, time(&effect.outcome));
             let hidden = effect.canary_error.as_ref().map(|error| line("canary", format!("{}: {error}", error.code)));
             text += &indent(&(hidden.unwrap_or_default() + &ending(&effect.outcome)), 4);
         }

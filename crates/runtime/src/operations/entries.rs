@@ -8,7 +8,6 @@ use serde_json::Value;
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::case::Mock;
 use toolwright_model::contract::ToolContract;
-use toolwright_model::identity::Role;
 use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision};
 use toolwright_store::EntryRow;
 

@@ -130,6 +130,7 @@ impl Driver {
             Outcome::Failed(failure) => Err(Halt::Failed(failure)),
             Outcome::Blocked(commands) => {
                 let asked = self.attempt.ledger.enter(commands, clock, self.job.approval.as_deref(), limits)?;
+                residence.iter().for_each(|it| self.pool.admit_resident(it.worker, it.attempt));
                 self.blocked = residence;
                 Ok(Progress::Blocked(self.unanswered.insert(asked)))
             }
@@ -227,7 +228,10 @@ impl Driver {
     async fn advance(&mut self, lease: &mut Lease) -> Result<Ran, Setback> {
         let mut residence = self.blocked.take().filter(|residence| residence.worker == lease.worker());
         let resumed = match &residence {
-            Some(residence) => self.resume(lease, residence.attempt, self.history.len() - 1).await?,
+            Some(residence) => {
+                self.pool.release_resident(residence.attempt);
+                self.resume(lease, residence.attempt, self.history.len() - 1).await?
+            }
             None => None,
         };
         let ran = match resumed {

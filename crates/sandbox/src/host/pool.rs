@@ -30,6 +30,8 @@ const SCOPE_CEILING: usize = CEILING - 1;
 const SHORTEST_SWEEP_INTERVAL: Duration = Duration::from_millis(5);
 /// How long a worker may be idle, unless it is the oldest of its scope and the pool is within `max_workers`.
 const LONGEST_IDLE: Duration = Duration::from_secs(30);
+/// How many blocked calls keep their contexts, across all workers. The others are replayed when their answers come.
+const MOST_RESIDENTS: usize = 128;
 
 pub(super) struct Pool {
     options: SandboxOptions,
@@ -56,6 +58,8 @@ pub(super) enum Purpose {
 struct State {
     workers: BTreeMap<WorkerId, Worker>,
     queue: VecDeque<(Want, oneshot::Sender<Lease>)>,
+    /// The blocked calls that have a context. The one that has waited longest is first.
+    residents: VecDeque<(WorkerId, AttemptId)>,
     next_id: WorkerId,
     last_sweep: Option<Instant>,
 }
@@ -131,10 +135,24 @@ impl Pool {
         }
     }
 
-    pub(super) fn abandon(&self, worker: WorkerId, attempt: AttemptId) {
-        if let Some(worker) = self.state.lock().workers.get_mut(&worker) {
-            worker.abandoned.push(attempt);
+    /// For a call that has just blocked. It may cost another call its context.
+    pub(super) fn admit_resident(&self, worker: WorkerId, attempt: AttemptId) {
+        let mut state = self.state.lock();
+        state.residents.push_back((worker, attempt));
+        if state.residents.len() > MOST_RESIDENTS
+            && let Some((worker, attempt)) = state.residents.pop_front()
+        {
+            state.abandon(worker, attempt);
         }
+    }
+
+    /// For a call that is blocked no longer.
+    pub(super) fn release_resident(&self, attempt: AttemptId) {
+        self.state.lock().residents.retain(|(_, resident)| *resident != attempt);
+    }
+
+    pub(super) fn abandon(&self, worker: WorkerId, attempt: AttemptId) {
+        self.state.lock().abandon(worker, attempt);
     }
 
     /// Hands out whatever can be handed out, oldest request first.
@@ -222,6 +240,13 @@ impl State {
             Worker { scope: scope.clone(), process: None, started: now, last_used: now, abandoned: Vec::new() };
         self.workers.insert(id, worker);
         id
+    }
+
+    fn abandon(&mut self, worker: WorkerId, attempt: AttemptId) {
+        self.residents.retain(|(_, resident)| *resident != attempt);
+        if let Some(worker) = self.workers.get_mut(&worker) {
+            worker.abandoned.push(attempt);
+        }
     }
 
     fn workers_of(&self, scope: &Scope) -> impl Iterator<Item = (&WorkerId, &Worker)> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures::future::join_all;
-use serde_json::json;
+use serde_json::{Value, json};
 use toolwright_model::Limits;
 use toolwright_sandbox::Completion;
 
@@ -121,4 +121,15 @@ async fn dropping_a_blocked_call_frees_its_context() {
         fixture.output(&other, json!(0)).await
     };
     assert_eq!(tokio::join!(biased; fixture.output(&oldest, json!(1_000)), others).0, 2);
+}
+
+#[tokio::test]
+async fn however_much_room_a_worker_has_only_so_many_blocked_calls_keep_their_contexts() {
+    let fixture = Fixture::with_limits(Limits { memory_mb: 1024, ..Limits::default() });
+    let other = fixture.program(&tool("", "await sleep(1); return input;")).await;
+    let oldest = fixture.program(&tool("let calls = 0;", "calls++; await sleep(1); return calls;")).await;
+    assert_eq!(fixture.output(&oldest, json!(0)).await, 1);
+    let others = join_all((0..140).map(|n| fixture.output(&other, json!(n))));
+    let (calls, outputs) = tokio::join!(biased; fixture.output(&oldest, json!(0)), others);
+    assert_eq!((calls, json!(outputs)), (json!(1), Value::from_iter(0..140)));
 }
