@@ -30,8 +30,8 @@ const SCOPE_CEILING: usize = CEILING - 1;
 const SHORTEST_SWEEP_INTERVAL: Duration = Duration::from_millis(5);
 /// How long a worker may be idle, unless it is the oldest of its scope and the pool is within `max_workers`.
 const LONGEST_IDLE: Duration = Duration::from_secs(30);
-/// How many blocked calls keep their contexts, across all workers. The others are replayed when their answers come.
-const MOST_RESIDENTS: usize = 128;
+/// How many blocked calls keep their contexts, of some 2.5 MiB each, across all workers. The others are replayed.
+const MOST_RESIDENTS: usize = 96;
 
 pub(super) struct Pool {
     options: SandboxOptions,
