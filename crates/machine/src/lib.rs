@@ -11,6 +11,7 @@
 mod authority;
 mod bounded_text;
 mod conversation;
+mod deadlines;
 mod decide;
 mod environment;
 mod expression;

@@ -226,6 +226,7 @@ impl Error {
         !self.excuses_whoever_passes_it_on() && (self.code != ErrorCode::InvalidRequest || has_place)
     }
 
+    /// Whether code that was answered with it, and did not catch it, is free of blame.
     pub fn excuses_whoever_passes_it_on(&self) -> bool {
         use ErrorCode::{EffectUnknown, HttpFailed, QuotaExceeded, WorkerLost};
         let is_elsewhere = matches!(self.code, QuotaExceeded | WorkerLost | HttpFailed | EffectUnknown);

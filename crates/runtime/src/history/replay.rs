@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::effect::Pin;
-use toolwright_model::graph::Action;
 use toolwright_model::{CallId, ErrorCode, Result, Scope, json};
 use toolwright_store::CallFilter;
 
@@ -161,12 +160,8 @@ fn rebriefed_model(recorded: &Outcome, original: &Compiled, target: &Compiled) -
     let turns = recorded.effects.iter().filter(|effect| effect["kind"] == "ai");
     let changed = turns.filter_map(|turn| turn["request"]["role"].as_str()).find(|role| {
         let [before, after] = graphs.map(|graph| {
-            let agents = graph.actions().filter_map(|(action, _)| match action {
-                Action::Agent(agent) if agent.llm == *role => {
-                    Some((agent, Vec::from_iter(agent.skills.iter().map(|skill| graph.skills.get(*skill)))))
-                }
-                _ => None,
-            });
+            let agents = graph.agents().filter(|(agent, _)| agent.llm == *role);
+            let agents = agents.map(|(agent, _)| (agent, Vec::from_iter(graph.skills_of(agent))));
             (graph.roles.iter().find(|declared| declared.id == *role), Vec::from_iter(agents))
         });
         before != after

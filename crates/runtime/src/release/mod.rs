@@ -2,6 +2,7 @@
 //!
 //! Each is one commit, conditional on there having been no other release of the entry since it was read.
 
+mod baseline;
 mod diff;
 mod evidence;
 mod gates;
@@ -181,15 +182,6 @@ impl<'a> Releaser<'a> {
         self.switch_to(revision, commit).await.map(|()| promotion.went_live(revision))
     }
 
-    /// The live revision, unless that is new and has mostly failed: a bad mend must not be held against the bug.
-    async fn baseline_of_successor(&self) -> Result<Option<Revision>> {
-        self.runtime.calls.recorder.flush().await;
-        let trials = self.runtime.store.trials(&self.caller.scope, Some(&self.entry.id)).await?;
-        let failing =
-            trials.iter().find(|trial| trial.kind == TrialKind::Probation && trial.failures > trial.successes);
-        Ok(failing.map(|trial| trial.baseline).or(self.entry.live_revision))
-    }
-
     fn mark_loaded(&self, commit: &mut Commit, revision: &Compiled, loaded: Option<&LoadedFrom>) {
         if let Some(LoadedFrom { place, source_hash }) = loaded {
             commit.mark_pushed(&self.caller.scope, &self.entry.id, revision.pin.revision, fresh::now());
@@ -209,6 +201,12 @@ impl<'a> Releaser<'a> {
         self.commit(commit).await?;
         handover.finish().await;
         Ok(())
+    }
+
+    /// For what the audit row's own fields cannot say.
+    fn preface_reason(&mut self, fact: String) {
+        let why = self.reason.take().map(|reason| format!(": {reason}")).unwrap_or_default();
+        self.reason = Some(fact + &why);
     }
 
     fn audit(&self, commit: &mut Commit, action: AuditAction, revision: Option<Revision>) {

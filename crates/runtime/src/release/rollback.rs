@@ -77,8 +77,7 @@ impl Releaser<'_> {
         // The audit row names the revision that stays live.
         if withdrawal.is_none() {
             let ended = Vec::from_iter(trials.iter().map(|trial| trial.revision.to_string())).join(" and ");
-            let why = self.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-            self.reason = Some(format!("ended the trial of revision {ended}{why}"));
+            self.preface_reason(format!("ended the trial of revision {ended}"));
         }
         let (scope, mut commit) = (&self.caller.scope, Commit::default());
         commit.count_release(scope, self.entry);
@@ -106,19 +105,6 @@ impl Releaser<'_> {
             commit.set_trial(scope, &Trial::new(&self.entry.id, TrialKind::Probation, target, proven));
         }
         self.switch_to(&revision, commit).await
-    }
-
-    /// If `target` has never succeeded, the last revision before it that has. Watching every revision that is gone back
-    /// to would let one outage unwind them all.
-    async fn proven_before_untried(&self, target: Revision) -> Result<Option<Revision>> {
-        let revisions = self.runtime.store.revisions(&self.caller.scope, &self.entry.id).await?;
-        let Some(untried) = revisions.iter().find(|row| row.revision == target && row.served_successes == 0) else {
-            return Ok(None);
-        };
-        let proven = revisions.iter().filter(|row| {
-            row.state == RevisionState::Retired && row.served_successes > 0 && row.released_as < untried.released_as
-        });
-        Ok(proven.max_by_key(|row| row.released_as).map(|row| row.revision))
     }
 
     async fn rollback_target(&self, current: Revision, wanted: Option<Revision>) -> Result<Revision> {

@@ -98,8 +98,7 @@ impl Releaser<'_> {
         commit.set_trial(&self.caller.scope, trial);
         let action = if trial.kind == TrialKind::Shadow { AuditAction::Shadow } else { AuditAction::Canary };
         if action == AuditAction::Canary {
-            let why = self.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-            self.reason = Some(format!("at {}%{why}", trial.percent));
+            self.preface_reason(format!("at {}%", trial.percent));
         }
         self.audit(&mut commit, action, Some(trial.revision));
         self.commit(commit).await
