@@ -11,6 +11,7 @@ mod report;
 mod script;
 mod staged;
 mod template;
+mod triggers;
 mod workflow;
 mod yaml;
 

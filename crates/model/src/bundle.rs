@@ -11,6 +11,7 @@ use crate::case::Case;
 use crate::contract::ToolContract;
 use crate::grants::Grants;
 use crate::graph::Graph;
+use crate::trigger::{Trigger, Webhook};
 use crate::{ContentHash, EntryId, ToolName, is_default};
 
 /// The version of the stored form of a [`Bundle`].
@@ -52,6 +53,8 @@ pub enum Summary {
         package: Option<PackageSummary>,
         #[serde(default, skip_serializing_if = "is_default")]
         callees: Callees,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        triggers: Vec<Trigger>,
     },
 }
 
@@ -139,6 +142,22 @@ impl Summary {
         }
     }
 
+    pub fn triggers(&self) -> &[Trigger] {
+        if let Self::Workflow { triggers, .. } = self { triggers } else { &[] }
+    }
+
+    pub fn webhooks(&self) -> impl Iterator<Item = &Webhook> {
+        self.triggers()
+            .iter()
+            .filter_map(|trigger| if let Trigger::Webhook(hook) = trigger { Some(hook) } else { None })
+    }
+
+    /// Whether it is a behaviour that handles this type of event, or a workflow that it starts.
+    pub fn subscribes_to(&self, kind: &str) -> bool {
+        self.behavior().is_some_and(|behavior| behavior.subscriptions.iter().any(|own| own == kind))
+            || self.triggers().iter().any(|trigger| matches!(trigger, Trigger::Event { event } if event == kind))
+    }
+
     pub fn is_operators_package(&self) -> bool {
         self.package().is_some_and(|package| package.is_operators)
     }
@@ -182,6 +201,13 @@ impl Summary {
                     workflows.any(|called| [id.key(), name.to_lowercase()].contains(&called.to_lowercase()))
                 }
             }
+    }
+
+    /// What only one live entry may have, besides its tools. Each is in words, such as "the webhook `pushes`".
+    pub fn claims(&self) -> impl Iterator<Item = String> {
+        let read_model = self.behavior().and_then(|behavior| behavior.read_model.as_ref());
+        let read_model = read_model.map(|own| format!("the read model `{}`", own.id));
+        read_model.into_iter().chain(self.webhooks().map(|hook| format!("the webhook `{}`", hook.webhook)))
     }
 
     pub fn tool_names(&self) -> impl Iterator<Item = &ToolName> {

@@ -46,6 +46,9 @@ pub struct Case {
     /// The events that the command adds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub events: Option<Vec<BehaviorEvent>>,
+    /// What a workflow is told of the trigger that started it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, Text>,
     /// Present if it was made from a recording.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setting: Option<Setting>,

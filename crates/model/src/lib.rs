@@ -28,9 +28,11 @@ pub mod package;
 pub mod pattern;
 mod question;
 pub mod readers;
+pub mod schedule;
 pub mod task;
 pub mod template;
 pub mod time;
+pub mod trigger;
 pub mod wait;
 
 pub use diagnostic::{Diagnostic, DiagnosticCode, Location, Severity};

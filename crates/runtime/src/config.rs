@@ -13,6 +13,7 @@ use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location, Scop
 
 use crate::connectors::ConnectorsFile;
 use crate::models::ModelConfig;
+use crate::notices::NotifyConfig;
 use crate::quotas::{Quota, QuotaConfig};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -24,6 +25,7 @@ pub struct Config {
     pub(crate) inline: InlineConfig,
     pub(crate) network: NetworkConfig,
     pub(crate) release: ReleaseConfig,
+    pub(crate) notify: Option<NotifyConfig>,
     pub(crate) models: BTreeMap<String, ModelConfig>,
     /// From `connectors.json`, beside this file.
     #[serde(skip)]

@@ -14,7 +14,9 @@ mod fresh;
 mod history;
 mod models;
 mod network;
+mod notices;
 pub mod operations;
+mod postman;
 mod project;
 mod quotas;
 mod redaction;
@@ -25,6 +27,7 @@ mod storage;
 mod supervision;
 mod tokens;
 mod transport;
+mod triggers;
 mod vault;
 mod workspace;
 
@@ -49,6 +52,7 @@ pub use crate::catalog::{Annotations, Builder, ListedTool};
 pub use crate::config::Config;
 pub use crate::connectors::ConnectorsFile;
 pub use crate::history::{CallView, Difference, ReplayReport, Trace, Traced};
+use crate::notices::Notifier;
 use crate::quotas::Quotas;
 use crate::release::Monitor;
 pub use crate::release::{
@@ -60,7 +64,7 @@ pub use crate::runs::{
     WaitingCall,
 };
 use crate::tokens::Tokens;
-use crate::vault::Vault;
+pub use crate::triggers::Delivery;
 pub use crate::workspace::{EntryFiles, LoadMode, LoadOutcome, LoadedEntry, callees_first};
 
 pub struct Runtime {
@@ -90,7 +94,7 @@ impl Runtime {
         let store = Arc::new(Store::open(database)?);
         let spent = store.spending(quotas::today()).await?;
         let data_folder = database.parent().unwrap_or(database);
-        let vault = Vault::new(database.with_file_name("secret.key"));
+        let notifier = Notifier::new(config.notify.as_ref(), data_folder)?;
         let tokens = Tokens::load(Arc::clone(&store)).await?;
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
         Ok(Arc::new_cyclic(|runtime| {
@@ -106,7 +110,7 @@ impl Runtime {
                 store.clone(),
                 catalog.clone(),
                 calls.clone(),
-                vault,
+                notifier,
                 data_folder,
                 runtime.clone(),
             );
@@ -127,10 +131,12 @@ impl Runtime {
         }))
     }
 
-    /// From now on, advances every run that has work to do, and not only those that a request names.
-    pub fn recover(&self) {
+    /// From now on, advances every run that has work to do, not only those that a request names, and empties the outbox.
+    pub fn recover(&self) -> Result<()> {
+        self.runs.notifier.check_key()?;
         self.builder.sandbox().warm(&Scope::default());
         self.runs.recover();
+        Ok(())
     }
 
     pub fn config(&self) -> &Config {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use aws_lc_rs::digest::{SHA256, digest};
@@ -44,26 +44,26 @@ impl Vault {
     }
 
     fn key(&self) -> Result<RandomizedNonceKey> {
-        let text = std::env::var(KEY_VARIABLE).or_else(|_| self.read_key_file())?;
+        let text =
+            std::env::var(KEY_VARIABLE).or_else(|_| key_file(&self.key_file.lock(), || fresh::random_text(43)))?;
         RandomizedNonceKey::new(&AES_256_GCM, digest(&SHA256, text.trim().as_bytes()).as_ref()).map_err(Error::internal)
     }
+}
 
-    fn read_key_file(&self) -> Result<String> {
-        let path = self.key_file.lock();
-        let read = || {
-            if !path.exists() {
-                let draft = path.with_extension("new");
-                let mut file =
-                    std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-                file.write_all(fresh::random_text(43).as_bytes())?;
-                file.sync_all()?;
-                std::fs::rename(draft, &*path)?;
-                path.parent().map(std::fs::File::open).transpose()?.iter().try_for_each(std::fs::File::sync_all)?;
-            }
-            std::fs::read_to_string(&*path)
-        };
-        read().map_err(|cause| Error::new(ErrorCode::StorageError, format!("cannot use {}: {cause}", path.display())))
-    }
+/// The text of a file that only its owner may read. If there is none, it is made.
+pub(crate) fn key_file(path: &Path, new_key: impl FnOnce() -> String) -> Result<String> {
+    let read = || {
+        if !path.exists() {
+            let draft = path.with_extension("new");
+            let mut file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+            file.write_all(new_key().as_bytes())?;
+            file.sync_all()?;
+            std::fs::rename(draft, path)?;
+            path.parent().map(std::fs::File::open).transpose()?.iter().try_for_each(std::fs::File::sync_all)?;
+        }
+        std::fs::read_to_string(path)
+    };
+    read().map_err(|cause| Error::new(ErrorCode::StorageError, format!("cannot use {}: {cause}", path.display())))
 }
 
 #[cfg(test)]

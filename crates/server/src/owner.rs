@@ -74,7 +74,7 @@ impl Owner {
     /// Lets other processes find this one and, unless it is a short command, takes up the stored runs.
     pub(crate) fn open_for_business(&self) -> Result<()> {
         if self.announcement.tenure != Tenure::Command {
-            self.runtime.recover();
+            self.runtime.recover()?;
         }
         self.ownership.announce(&self.announcement)
     }

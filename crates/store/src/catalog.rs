@@ -134,6 +134,13 @@ impl Store {
         .await
     }
 
+    /// The entry whose live revision has this webhook.
+    pub async fn webhook_holder(&self, scope: &Scope, webhook: &str) -> Result<Option<EntryId>> {
+        let query =
+            sql!("SELECT entry AS value FROM tool_names WHERE scope = $1 AND name = 'webhook ' || $2", scope, webhook);
+        Ok(self.values(query).await?.pop())
+    }
+
     /// The revision of each workflow that was compiled last, unless it is the live one.
     pub async fn drafted_workflows(&self, scope: &Scope) -> Result<Vec<LiveRow>> {
         self.all(sql!(
@@ -336,6 +343,19 @@ impl Commit {
                 format!("another entry took the tool name `{name}` while this release was being checked"),
             );
         }
+    }
+
+    /// Call it after [`Self::release`]. It is held among the names of tools, none of which has a space.
+    pub fn claim_webhook(&mut self, scope: &Scope, entry: &EntryId, webhook: &str) {
+        self.require(
+            sql!(
+                "INSERT INTO tool_names (scope, name, entry) VALUES ($1, 'webhook ' || $2, $3) ON CONFLICT DO NOTHING",
+                scope,
+                webhook,
+                entry.key()
+            ),
+            format!("another entry took the webhook `{webhook}` while this release was being checked"),
+        );
     }
 
     fn replace_live(&mut self, scope: &Scope, entry: &EntryRow, revision: Option<Revision>, replaced: RevisionState) {

@@ -28,7 +28,9 @@ mod trials;
 mod usage;
 mod waits;
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
 use toolwright_model::{Error, Result};
@@ -39,6 +41,7 @@ pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, R
 pub use crate::halts::Halt;
 pub use crate::inbox::{Due, Letter};
 pub use crate::journal::{JournalWriter, StoredJournal};
+use crate::outbox::Lane;
 pub use crate::proposals::{ProposalRow, ProposalState};
 pub use crate::runs::{RunFilter, RunStatus};
 pub use crate::secrets::{SecretBinding, SecretRow};
@@ -51,23 +54,32 @@ pub use crate::waits::WaitRow;
 
 pub struct Store {
     database: Sqlite,
+    doorbell: OnceLock<Box<dyn Fn(Lane) + Send + Sync>>,
 }
 
 /// Writes that happen together or not at all.
 #[derive(Default)]
 pub struct Commit {
     statements: Vec<Statement>,
+    /// Those that it sends something to.
+    lanes: HashSet<Lane>,
 }
 
 impl Store {
     /// Creates the database if need be and brings it up to date. The caller must be its only writer.
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { database: Sqlite::open(path, migrations::ALL)? })
+        Ok(Self { database: Sqlite::open(path, migrations::ALL)?, doorbell: OnceLock::new() })
     }
 
     /// Fails with `CONFLICT`, and writes nothing, if something that the commit was built on has since changed.
     pub async fn commit(&self, commit: Commit) -> Result<()> {
-        if commit.statements.is_empty() { Ok(()) } else { self.database.write(commit.statements).await }
+        if !commit.statements.is_empty() {
+            self.database.write(commit.statements).await?;
+        }
+        if let Some(ring) = self.doorbell.get() {
+            commit.lanes.into_iter().for_each(ring);
+        }
+        Ok(())
     }
 
     async fn all<T: DeserializeOwned>(&self, query: Statement) -> Result<Vec<T>> {
@@ -94,6 +106,11 @@ impl Commit {
     /// Adds the writes and the conditions of another.
     pub fn extend(&mut self, other: Self) {
         self.statements.extend(other.statements);
+        self.lanes.extend(other.lanes);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.statements.is_empty()
     }
 
     fn push(&mut self, statement: Statement) {

@@ -11,4 +11,5 @@ pub(crate) const ALL: &[&str] = &[
     include_str!("../migrations/005_idempotency.sql"),
     include_str!("../migrations/006_approvals.sql"),
     include_str!("../migrations/007_releases.sql"),
+    include_str!("../migrations/008_triggers.sql"),
 ];

@@ -1,5 +1,6 @@
-//! Messages on their way, and the timers of instances.
+//! What is to be delivered at its time: messages, the timers of instances, cron firings and notices.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_model::call::Handler;
@@ -11,9 +12,20 @@ use crate::instances::Instance;
 use crate::statement::{Statement, from_json, sql, to_json};
 use crate::{Commit, Store};
 
-/// The messages to one entry. They are delivered in order.
+/// No scope has a colon in its name.
+const FIRINGS: &str = "cron:";
+const NOTICES: &str = "notify:";
+
+/// Items of one kind, which are delivered one at a time in the order of their due times.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lane(String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneKind {
+    Parcels,
+    Firings,
+    Notices,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,7 +34,7 @@ pub struct Parcel {
     pub id: String,
     pub scope: Scope,
     pub sender: EntryId,
-    /// For a signal or an event, the behaviour that handles it. For a call of a tool, the one that sent it.
+    /// For a signal or an event, the entry that handles it. For a call of a tool, the one that sent it.
     pub behavior: Pin,
     pub handler: Handler,
     pub input: Value,
@@ -30,14 +42,43 @@ pub struct Parcel {
     pub cause: Option<Cause>,
 }
 
-pub enum NextParcel {
-    Due(Box<Parcel>),
-    At(Timestamp),
+/// The first item of a lane.
+#[derive(Deserialize)]
+pub struct Next {
+    pub due_at: Timestamp,
+    /// Read only once it is due.
+    body: Option<String>,
+}
+
+impl Next {
+    pub fn is_due(&self) -> bool {
+        self.body.is_some()
+    }
+
+    pub fn item<T: DeserializeOwned>(&self) -> Result<T> {
+        from_json(self.body.as_deref().unwrap_or_default())
+    }
 }
 
 impl Lane {
     pub fn of(scope: &Scope, entry: &EntryId) -> Self {
         Self(format!("{scope} {}", entry.key()))
+    }
+
+    pub fn of_firings(scope: &Scope, entry: &EntryId) -> Self {
+        Self(format!("{FIRINGS}{scope} {}", entry.key()))
+    }
+
+    pub fn of_notices(scope: &Scope) -> Self {
+        Self(format!("{NOTICES}{scope}"))
+    }
+
+    pub fn kind(&self) -> LaneKind {
+        match &self.0 {
+            name if name.starts_with(FIRINGS) => LaneKind::Firings,
+            name if name.starts_with(NOTICES) => LaneKind::Notices,
+            _ => LaneKind::Parcels,
+        }
     }
 }
 
@@ -58,28 +99,36 @@ impl Store {
         Ok(self.all::<Row>(query).await?.into_iter().map(|row| row.lane).collect())
     }
 
-    pub async fn next_parcel(&self, lane: &Lane, now: Timestamp) -> Result<Option<NextParcel>> {
-        #[derive(Deserialize)]
-        struct Row {
-            due_at: Timestamp,
-            body: Option<String>,
-        }
-        let next = |Row { due_at, body }| {
-            body.map_or(Ok(NextParcel::At(due_at)), |body| from_json(&body).map(NextParcel::Due))
-        };
-        self.first(select_next(lane, now)).await?.map(next).transpose()
+    pub async fn next_in(&self, lane: &Lane, now: Timestamp) -> Result<Option<Next>> {
+        self.first(select_next(lane, now)).await
+    }
+
+    /// From now on, `ring` is told of each lane that a commit has sent something to. Only the first call counts.
+    pub fn on_mail(&self, ring: impl Fn(Lane) + Send + Sync + 'static) {
+        _ = self.doorbell.set(Box::new(ring));
     }
 }
 
 impl Commit {
-    pub fn send(&mut self, lane: &Lane, parcel: &Parcel, due_at: Timestamp) {
+    /// It takes the place of any item with that id.
+    pub fn send(&mut self, lane: &Lane, id: &str, item: &impl Serialize, due_at: Timestamp) {
         self.push(sql!(
-            "INSERT INTO outbox (id, lane, due_at, body) VALUES ($1, $2, $3, $4)",
-            parcel.id,
+            "INSERT INTO outbox (id, lane, due_at, body) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (id) DO UPDATE SET due_at = $3, body = $4",
+            id,
             lane,
             due_at,
-            to_json(parcel)
+            to_json(item)
         ));
+        self.lanes.insert(lane.clone());
+    }
+
+    /// The commit becomes conditional on the item being still due at that time.
+    pub fn take(&mut self, id: &str, due_at: Timestamp) {
+        self.require(
+            sql!("DELETE FROM outbox WHERE id = $1 AND due_at = $2", id, due_at),
+            format!("{id} has been delivered already"),
+        );
     }
 
     /// The commit becomes conditional on nobody else having taken it. A signal's token sees to that instead, since its

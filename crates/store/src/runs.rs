@@ -63,6 +63,10 @@ impl Store {
         Ok(self.all::<Row>(query).await?.into_iter().map(|row| row.id).collect())
     }
 
+    pub async fn run_status(&self, run: &RunId) -> Result<Option<RunStatus>> {
+        Ok(self.values(sql!("SELECT status AS value FROM runs WHERE id = $1", run)).await?.pop())
+    }
+
     /// How many runs have been started under a top-level one.
     pub async fn descendants(&self, root: &RunId) -> Result<usize> {
         #[derive(Deserialize)]

@@ -12,8 +12,8 @@ pub(crate) enum Secret {
     /// Store or replace a secret. Its value is asked for, or read from standard input
     Set {
         name: String,
-        /// A host that it may be sent to, such as api.example.com. Repeat it for each
-        #[arg(long = "host", value_name = "HOST", required = true)]
+        /// A host that it may be sent to, such as api.example.com. Repeat it for each. A webhook's secret needs none
+        #[arg(long = "host", value_name = "HOST")]
         hosts: Vec<HostPattern>,
         /// Allow it in a request's body, besides its URL and headers
         #[arg(long)]

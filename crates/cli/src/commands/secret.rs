@@ -21,7 +21,10 @@ pub(super) async fn secret(global: &Global, command: Secret) -> Outcome {
             let value = read_value(&name).await?;
             let request = SecretSet { name, value, hosts: hosts.into_iter().map(Into::into).collect(), in_body };
             let set = Context::here(global)?.connected(async |connection| Ok(connection.send(request).await?)).await?;
-            output.result(&set, || format!("Set {} for {}", set.name, set.hosts.join(", ")));
+            output.result(&set, || match set.hosts.join(", ").as_str() {
+                "" => format!("Set {} for webhooks. Without a `--host`, no script can send it anywhere.", set.name),
+                hosts => format!("Set {} for {hosts}", set.name),
+            });
         }
         Secret::List => {
             let context = Context::leaving_no_trace(global)?;

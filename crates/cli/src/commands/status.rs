@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::json;
 use toolwright_model::EntryId;
-use toolwright_runtime::operations::{CanaryStatus, EntryStatus, ShadowStatus, Standing, Watch};
+use toolwright_runtime::operations::{CanaryStatus, EntryStatus, ShadowStatus, Standing, TriggerStatus, Watch};
 
 use super::lookup::{self, Entry};
 use crate::context::Context;
@@ -85,7 +85,7 @@ fn describe(entry: &Entry<'_>, status: &EntryStatus) -> String {
     format!("{text}\n{}", table(["WHEN", "WHAT", "REVISION", "WHO", "WHY"], history))
 }
 
-/// What is being watched, and what has come of that before.
+/// What starts it, what is being watched, and what has come of that before.
 fn trials(status: &EntryStatus) -> String {
     let counted =
         |Watch { calls, failures }: &Watch| format!("{failures} of {} failed", count(*calls as usize, "call"));
@@ -97,7 +97,16 @@ fn trials(status: &EntryStatus) -> String {
     let withdrawn =
         status.revisions.iter().rev().find_map(|row| Some(("Withdrawn", row.withdrawal.as_ref()?.reason.clone())));
     let pinned = status.pinned_calls.iter().map(|call| ("Pinned", call.to_string()));
-    let mut text = fields(canary.chain(watched).chain(withdrawn).chain(pinned));
+    let triggers = status.triggers.iter().map(|TriggerStatus { trigger, next_at, path, has_secret }| {
+        let next = next_at.iter().map(|time| format!(", next at {time}"));
+        let lack = (*has_secret == Some(false)).then(|| ". The secret is not set".into());
+        (
+            "Trigger",
+            trigger.to_string()
+                + &String::from_iter(next.chain(path.iter().map(|path| format!(", at {path}"))).chain(lack)),
+        )
+    });
+    let mut text = fields(triggers.chain(canary).chain(watched).chain(withdrawn).chain(pinned));
     if let Some(ShadowStatus { revision, report }) = &status.shadow {
         _ = write!(text, "{HEADING}Shadow{HEADING:#}    revision {revision}: {}", history::replay(report));
     }

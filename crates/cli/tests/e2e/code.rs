@@ -202,7 +202,7 @@ fn a_state_that_grows_gives_a_journal_that_grows_linearly() {
         let (workspace, run) = run_code(&body, 0);
         assert_eq!(notes(&run).as_array().unwrap().len(), steps);
         let tables = "SELECT body FROM events UNION ALL SELECT body FROM blobs UNION ALL SELECT body FROM snapshots";
-        let database = rusqlite::Connection::open(workspace.path(".toolwright/store.db")).unwrap();
+        let database = workspace.store();
         database
             .query_row(&format!("SELECT sum(length(body)) FROM ({tables})"), [], |row| row.get::<_, i64>(0))
             .unwrap()

@@ -9,7 +9,7 @@ const TIME: &str = "2026-01-01T00:00:00.000Z";
 fn stocked() -> Workspace {
     let workspace = Workspace::new();
     workspace.json("token create --role user", 0);
-    let database = rusqlite::Connection::open(workspace.path(".toolwright/store.db")).unwrap();
+    let database = workspace.store();
     let rows = r#"INSERT INTO storage VALUES
         ('default', 'artifact', 'plan', 'todo', 'sort', ?1, ?1, 7, 13, '{"z":1,"a":2}'),
         ('default', 'record', 'first', 'todo', 'sort', ?1, NULL, NULL, 4, 'null'),

@@ -5,13 +5,13 @@ mod http;
 mod mocks;
 mod replies;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 use toolwright_model::bundle::{CASES_FILE, EntryKind};
 use toolwright_model::case::Case;
 use toolwright_model::diagnostic::Diagnosed;
-use toolwright_model::{Diagnostic, DiagnosticCode};
+use toolwright_model::{Diagnostic, DiagnosticCode, Text, trigger};
 
 pub use self::mocks::{mocks, mocks_file};
 use crate::files::{self, File};
@@ -68,8 +68,8 @@ fn read_cases(list: &Node, kind: EntryKind, report: &mut Report) -> Option<Vec<C
 }
 
 fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -> Option<Case> {
-    let keys = if kind == EntryKind::Script { &[KEYS, behavior::KEYS].concat() } else { KEYS };
-    let fields = Fields::read(node, "a case", keys, report)?;
+    let own_keys = if kind == EntryKind::Script { behavior::KEYS } else { &["trigger"] };
+    let fields = Fields::read(node, "a case", &[KEYS, own_keys].concat(), report)?;
     check_expectations(&fields, kind, report);
     let mut value = |key| fields.entry(key).map(|entry| read_value(&entry.value, kind, report));
     let (input, output, contains) = (value("input"), value("output"), value("contains"));
@@ -90,6 +90,7 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
         error: fields.non_blank(&["error"], report).map(|code| code.text.trim().to_owned().into()),
         path: fields.texts("path", report),
         command: fields.parsed("command", "the `id` of a command", |text| text.parse().ok(), report),
+        variables: fields.get("trigger").and_then(|node| read_trigger(node, report)).unwrap_or_default(),
         setting: None,
         given: behavior::read_events(&fields, "given", report).unwrap_or_default(),
         events: behavior::read_events(&fields, "events", report),
@@ -97,6 +98,13 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
             .list("effects", report)
             .map(|items| items.iter().map(|item| read_effect(item, report)).collect()),
     })
+}
+
+fn read_trigger(node: &Node, report: &mut Report) -> Option<BTreeMap<String, Text>> {
+    let fields = Fields::read(node, "`trigger`", &trigger::FACTS, report)?;
+    Some(trigger::variables(
+        trigger::FACTS.into_iter().filter_map(|fact| Some((fact, fields.text(fact, report)?.text))),
+    ))
 }
 
 fn is_in_everything(part: &Value) -> bool {

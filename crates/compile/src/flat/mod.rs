@@ -20,9 +20,10 @@ use self::routing::StepIds;
 pub(crate) use self::routing::{Branches, check_id_length};
 use self::variables::Variables;
 use crate::report::Report;
+use crate::triggers;
 use crate::yaml::{Fields, Node};
 
-const KEYS: &[&str] = &["name", "description", "roles", "steps", "configuration", "tool"];
+const KEYS: &[&str] = &["name", "description", "roles", "steps", "configuration", "tool", "triggers"];
 const EXAMPLE_STEPS: &str = "steps: [{ id: greet, type: assign, parameters: { value: hello } }]";
 const STAGE_NAME: &str = "main";
 
@@ -40,6 +41,7 @@ pub(crate) fn compile(document: &Node, limits: &Limits, report: &mut Report) -> 
     let name = fields.required(&["name"], "name: checkout", report);
     let description = fields.text("description", report);
     let tool = fields.get("tool").and_then(|node| tool::read(node, report));
+    let triggers = triggers::read(&fields, report);
     let nodes = read_steps(&fields, report);
     let roles = Roles::read(fields.list("roles", report).unwrap_or_default(), report);
     let declarations = Declarations {
@@ -63,6 +65,7 @@ pub(crate) fn compile(document: &Node, limits: &Limits, report: &mut Report) -> 
         closed_world: declarations.closed_world,
         roles: roles.into_list(),
         tool,
+        triggers,
         stages: vec![Stage { name: STAGE_NAME.into(), state: None, steps: steps.into_iter().collect::<Option<_>>()? }],
         ..Graph::default()
     })
@@ -80,16 +83,7 @@ fn read_document<'n>(document: &'n Node, report: &mut Report) -> Option<Fields<'
         report.error(DiagnosticCode::Unsupported, staged.position, message).hint(hint);
         return None;
     }
-    refuse_triggers(document, report);
-    Fields::read_tolerating(document, "a workflow", KEYS, &[&["triggers"]], report)
-}
-
-pub(crate) fn refuse_triggers(workflow: &Node, report: &mut Report) {
-    if let Some(triggers) = workflow.entry("triggers") {
-        report
-            .error(DiagnosticCode::Unsupported, triggers.position, "this version does not support `triggers`")
-            .hint("remove it, and start the workflow from outside");
-    }
+    Fields::read(document, "a workflow", KEYS, report)
 }
 
 fn read_steps<'n>(fields: &Fields<'n>, report: &mut Report) -> &'n [Node] {

@@ -6,6 +6,7 @@ use toolwright_model::DiagnosticCode::{InvalidExpression, UnsetVariable};
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::expression::{Interpolation, parse_number};
 use toolwright_model::graph::Action;
+use toolwright_model::trigger;
 
 use super::kinds::DEEPEST_SUB_STEP;
 use super::routing::StepIds;
@@ -92,6 +93,7 @@ impl Variables {
         };
         BUILT_IN.contains(&name)
             || extends(name, BUILT_IN_PREFIXES)
+            || name.strip_prefix("trigger.").is_some_and(|fact| trigger::FACTS.contains(&fact))
             || self.has_state && (name == "state" || extends(name, &["state."]))
             || name.strip_prefix("steps.").is_some_and(is_of_step)
     }
@@ -117,6 +119,9 @@ impl Variables {
             Some((root, path)) if self.has_state && (root == "input" || did_you_mean(root, ["state"]).is_some()) => {
                 reported.hint(format_args!("a field of the State is {}", quoted(&format!("state.{path}"))));
             }
+            Some(("trigger", fact)) => reported
+                .hint(format_args!("a trigger has {}; what it sent is `run.input`", listed(trigger::FACTS)))
+                .suggest(fact, trigger::FACTS),
             Some(("input", path)) => {
                 reported.hint(format_args!("a field of the run's input is {}", quoted(&format!("run.json.{path}"))));
             }

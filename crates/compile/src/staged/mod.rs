@@ -14,7 +14,7 @@ use std::collections::HashMap;
 
 use toolwright_model::bundle::SourceFiles;
 use toolwright_model::grants::{Grants, Slot};
-use toolwright_model::graph::{Graph, Stage, Target, WorkflowTool};
+use toolwright_model::graph::{Graph, Stage, Target};
 use toolwright_model::{Diagnostic, DiagnosticCode, EntryId, Limits};
 
 use self::agent::Agents;
@@ -26,9 +26,10 @@ use crate::UnlinkedWorkflow;
 use crate::files::{self, File};
 use crate::flat::{self, Roles};
 use crate::report::{Report, quoted};
+use crate::triggers;
 use crate::yaml::{self, Entry, Fields, Node};
 
-const KEYS: &[&str] = &["name", "description", "exclusive", "entry", "stages", "tool", "roles", "grants"];
+const KEYS: &[&str] = &["name", "description", "exclusive", "entry", "stages", "tool", "triggers", "roles", "grants"];
 const EXAMPLE_STAGES: &str = "stages: { draft: { stage: \"@stages/draft\", on: { done: { end: true } } } }";
 
 /// What the stages of a package share.
@@ -89,12 +90,9 @@ fn with_code_of_protocol(diagnostic: Diagnostic) -> Diagnostic {
 
 impl Package<'_> {
     fn read_workflow(&mut self, document: &Node, manifest: manifest::Manifest, report: &mut Report) -> Option<Graph> {
-        let top = Fields::read_tolerating(document, "the file", &["workflow", "tool"], &[&["triggers"]], report)?;
+        let top = Fields::read(document, "the file", &["workflow", "tool", "triggers"], report)?;
         let node = &top.entry("workflow")?.value;
-        let fields = Fields::read_tolerating(node, "`workflow`", KEYS, &[&["triggers"]], report)?;
-        for mapping in [document, node] {
-            flat::refuse_triggers(mapping, report);
-        }
+        let fields = Fields::read(node, "`workflow`", KEYS, report)?;
         let name = names::required(&fields, "name", "name: review", report);
         if let Some((name, error)) = name.and_then(|name| Some((name, name.text.parse::<EntryId>().err()?))) {
             report.invalid(name.position, error.message).hint("a package's name is its id in the catalog");
@@ -102,7 +100,8 @@ impl Package<'_> {
         let description = fields.text("description", report).map(|description| description.text.to_owned());
         let exclusive = fields.boolean("exclusive", report).unwrap_or(false);
         let grants = fields.get("grants").and_then(|node| read_grants(node, report)).unwrap_or_default();
-        let tool = read_tool(&top, &fields, report);
+        let tool = holder_of("tool", &top, &fields, report).get("tool").and_then(|node| flat::tool::read(node, report));
+        let triggers = triggers::read(holder_of("triggers", &top, &fields, report), report);
         let roles = Roles::read(fields.list("roles", report).unwrap_or_default(), report);
 
         let level = Level::read(&fields, "stage", EXAMPLE_STAGES, report);
@@ -113,6 +112,7 @@ impl Package<'_> {
             package_name: manifest.name,
             roles: roles.into_list(),
             tool,
+            triggers,
             stages: stages.into_iter().collect::<Option<_>>()?,
             exclusive,
             grants,
@@ -136,11 +136,12 @@ impl Package<'_> {
     }
 }
 
-fn read_tool(top: &Fields<'_>, workflow: &Fields<'_>, report: &mut Report) -> Option<WorkflowTool> {
-    if let Some((_, beside)) = workflow.entry("tool").zip(top.entry("tool")) {
-        report.invalid(beside.position, "there is a `tool` under `workflow` too").hint("remove one of them");
+/// For a key that may be under `workflow` or beside it.
+fn holder_of<'f, 'n>(key: &str, top: &'f Fields<'n>, workflow: &'f Fields<'n>, report: &mut Report) -> &'f Fields<'n> {
+    if let Some((_, beside)) = workflow.entry(key).zip(top.entry(key)) {
+        report.invalid(beside.position, format!("there is a `{key}` under `workflow` too")).hint("remove one of them");
     }
-    flat::tool::read(workflow.get("tool").or(top.get("tool"))?, report)
+    if workflow.get(key).is_some() { workflow } else { top }
 }
 
 fn read_grants(node: &Node, report: &mut Report) -> Option<Grants> {

@@ -45,12 +45,8 @@ fn a_workflow_needs_a_name_and_steps() {
 }
 
 #[test]
-fn what_this_version_lacks_is_one_error_each() {
-    assert_snapshot!(check("name: w
-triggers: []
-steps: [{ id: ask }]
-") + &crate::render(&definition("workflow: { name: w }", &Limits::default()).diagnostics), @"
-    2:1: error[UNSUPPORTED]: this version does not support `triggers` (remove it, and start the workflow from outside)
+fn a_package_cannot_come_as_one_text() {
+    assert_snapshot!(crate::render(&definition("workflow: { name: w }", &Limits::default()).diagnostics), @"
     1:1: error[UNSUPPORTED]: a top-level `workflow` starts a staged package, whose other files cannot come with this text (write a flat workflow, with a `name` and `steps`, or give all the files to `workflow_compile`)
     ");
 }

@@ -12,6 +12,7 @@ mod scale;
 mod staged;
 mod steps;
 mod tool;
+mod triggers;
 mod yaml;
 
 use proptest::test_runner::{Config, RngSeed};

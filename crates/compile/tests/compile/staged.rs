@@ -131,7 +131,7 @@ fn mistakes_in_every_file_come_at_once() {
   entry: drat
   exclusve: true
   grants: { http: [/], comands: true }
-  triggers: []
+  triggers: {}
   stages:
     draft: { stage: '@stages/draft', on: { done: { end: true }, again: { target: drafts } } }
     twin: { stage: '@stages/draft.yaml', on: {} }
@@ -173,7 +173,7 @@ f: { type: agent, agent: '@agents/judge', llm: reasonning, on: { done: { target:
     4:3: error[INVALID_WORKFLOW]: unknown key `exclusve` in `workflow` (did you mean `exclusive`?)
     5:20: error[INVALID_WORKFLOW]: `/` is not a host such as `api.example.com`, `*.example.com` or `127.0.0.1:8080`, with no scheme or path
     5:24: error[INVALID_WORKFLOW]: unknown key `comands` in `grants` (did you mean `commands`?)
-    6:3: error[UNSUPPORTED]: this version does not support `triggers` (remove it, and start the workflow from outside)
+    6:13: error[INVALID_WORKFLOW]: `triggers` must be a list, but it is a mapping (start each item with `- `)
     8:82: error[INVALID_WORKFLOW]: there is no stage `drafts` (did you mean `draft`?)
     9:20: error[INVALID_WORKFLOW]: `stages/draft.yaml` is already the file of the stage `draft` (give each stage a file of its own, with its `name`)
     10:11: error[INVALID_WORKFLOW]: a stage needs `on` (write, for example, `on: { done: { end: true } }`)

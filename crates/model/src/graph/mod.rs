@@ -25,6 +25,7 @@ use crate::call::CallStart;
 use crate::contract::Listing;
 use crate::grants::Grants;
 use crate::package::Package;
+use crate::trigger::Trigger;
 use crate::{Location, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +42,8 @@ pub struct Graph {
     pub closed_world: bool,
     /// Present if the workflow is a tool as well.
     pub tool: Option<WorkflowTool>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub triggers: Vec<Trigger>,
     /// A run starts in the first. A flat file is one stage.
     pub stages: Vec<Stage>,
     /// Its runs do not overlap with any other run in their scope.

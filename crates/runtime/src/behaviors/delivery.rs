@@ -1,14 +1,16 @@
 //! Delivers one message: it becomes a run, or else a failure on record, in the commit that takes it from the outbox.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::timeout;
 use toolwright_model::bundle::{EntryKind, Summary};
 use toolwright_model::call::{CallStart, Handler};
 use toolwright_model::effect::Pin;
 use toolwright_model::journal::{Heritage, RunStart};
-use toolwright_model::{Error, ErrorCode, Limit, Result, RunId};
+use toolwright_model::{Error, ErrorCode, Result, RunId, json};
 use toolwright_store::Commit;
 use toolwright_store::instances::Instance;
 use toolwright_store::outbox::Parcel;
@@ -17,6 +19,7 @@ use super::parking::Parked;
 use crate::catalog::LiveIndex;
 use crate::fresh;
 use crate::runs::Runs;
+use crate::triggers::Occasion;
 
 /// Only a message's own code can tell its key, so the next waits until it has asked for that, but no longer than this.
 const LONGEST_HEAD_START: Duration = Duration::from_secs(5);
@@ -36,23 +39,44 @@ pub(super) enum Progress {
     Opened,
 }
 
+/// The run that each lane has started last, while the next message waits behind it.
+#[derive(Default)]
+pub(super) struct Followed(Mutex<HashMap<RunId, watch::Sender<Progress>>>);
+
+impl Followed {
+    pub(super) fn report(&self, run: &RunId, progress: Progress) {
+        if let Some(follower) = self.0.lock().get(run) {
+            follower
+                .send_if_modified(|known| *known != Progress::Opened && std::mem::replace(known, progress) != progress);
+        }
+    }
+}
+
 /// Returns once the next message to the same entry may start. On an error the message is still in the outbox.
-pub(super) async fn deliver(
-    runs: &Runs,
-    parcel: Parcel,
-    run: &RunId,
-    progress: watch::Receiver<Progress>,
-) -> Result<()> {
-    let (scope, limits) = (&parcel.scope, &runs.config.limits);
-    let (hops, relatives) = match &parcel.cause {
-        Some(cause) => (cause.hops as usize, runs.store.descendants(&cause.root).await?),
-        None => (0, 0),
-    };
+pub(crate) async fn deliver(runs: &Runs, parcel: Parcel) -> Result<()> {
+    if runs.is_crowded() {
+        return Err(Error::new(ErrorCode::Busy, "messages leave room for calls"));
+    }
+    let (run, (sender, progress)) = (fresh::id::<RunId>("RUN"), watch::channel(Progress::Started));
+    runs.behaviors.followed.0.lock().insert(run.clone(), sender);
+    let delivered = deliver_as(runs, parcel, &run, progress).await;
+    runs.behaviors.followed.0.lock().remove(&run);
+    delivered
+}
+
+async fn deliver_as(runs: &Runs, parcel: Parcel, run: &RunId, progress: watch::Receiver<Progress>) -> Result<()> {
+    let scope = &parcel.scope;
     let live = runs.catalog.live(scope).await?;
-    let found = limits
-        .check(Limit::Hops, hops, "its chain")
-        .and_then(|()| limits.check(Limit::StepsPerRun, relatives, "the messages and runs that one run set off"))
-        .and_then(|()| recipient(&parcel, &live));
+    let found = recipient(&parcel, &live);
+    if let (Handler::Event(kind), Ok((pin, Summary::Workflow { .. }))) = (&parcel.handler, &found) {
+        let facts = [("type", "event"), ("event", kind), ("id", &parcel.id)];
+        let occasion = Occasion::new(scope, pin, json::to_text(&parcel.input).into(), facts);
+        return occasion.start_or_give_up(runs, parcel.cause.clone(), |_| commit_taking(&parcel)).await;
+    }
+    let found = match &parcel.cause {
+        Some(cause) => runs.check_chain(cause, runs.store.descendants(&cause.root).await?).and(found),
+        None => found,
+    };
     let (pin, summary) = match found {
         Ok(found) => found,
         Err(error) => return give_up(runs, parcel, error).await,
@@ -65,9 +89,7 @@ pub(super) async fn deliver(
         heritage: Heritage { cause: parcel.cause.clone(), ..Heritage::default() },
         ..RunStart::new(run.clone(), pin, summary.grants(), fresh::seed(), parcel.input.to_string().into())
     };
-    let mut commit = Commit::default();
-    commit.take_parcel(&parcel);
-    let view = match runs.start_with(scope, start, commit, Duration::ZERO).await {
+    let view = match runs.start_with(scope, start, commit_taking(&parcel), Duration::ZERO).await {
         Ok(view) => view,
         // Trying again could not help, and would hold up the rest for good.
         Err(error) if error.code == ErrorCode::InvalidRequest => return give_up(runs, parcel, error).await,
@@ -102,15 +124,20 @@ fn recipient(parcel: &Parcel, live: &LiveIndex) -> Result<(Pin, Summary)> {
     let has_handler = |summary: &Summary| match &parcel.handler {
         Handler::Tool(_) => true,
         Handler::Signal { name, .. } => summary.behavior().is_some_and(|behavior| behavior.signals.contains(name)),
-        Handler::Event(kind) => summary.behavior().is_some_and(|behavior| behavior.subscriptions.contains(kind)),
+        Handler::Event(kind) => summary.subscribes_to(kind),
     };
     let found = live.pin(&entry).zip(live.summary(&entry).filter(has_handler));
     found.ok_or_else(|| Error::not_found(format!("`{entry}` no longer has a live handler for it")))
 }
 
-async fn give_up(runs: &Runs, parcel: Parcel, cause: Error) -> Result<()> {
+fn commit_taking(parcel: &Parcel) -> Commit {
     let mut commit = Commit::default();
-    commit.take_parcel(&parcel);
+    commit.take_parcel(parcel);
+    commit
+}
+
+async fn give_up(runs: &Runs, parcel: Parcel, cause: Error) -> Result<()> {
+    let mut commit = commit_taking(&parcel);
     let Parcel { scope, sender, behavior, handler, input, .. } = parcel;
     if let Handler::Signal { key, name, token } = &handler {
         commit.cancel_timer(Instance { scope: &scope, entry: &behavior.entry, key }, name, Some(token));

@@ -1,8 +1,5 @@
 //! Turns what a handler or a step sends into rows of the outbox.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
 use serde_json::Value;
 use toolwright_model::behavior::{Outgoing, Publication};
 use toolwright_model::call::Handler;
@@ -13,7 +10,6 @@ use toolwright_store::Commit;
 use toolwright_store::instances::Instance;
 use toolwright_store::outbox::{Lane, Parcel};
 
-use super::postman::Postman;
 use crate::catalog::LiveIndex;
 use crate::effects::Writes;
 use crate::fresh;
@@ -28,13 +24,6 @@ pub(super) struct Mail<'a> {
     sender: &'a EntryId,
     cause: Cause,
     now: Timestamp,
-    lanes: HashSet<Lane>,
-}
-
-/// Wakes the postman when it is dropped, which is once its messages are on disk.
-struct Doorbell {
-    postman: Arc<Postman>,
-    lanes: HashSet<Lane>,
 }
 
 impl<'a> Mail<'a> {
@@ -46,7 +35,7 @@ impl<'a> Mail<'a> {
         run: &RunStart,
         now: Timestamp,
     ) -> Self {
-        Self { commit, scope, live, sender, cause: run.next_hop(), now, lanes: HashSet::new() }
+        Self { commit, scope, live, sender, cause: run.next_hop(), now }
     }
 
     /// For a handler of the instance `key` of `behavior`.
@@ -73,21 +62,14 @@ impl<'a> Mail<'a> {
     }
 
     pub(super) fn publish(&mut self, event: &Publication) {
-        for (subscriber, _) in
-            self.live.behaviors().iter().filter(|(_, behavior)| behavior.subscriptions.contains(&event.kind))
-        {
-            let parcel = self.parcel(subscriber, Handler::Event(event.kind.clone()), &event.payload);
+        for subscriber in self.live.subscribers(&event.kind) {
+            let parcel = self.parcel(&subscriber, Handler::Event(event.kind.clone()), &event.payload);
             self.post(&subscriber.entry, &parcel, self.now);
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.lanes.is_empty()
-    }
-
-    pub(super) fn seal(self, postman: &Arc<Postman>) -> Writes {
-        let doorbell = Doorbell { postman: Arc::clone(postman), lanes: self.lanes };
-        Writes { commit: self.commit, reservation: Box::new(doorbell) }
+    pub(super) fn seal(self) -> Option<Writes> {
+        (!self.commit.is_empty()).then(|| Writes { commit: self.commit, reservation: Box::new(()) })
     }
 
     fn parcel(&self, behavior: &Pin, handler: Handler, input: &Value) -> Parcel {
@@ -103,16 +85,8 @@ impl<'a> Mail<'a> {
     }
 
     fn post(&mut self, recipient: &EntryId, parcel: &Parcel, due_at: Timestamp) {
-        let lane = Lane::of(self.scope, recipient);
-        self.commit.send(&lane, parcel, due_at);
+        self.commit.send(&Lane::of(self.scope, recipient), &parcel.id, parcel, due_at);
         // Counted when it is sent, so that a cycle which fans out cannot fill the outbox before it is found out.
         parcel.cause.iter().for_each(|cause| self.commit.count_descendant(&cause.root));
-        self.lanes.insert(lane);
-    }
-}
-
-impl Drop for Doorbell {
-    fn drop(&mut self) {
-        self.lanes.drain().for_each(|lane| self.postman.wake(lane));
     }
 }

@@ -8,7 +8,6 @@ mod delivery;
 mod fields;
 mod mail;
 mod parking;
-mod postman;
 mod query;
 mod refold;
 mod scratch;
@@ -29,10 +28,10 @@ use toolwright_store::instances::{Instance, Projection};
 use toolwright_store::{Commit, Store};
 
 use self::changes::{Changes, check_key};
-use self::delivery::Progress;
+pub(crate) use self::delivery::deliver;
+use self::delivery::{Followed, Progress};
 use self::mail::Mail;
 pub(crate) use self::parking::park_run;
-use self::postman::Postman;
 pub use self::query::{OrderBy, Rows};
 pub(crate) use self::query::{Query, read_models};
 pub(crate) use self::scratch::ScratchInstances;
@@ -52,7 +51,7 @@ pub(crate) struct Behaviors {
     limits: Limits,
     runs: Weak<Runs>,
     turnstiles: Turnstiles,
-    pub postman: Arc<Postman>,
+    followed: Followed,
 }
 
 /// A handler, and the instance that it works on.
@@ -72,8 +71,7 @@ impl Behaviors {
         limits: Limits,
         runs: Weak<Runs>,
     ) -> Self {
-        let postman = Postman::new(runs.clone());
-        Self { store, catalog, sandbox, limits, runs, turnstiles: Turnstiles::default(), postman }
+        Self { store, catalog, sandbox, limits, runs, turnstiles: Turnstiles::default(), followed: Followed::default() }
     }
 
     /// Waits its turn for the key. Dropping the future gives up the place. A draft gets a copy, and waits for nothing.
@@ -125,7 +123,7 @@ impl Behaviors {
         let live = self.catalog.live(holder.scope).await?;
         let mut mail = Mail::new(commit, holder.scope, &live, &pin.entry, holder.run, now);
         outgoing.iter().try_for_each(|outgoing| mail.add(pin, holder.key, outgoing))?;
-        Ok(Served { result: new_version.into(), writes: Some(mail.seal(&self.postman)) })
+        Ok(Served { result: new_version.into(), writes: mail.seal() })
     }
 
     /// One message for each live subscriber.
@@ -141,7 +139,7 @@ impl Behaviors {
         changes::check_value(&event.payload, "the event's payload", &self.limits)?;
         let mut mail = Mail::new(Commit::default(), scope, live, sender, run, now);
         mail.publish(event);
-        Ok((!mail.is_empty()).then(|| mail.seal(&self.postman)))
+        Ok(mail.seal())
     }
 
     /// A script's request, `{id, key}` or `{id, query}`.
@@ -160,7 +158,7 @@ impl Behaviors {
     async fn take_turn(&self, holder: Holder<'_>) -> Result<(Opened, Option<KeyGuard>)> {
         let Holder { scope, run, callee, key } = holder;
         let turnstile = self.turnstiles.of(scope, &callee.pin.entry);
-        let report = |progress| self.postman.report(&run.run_id, progress);
+        let report = |progress| self.followed.report(&run.run_id, progress);
         let turn = turnstile.queue_for(key, |ahead| report(Progress::Queued { ahead })).await;
         loop {
             let pass = turnstile.enter(run.parent.as_ref().map_or(&run.run_id, |parent| &parent.root)).await;

@@ -182,6 +182,7 @@ impl<'a> Rehearsal<'a> {
         let mut start = RunStart {
             released: false,
             call,
+            variables: case.variables.clone(),
             heritage: Heritage { has_project: true, is_replay, ..Heritage::default() },
             ..RunStart::new(FIXED_RUN_ID.parse()?, pin, grants, ContentHash::of(FIXED_SEED), input)
         };

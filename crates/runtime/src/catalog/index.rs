@@ -29,6 +29,8 @@ pub(crate) struct LiveIndex {
 struct Entries {
     by_key: BTreeMap<String, LiveEntry>,
     tools: BTreeMap<ToolName, LiveTool>,
+    /// Who holds each of [`Summary::claims`].
+    claims: BTreeMap<String, EntryId>,
     /// It only grows, since a run may outlast the revision that it is of.
     concerns: BTreeSet<Concern>,
 }
@@ -106,6 +108,17 @@ impl LiveIndex {
         self.entries.read().by_key.values().filter_map(behavior).collect()
     }
 
+    /// The behaviours that handle this type of event, and the workflows that it starts.
+    pub(crate) fn subscribers(&self, kind: &str) -> Vec<Pin> {
+        let entries = self.entries.read();
+        entries
+            .by_key
+            .values()
+            .filter(|entry| entry.summary.subscribes_to(kind))
+            .map(|entry| entry.pin.clone())
+            .collect()
+    }
+
     pub(crate) fn pin(&self, id: &EntryId) -> Option<Pin> {
         self.entries.read().by_key.get(&id.key()).map(|entry| entry.pin.clone())
     }
@@ -146,6 +159,15 @@ impl LiveIndex {
 
     pub(crate) fn tool_owner(&self, name: &str) -> Option<Pin> {
         self.entries.read().tools.get(name).map(|tool| tool.pin.clone())
+    }
+
+    /// The other entry that holds one of the names in `summary`, if one does, and that name as in "the tool `x`".
+    pub(crate) fn holder_of_name(&self, id: &EntryId, summary: &Summary) -> Option<(String, EntryId)> {
+        let entries = self.entries.read();
+        let tool = |name| Some((format!("the tool `{name}`"), entries.tools.get(name)?.pin.entry.clone()));
+        let claim = |claim| entries.claims.get(&claim).map(|holder| (claim, holder.clone()));
+        let mut held = summary.tool_names().filter_map(tool).chain(summary.claims().filter_map(claim));
+        held.find(|(_, holder)| holder.key() != id.key())
     }
 
     pub(crate) fn tool(&self, name: &str) -> Result<Pin> {
@@ -209,13 +231,10 @@ impl Entries {
     /// An entry that held one of its names has been retired by its release.
     fn insert(&mut self, LiveRow { id, revision, summary }: LiveRow) {
         let pin = Pin { entry: id, revision };
-        let mut displaced: Vec<String> =
-            summary.tool_names().filter_map(|name| Some(self.tools.get(name)?.pin.entry.key())).collect();
-        if let Some(id) = read_model_id(&summary) {
-            let holders = self.by_key.iter().filter(|(_, other)| read_model_id(&other.summary) == Some(id));
-            displaced.extend(holders.map(|(key, _)| key.clone()));
-        }
-        displaced.iter().for_each(|key| self.remove(key));
+        let of_tools = summary.tool_names().filter_map(|name| Some(self.tools.get(name)?.pin.entry.key()));
+        let of_claims = summary.claims().filter_map(|claim| Some(self.claims.get(&claim)?.key()));
+        Vec::from_iter(of_tools.chain(of_claims)).iter().for_each(|key| self.remove(key));
+        self.claims.extend(summary.claims().map(|claim| (claim, pin.entry.clone())));
         for (contract, name) in summary.contracts().iter().filter_map(|contract| Some((contract, contract.name()?))) {
             let listed = ListedTool::of(&pin, &summary, contract).map(|tool| {
                 let document = Document::new(name.as_str(), &tool.description);
@@ -230,10 +249,7 @@ impl Entries {
     fn remove(&mut self, key: &str) {
         if let Some(entry) = self.by_key.remove(key) {
             entry.summary.tool_names().for_each(|name| drop(self.tools.remove(name)));
+            entry.summary.claims().for_each(|claim| drop(self.claims.remove(&claim)));
         }
     }
-}
-
-fn read_model_id(summary: &Summary) -> Option<&str> {
-    Some(&summary.behavior()?.read_model.as_ref()?.id)
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use toolwright_model::effect::Pin;
-use toolwright_model::journal::Fallback;
+use toolwright_model::journal::{Fallback, RunStart};
 use toolwright_model::{Limits, Result, Scope, Text};
 
 use super::{Catalog, Compiled, tool_input};
+use crate::fresh;
 
 pub(crate) struct Route {
     pub target: Arc<Compiled>,
@@ -33,6 +34,12 @@ impl Route {
     /// The one whose contract the caller has been shown.
     pub(crate) fn listed(&self) -> &Arc<Compiled> {
         self.fallback.as_ref().unwrap_or(&self.target)
+    }
+
+    /// Of a new top-level run of a workflow.
+    pub(crate) fn run_start(&self, input: Text) -> RunStart {
+        let (pin, grants) = (self.target.pin.clone(), self.target.summary.grants());
+        RunStart { fallback: self.run_fallback(), ..RunStart::new(fresh::id("RUN"), pin, grants, fresh::seed(), input) }
     }
 
     /// For the start of a workflow's run.

@@ -34,8 +34,8 @@ pub(super) fn summarize(graph: &Graph, provenance: Provenance) -> Summary {
         has_agents: graph.agents().next().is_some(),
         is_operators: provenance == Provenance::Operator,
     });
-    let (grants, callees) = (required_grants(graph), graph.callees());
-    Summary::Workflow { name, description, grants, contract: contract.map(Arc::new), package, callees }
+    let (grants, callees, triggers) = (required_grants(graph), graph.callees(), graph.triggers.clone());
+    Summary::Workflow { name, description, grants, contract: contract.map(Arc::new), package, callees, triggers }
 }
 
 pub(super) fn invalid_schema(graph: &Graph) -> Option<Diagnostic> {

@@ -19,11 +19,8 @@ impl LivePort {
         }
         let route = runs.catalog.route(scope, &self.live.workflow(&name.parse()?)?).await?;
         let seed = ContentHash::of(format!("started {}", job.determinants.idempotency_key.as_str()));
-        let start = RunStart {
-            fallback: route.run_fallback(),
-            heritage: Heritage { cause: Some(cause), ..Heritage::default() },
-            ..RunStart::new(run_id.clone(), route.target.pin.clone(), route.target.summary.grants(), seed, input)
-        };
+        let heritage = Heritage { cause: Some(cause), ..Heritage::default() };
+        let start = RunStart { run_id: run_id.clone(), seed, heritage, ..route.run_start(input) };
         runs.start(scope, start, None, Duration::ZERO).await.map(|_| run_id)
     }
 }

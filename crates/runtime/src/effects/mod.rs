@@ -66,7 +66,7 @@ pub(crate) struct Served {
 /// What makes a result true. The caller stores it together with that result.
 pub(crate) struct Writes {
     pub commit: Commit,
-    /// To be dropped once `commit` is on disk or given up. It may hold others back until then, or wake them.
+    /// To be dropped once `commit` is on disk or given up. It may hold others back until then.
     pub reservation: Box<dyn Send + Sync>,
 }
 

@@ -169,7 +169,7 @@ pub(super) fn root_cause(error: &reqwest::Error) -> String {
     causes.last().map_or_else(|| "the connection failed".into(), ToString::to_string)
 }
 
-pub(super) fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+pub(crate) fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
     let number =
         |name, per_second: f64| Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? / per_second).ok();

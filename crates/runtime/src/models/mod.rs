@@ -25,6 +25,7 @@ use toolwright_model::{Error, ErrorCode, Result};
 pub(crate) use self::config::ModelConfig;
 use self::draft::Draft;
 use self::failure::Failure;
+pub(crate) use self::failure::retry_after;
 use self::request::Request;
 use self::target::{Table, Target};
 

@@ -74,15 +74,21 @@ impl Runtime {
     pub(super) async fn live_start(&self, caller: &Caller, name: &EntryId, input: Text) -> Result<RunStart> {
         let live = self.catalog.live(&caller.scope).await?.workflow(name)?;
         let route = self.catalog.route(&caller.scope, &live).await?;
-        let start = caller.run_start(route.target.pin.clone(), true, route.target.summary.grants(), input);
-        Ok(RunStart { fallback: route.run_fallback(), ..start })
+        Ok(RunStart { heritage: caller.heritage(), ..route.run_start(input) })
     }
 }
 
 impl Caller {
     pub(super) fn run_start(&self, pin: Pin, released: bool, grants: Grants, input: Text) -> RunStart {
-        let heritage = Heritage { source: self.source, cause: self.cause.clone(), ..Heritage::default() };
-        RunStart { released, heritage, ..RunStart::new(fresh::id("RUN"), pin, grants, fresh::seed(), input) }
+        RunStart {
+            released,
+            heritage: self.heritage(),
+            ..RunStart::new(fresh::id("RUN"), pin, grants, fresh::seed(), input)
+        }
+    }
+
+    fn heritage(&self) -> Heritage {
+        Heritage { source: self.source, cause: self.cause.clone(), ..Heritage::default() }
     }
 }
 

@@ -2,13 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toolwright_model::trigger::Trigger;
 use toolwright_model::{CallId, EntryId, Result, Revision, Scope, Timestamp};
 use toolwright_store::{
     AuditEntry, CallFilter, EntryRow, Halt, RevisionRow, RevisionState, Trial, TrialKind, Verdict, Withdrawal,
 };
 
 use crate::catalog::LiveIndex;
-use crate::{CallView, ReplayReport, Runtime};
+use crate::triggers::next_firing;
+use crate::{CallView, ReplayReport, Runtime, fresh};
 
 const RECENT_FAILURES: u32 = 5;
 const RECENT_HISTORY: u32 = 20;
@@ -31,6 +33,9 @@ pub struct EntryStatus {
     /// Its own, or its scope's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub halt: Option<Halt>,
+    /// Those of the live revision.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub triggers: Vec<TriggerStatus>,
     pub revisions: Vec<RevisionStatus>,
     /// Newest first.
     pub recent_failures: Vec<CallView>,
@@ -62,6 +67,21 @@ pub struct CanaryStatus {
     pub climbs_after: Option<u64>,
     #[serde(flatten)]
     pub watch: Watch,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TriggerStatus {
+    #[serde(flatten)]
+    pub trigger: Trigger,
+    /// Of a schedule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_at: Option<Timestamp>,
+    /// Of a webhook: where it is posted to, and whether an operator has set its secret.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub has_secret: Option<bool>,
 }
 
 /// What has been counted since a revision was released. Refusals are left out.
@@ -111,7 +131,10 @@ impl EntryStatus {
         };
         let (trial, diffs) =
             (|kind| trials.iter().find(|trial| trial.kind == kind), store.shadow_diffs(scope, id).await?);
-        let halt = live.halt_of(id);
+        let (halt, mut triggers) = (live.halt_of(id), Vec::new());
+        for trigger in live.summary(id).map(|summary| summary.triggers().to_vec()).unwrap_or_default() {
+            triggers.push(TriggerStatus::of(runtime, scope, trigger).await?);
+        }
         Ok(Self {
             live_revision: entry.live_revision,
             latest_revision: entry.latest_revision,
@@ -127,6 +150,7 @@ impl EntryStatus {
             watch: trial(TrialKind::Probation).map(Watch::from),
             halted: halt.is_some(),
             halt,
+            triggers,
             revisions: revisions.into_iter().map(|row| RevisionStatus::of(row, &trials)).collect(),
             recent_failures,
             pinned_calls: store.pinned_calls(scope, id).await?,
@@ -137,6 +161,21 @@ impl EntryStatus {
                 .map(|row| row.what)
                 .collect(),
         })
+    }
+}
+
+impl TriggerStatus {
+    async fn of(runtime: &Runtime, scope: &Scope, trigger: Trigger) -> Result<Self> {
+        let (mut next_at, mut path, mut has_secret) = Default::default();
+        match &trigger {
+            Trigger::Cron(cron) => next_at = next_firing(cron, fresh::now()),
+            Trigger::Webhook(hook) => {
+                path = Some(format!("/hooks/{scope}/{}", hook.webhook));
+                has_secret = Some(runtime.store.secret(scope, &hook.secret).await?.is_some());
+            }
+            Trigger::Event { .. } => {}
+        }
+        Ok(Self { trigger, next_at, path, has_secret })
     }
 }
 

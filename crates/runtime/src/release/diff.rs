@@ -105,5 +105,5 @@ fn grants(summary: &Summary) -> BTreeSet<String> {
         Value::Array(items) => items.iter().map(|item| format!("{key}: {}", json::to_text(item))).collect(),
         _ => vec![key],
     });
-    lines.collect()
+    lines.chain(summary.triggers().iter().map(|trigger| format!("trigger: {trigger}"))).collect()
 }

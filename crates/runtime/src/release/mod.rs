@@ -37,7 +37,7 @@ pub(crate) use self::stops::{halt, unhalt};
 use crate::caller::Caller;
 use crate::catalog::Compiled;
 use crate::config::Review;
-use crate::{Runtime, fresh};
+use crate::{Runtime, fresh, triggers};
 
 /// Where a promotion is to take a revision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -122,7 +122,8 @@ impl<'a> Releaser<'a> {
         let (scope, role, review) = (&caller.scope, caller.role, runtime.config.release.review);
         let (evidence, live) = (Evidence::gather(runtime, scope, revision).await?, runtime.catalog.live(scope).await?);
         let mut reasons = gates::check(&Candidate { revision, evidence: &evidence, live: &live, role, review });
-        if let Some((name, holder)) = gates::holder_of_name(revision, &live).filter(|_| self.manner == Manner::Forced)
+        if let Some((name, holder)) =
+            live.holder_of_name(&entry.id, &revision.summary).filter(|_| self.manner == Manner::Forced)
             && let Some(holder) = runtime.store.entry(scope, &holder).await?
         {
             let reason = Some(format!("`{}` took over {name}", entry.id));
@@ -197,7 +198,13 @@ impl<'a> Releaser<'a> {
 
     /// Stores a commit that makes `to` live. A behaviour's commands are drained first, and its events folded.
     async fn switch_to(&self, to: &Compiled, mut commit: Commit) -> Result<()> {
-        let handover = self.runtime.runs.behaviors.hand_over(&self.caller.scope, to, &mut commit).await?;
+        let (Self { runtime, entry, .. }, scope) = (self, &self.caller.scope);
+        let live = match entry.live_revision {
+            Some(live) => Some(runtime.catalog.revision(scope, entry, Some(live)).await?),
+            None => None,
+        };
+        triggers::arm(&mut commit, scope, live.as_deref(), to);
+        let handover = runtime.runs.behaviors.hand_over(scope, to, &mut commit).await?;
         self.commit(commit).await?;
         handover.finish().await;
         Ok(())

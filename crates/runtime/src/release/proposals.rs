@@ -6,6 +6,7 @@ use toolwright_model::{EntryId, Error, Result, Revision, Scope, Timestamp};
 use toolwright_store::{AuditAction, Commit, ProposalRow, ProposalState};
 
 use super::{Goal, LoadedFrom, Promotion, Reason, ReasonCode, Releaser};
+use crate::notices::News;
 use crate::{Caller, CaseResult, Runtime, fresh};
 
 /// As it is stored.
@@ -80,6 +81,7 @@ impl Releaser<'_> {
         if let Some(other) = pending.take_if(|pending| pending.body.shown.goal != goal) {
             commit.decide_proposal(&other.id, ProposalState::Lapsed);
         }
+        let (is_new, new_id) = (pending.is_none(), fresh::id::<String>("APPROVAL"));
         let first = pending.map(|pending| pending.body.shown).unwrap_or_else(|| {
             commit.audit(scope, Some(&entry.id), &caller.audit(AuditAction::Propose, Some(revision), reason.clone()));
             ProposedPromotion {
@@ -97,7 +99,10 @@ impl Releaser<'_> {
         });
         let (reasons, failed_cases) = (promotion.reasons.clone(), promotion.failed_cases.clone());
         let proposal = Proposal { shown: ProposedPromotion { reasons, failed_cases, ..first }, loaded };
-        commit.propose(scope, entry, revision, &fresh::id::<String>("APPROVAL"), &proposal);
+        commit.propose(scope, entry, revision, &new_id, &proposal);
+        if is_new {
+            runtime.runs.notifier.add(&mut commit, scope, || News::proposal(&new_id, &proposal.shown));
+        }
         runtime.store.commit(commit).await?;
 
         let stored = runtime.store.pending_proposal::<Proposal>(scope, &entry.id, revision).await?;

@@ -9,6 +9,7 @@ use toolwright_store::{AuditAction, CallFilter, Commit, RevisionState, Trial, Tr
 
 use super::{Releaser, gates, stops};
 use crate::fresh;
+use crate::notices::News;
 
 /// How many failing calls a withdrawn revision names.
 const NAMED_FAILURES: u32 = 10;
@@ -65,7 +66,7 @@ impl Releaser<'_> {
                 commit.count_release(&caller.scope, entry);
                 commit.end_trial(&caller.scope, trial);
                 let reason = format!("{}, and it cannot be rolled back: {obstacle}", withdrawal.reason);
-                stops::add_halt(&mut commit, caller, Some(&entry.id), Some(reason));
+                stops::add_halt(&mut commit, runtime, caller, Some(&entry.id), Some(reason));
                 runtime.catalog.commit_halts(&caller.scope, commit).await?;
                 self.commit(Commit::default()).await
             }
@@ -84,7 +85,7 @@ impl Releaser<'_> {
         for trial in trials {
             commit.end_trial(scope, trial);
             if trial.kind == TrialKind::Canary {
-                commit.mark_rolled_back(scope, &self.pin(trial.revision), withdrawal);
+                self.take_back(&mut commit, trial.revision, trial.baseline, withdrawal);
             }
         }
         self.audit(&mut commit, AuditAction::Rollback, self.entry.live_revision);
@@ -94,17 +95,36 @@ impl Releaser<'_> {
     async fn go_back(&self, target: Revision, withdrawal: Option<&Withdrawal>) -> Result<()> {
         let (scope, catalog, mut commit) = (&self.caller.scope, &self.runtime.catalog, Commit::default());
         let revision = catalog.load(scope, &self.pin(target)).await?;
-        if let Some((name, holder)) = gates::holder_of_name(&revision, &*catalog.live(scope).await?) {
+        if let Some((name, holder)) = catalog.live(scope).await?.holder_of_name(&self.entry.id, &revision.summary) {
             return Err(Error::conflict(format!("revision {target} has {name}, which now belongs to `{holder}`")));
         }
         self.release(&mut commit, &revision, AuditAction::Rollback, RevisionState::RolledBack);
-        self.entry.live_revision.iter().for_each(|live| commit.mark_rolled_back(scope, &self.pin(*live), withdrawal));
+        self.entry.live_revision.iter().for_each(|live| self.take_back(&mut commit, *live, target, withdrawal));
         if withdrawal.is_some()
             && let Some(proven) = self.proven_before_untried(target).await?
         {
             commit.set_trial(scope, &Trial::new(&self.entry.id, TrialKind::Probation, target, proven));
         }
         self.switch_to(&revision, commit).await
+    }
+
+    fn take_back(
+        &self,
+        commit: &mut Commit,
+        revision: Revision,
+        live_revision: Revision,
+        withdrawal: Option<&Withdrawal>,
+    ) {
+        let Self { runtime, caller, entry, .. } = *self;
+        commit.mark_rolled_back(&caller.scope, &self.pin(revision), withdrawal);
+        runtime.runs.notifier.add(commit, &caller.scope, || News::RolledBack {
+            entry: entry.id.clone(),
+            revision,
+            live_revision,
+            is_automatic: withdrawal.is_some(),
+            by: caller.name(),
+            reason: self.reason.clone(),
+        });
     }
 
     async fn rollback_target(&self, current: Revision, wanted: Option<Revision>) -> Result<Revision> {

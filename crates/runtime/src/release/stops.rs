@@ -4,6 +4,7 @@ use toolwright_model::{EntryId, Error, Result};
 use toolwright_store::{AuditAction, Commit, Halt};
 
 use super::Releaser;
+use crate::notices::News;
 use crate::{Caller, Runtime, fresh};
 
 /// Of an entry, or else of the caller's whole scope.
@@ -14,7 +15,7 @@ pub(crate) async fn halt(
     reason: Option<String>,
 ) -> Result<()> {
     let mut commit = Commit::default();
-    add_halt(&mut commit, caller, entry, reason);
+    add_halt(&mut commit, runtime, caller, entry, reason);
     runtime.catalog.commit_halts(&caller.scope, commit).await
 }
 
@@ -33,11 +34,16 @@ pub(crate) async fn unhalt(
     Ok(())
 }
 
-pub(super) fn add_halt(commit: &mut Commit, caller: &Caller, entry: Option<&EntryId>, reason: Option<String>) {
-    commit.halt(
-        &caller.scope,
-        &Halt { name: entry.cloned(), reason: reason.clone(), by: caller.name(), at: fresh::now() },
-    );
+pub(super) fn add_halt(
+    commit: &mut Commit,
+    runtime: &Runtime,
+    caller: &Caller,
+    entry: Option<&EntryId>,
+    reason: Option<String>,
+) {
+    let halt = Halt { name: entry.cloned(), reason: reason.clone(), by: caller.name(), at: fresh::now() };
+    commit.halt(&caller.scope, &halt);
+    runtime.runs.notifier.add(commit, &caller.scope, || News::Halted(halt));
     commit.audit(&caller.scope, entry, &caller.audit(AuditAction::Halt, None, reason));
 }
 

@@ -272,7 +272,7 @@ impl Advancing<'_> {
         self.writer.offer_snapshot(&mut commit, RunState::SNAPSHOT_FORMAT, state);
         commit.set_wake(self.scope, id, wake);
         self.consumed_letters.drain(..).for_each(|letter| commit.consume(id, &letter));
-        let Updated { woken, calls } = self.links.update(&mut commit, self.scope, state);
+        let Updated { woken, calls } = self.links.update(&mut commit, self.scope, state, &self.runs.notifier);
         self.runs.store.commit(commit).await?;
 
         self.flush_by = None;

@@ -10,13 +10,14 @@ use toolwright_machine::{Effect, RunState};
 use toolwright_model::effect::EffectId;
 use toolwright_model::journal::{ChildReport, Event, HeldSignal, Message, Record, RunStart};
 use toolwright_model::wait::OpenWait;
-use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, RunId, Scope, Text};
+use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, RunId, Scope, Text, trigger};
 use toolwright_store::{CallRecord, Commit, Counts, JournalWriter, Letter, RunStatus};
 
 use super::driver::Urgency;
 use super::record::{record_of, record_of_canary};
 use crate::behaviors::park_run;
-use crate::fresh;
+use crate::notices::{News, Notifier};
+use crate::{PendingAction, fresh};
 
 /// A parent is not told of a sleep that is shorter than this.
 const SHORTEST_REPORTED_SLEEP: Duration = Duration::from_secs(1);
@@ -91,11 +92,23 @@ impl Links {
     }
 
     /// Brings the store up to `state`.
-    pub(super) fn update(&mut self, commit: &mut Commit, scope: &Scope, state: &RunState) -> Updated {
+    pub(super) fn update(
+        &mut self,
+        commit: &mut Commit,
+        scope: &Scope,
+        state: &RunState,
+        notifier: &Notifier,
+    ) -> Updated {
         let (run, now) = (&state.start, fresh::now());
         let before = std::mem::replace(self, Self::of(state));
         before.own_waits.difference(&self.own_waits).for_each(|id| commit.close_wait(&run.run_id, id));
-        self.own_waits.difference(&before.own_waits).for_each(|id| commit.open_wait(scope, &run.run_id, id));
+        let is_new = |id: &String| self.own_waits.contains(id) && !before.own_waits.contains(id);
+        for wait in self.report.waits.iter().filter(|wait| is_new(&wait.id())) {
+            commit.open_wait(scope, &run.run_id, &wait.id());
+            PendingAction::of(wait.clone())
+                .into_iter()
+                .for_each(|action| notifier.add(commit, scope, || News::wait(action)));
+        }
         let (was_held, is_held, id) = (&before.held_keys, &self.held_keys, &run.run_id);
         was_held.difference(is_held).for_each(|(entry, key)| commit.release_key(scope, entry, key, id));
         is_held.difference(was_held).for_each(|(entry, key)| commit.hold_key(scope, entry, key, id));
@@ -106,7 +119,7 @@ impl Links {
             letters.push((child, Message::Cancel { reason }));
         }
         let ending = state.ending.as_ref().filter(|_| !before.has_ended);
-        ending.iter().for_each(|ending| conclude(commit, scope, run, ending));
+        ending.iter().for_each(|ending| conclude(commit, scope, run, ending, notifier));
         let calls: Vec<_> =
             before.unrecorded.into_iter().chain(ending.and_then(|ending| record_of(state, ending))).collect();
         for call in &calls {
@@ -138,10 +151,13 @@ impl Links {
     }
 }
 
-fn conclude(commit: &mut Commit, scope: &Scope, run: &RunStart, ending: &Result<Text>) {
+fn conclude(commit: &mut Commit, scope: &Scope, run: &RunStart, ending: &Result<Text>, notifier: &Notifier) {
     commit.forget_run_secrets(&run.run_id);
     if let Err(error) = ending {
         park_run(commit, scope, run, error);
+        if error.code != ErrorCode::RunStopped && !trigger::facts(&run.variables).is_empty() {
+            notifier.add(commit, scope, || News::failure(Some(&run.run_id), &run.pin(), &run.variables, error));
+        }
     }
 }
 

@@ -37,6 +37,7 @@ pub use self::approvals::WaitingCall;
 use self::driver::{Driver, Urgency};
 pub use self::events::{RunEvent, RunEventKind};
 pub use self::follower::Follower;
+pub(crate) use self::once::Once;
 pub(crate) use self::rehearse::rehearse;
 pub(crate) use self::replies::{complete, parse_answer};
 pub(crate) use self::stepper::Stepper;
@@ -54,6 +55,8 @@ use crate::connectors::Connectors;
 use crate::effects::{AUTHORIZATION_SECRET, secret_owner};
 use crate::models::Models;
 use crate::network::Network;
+use crate::notices::Notifier;
+use crate::postman::Postman;
 use crate::project::Project;
 use crate::quotas::Slot;
 use crate::secrets::Secrets;
@@ -73,12 +76,14 @@ pub(crate) struct Runs {
     pub vault: Arc<Vault>,
     pub storage: Storage,
     pub behaviors: Behaviors,
+    pub notifier: Notifier,
     /// For the runs that use operations as tools.
     pub runtime: Weak<Runtime>,
     pub watchers: Watchers,
     /// No run will move again in this process.
     pub parked: CancellationToken,
     driver: Arc<Driver>,
+    postman: Arc<Postman>,
 }
 
 impl Runs {
@@ -87,14 +92,15 @@ impl Runs {
         store: Arc<Store>,
         catalog: Arc<Catalog>,
         calls: Arc<Calls>,
-        vault: Vault,
+        notifier: Notifier,
         data_folder: &Path,
         runtime: Weak<Runtime>,
     ) -> Arc<Self> {
         let model_keys = config.models.values().filter_map(|model| model.key_variable());
-        let hidden_variables: Vec<_> =
-            model_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]).map(String::from).collect();
-        let vault = Arc::new(vault);
+        let own_keys = config.notify.iter().filter_map(|notify| notify.secret_env.as_deref());
+        let own_keys = own_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]);
+        let hidden_variables: Vec<_> = model_keys.chain(own_keys).map(String::from).collect();
+        let vault = Arc::new(Vault::new(data_folder.join("secret.key")));
         Arc::new_cyclic(|runs| Self {
             network: Network::new(Arc::clone(&config), Secrets::new(Arc::clone(&store), Arc::clone(&vault))),
             models: Models::new(config.models.clone()),
@@ -113,20 +119,22 @@ impl Runs {
             catalog,
             calls,
             vault,
+            notifier,
             runtime,
             watchers: Watchers::default(),
             parked: CancellationToken::new(),
             driver: Driver::new(runs.clone()),
+            postman: Postman::new(runs.clone()),
         })
     }
 
     pub(crate) fn recover(&self) {
         self.driver.start_sweeping();
-        self.behaviors.postman.start();
+        self.postman.start(&self.store);
     }
 
     pub(crate) async fn park(&self) {
-        self.behaviors.postman.stop();
+        self.postman.stop();
         self.driver.park().await;
         self.parked.cancel();
         self.connectors.close().await;
@@ -143,11 +151,9 @@ impl Runs {
         patience: Duration,
     ) -> Result<RunView> {
         let mut commit = Commit::default();
-        if let Some(Cause { root, hops }) = &start.heritage.cause {
-            let (limits, relatives) = (&self.config.limits, self.store.descendants(root).await?);
-            limits.check(Limit::Hops, *hops as usize, "the chain of runs that start each other")?;
-            limits.check(Limit::StepsPerRun, relatives + 1, "the messages and runs that one run set off")?;
-            commit.count_descendant(root);
+        if let Some(cause) = &start.heritage.cause {
+            self.check_chain(cause, self.store.descendants(&cause.root).await? + 1)?;
+            commit.count_descendant(&cause.root);
         }
         if let Some(authorization) = authorization {
             self.keep_secret(&mut commit, &start.run_id, AUTHORIZATION_SECRET, authorization)?;
@@ -177,6 +183,12 @@ impl Runs {
         let first = first.ok_or_else(|| Error::internal("a run gave no news"))??;
         drop(slot);
         Ok(self.until(watch, first, patience, |view| view.is_at_rest() || view.halted).await)
+    }
+
+    /// `relatives` is how many messages and runs its root has set off.
+    pub(crate) fn check_chain(&self, cause: &Cause, relatives: usize) -> Result<()> {
+        self.config.limits.check(Limit::Hops, cause.hops as usize, "the chain")?;
+        self.config.limits.check(Limit::StepsPerRun, relatives, "the messages and runs that one run set off")
     }
 
     /// A call has been counted against its own quota by now.

@@ -15,6 +15,11 @@ use crate::fresh;
 const LIFETIME_MS: u64 = 24 * 60 * 60 * 1_000;
 const LONGEST_KEY: usize = 255;
 
+pub(crate) enum Once {
+    Started(Box<RunView>),
+    Used(KeyUse),
+}
+
 impl Runs {
     /// As [`Self::start`], unless the key has started a run of the same workflow or tool within a day.
     pub(crate) async fn start_once(
@@ -27,31 +32,41 @@ impl Runs {
         if !(1..=LONGEST_KEY).contains(&key.len()) {
             return Err(Error::invalid_request(format!("an `idempotencyKey` is 1 to {LONGEST_KEY} bytes")));
         }
-        let now = fresh::now();
         let wanted = KeyUse {
             key: ContentHash::of(format!("{} {key}", target_of(&start))),
             input: ContentHash::of(canonical(&start.input)),
             run: start.run_id.clone(),
-            expires_at: now.plus_millis(LIFETIME_MS),
+            expires_at: fresh::now().plus_millis(LIFETIME_MS),
         };
-        let earlier = match self.store.key_use(scope, &wanted.key, now).await? {
-            Some(earlier) => earlier,
-            None => {
-                let mut commit = Commit::default();
-                commit.use_key(scope, &wanted, now);
-                match self.start_with(scope, start, commit, patience).await {
-                    Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::Busy) => {
-                        self.store.key_use(scope, &wanted.key, now).await?.ok_or(error)?
-                    }
-                    started => return started,
-                }
-            }
+        let earlier = match self.start_unless_used(scope, start, &wanted, patience).await? {
+            Once::Started(view) => return Ok(*view),
+            Once::Used(earlier) => earlier,
         };
         if earlier.input != wanted.input {
             return Err(Error::conflict(format!("this `idempotencyKey` started {} with other input", earlier.run))
                 .with_hint("send the same input to get its result, or use a new key"));
         }
         self.view(scope, &earlier.run, patience).await
+    }
+
+    pub(crate) async fn start_unless_used(
+        &self,
+        scope: &Scope,
+        start: RunStart,
+        wanted: &KeyUse,
+        patience: Duration,
+    ) -> Result<Once> {
+        let (now, mut commit) = (fresh::now(), Commit::default());
+        if let Some(earlier) = self.store.key_use(scope, &wanted.key, now).await? {
+            return Ok(Once::Used(earlier));
+        }
+        commit.use_key(scope, wanted, now);
+        match self.start_with(scope, start, commit, patience).await {
+            Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::Busy) => {
+                self.store.key_use(scope, &wanted.key, now).await?.map(Once::Used).ok_or(error)
+            }
+            started => started.map(|view| Once::Started(Box::new(view))),
+        }
     }
 }
 

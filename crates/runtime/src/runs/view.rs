@@ -1,5 +1,7 @@
 //! A run as its callers see it.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolwright_machine::{RunState, Task};
@@ -7,7 +9,7 @@ use toolwright_model::identity::{AgentExecutor, Role, Source};
 use toolwright_model::journal::Cursor;
 use toolwright_model::task::OpenTask;
 use toolwright_model::wait::Subject;
-use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp, is_default, json};
+use toolwright_model::{EntryId, Error, Revision, RunId, Text, Timestamp, is_default, json, trigger};
 use toolwright_store::RunStatus;
 
 use super::PendingAction;
@@ -30,6 +32,9 @@ pub struct RunView {
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub execution: Execution,
+    /// Present if a trigger started it: its `type` and `time`, and for a webhook or an event its `id` and `event`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub trigger: BTreeMap<String, Text>,
     /// The current step, or the last one reached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cursor: Option<CursorView>,
@@ -89,6 +94,7 @@ impl RunView {
             created_at: state.created_at,
             updated_at: state.updated_at,
             execution: Execution { source: start.heritage.source, agent_executor: start.heritage.agent_executor },
+            trigger: trigger::facts(&start.variables),
             cursor: state.cursor().map(CursorView::from),
             path: state.path.iter().cloned().collect(),
             output: result.as_ref().map(|result| json::to_text(&result.output).into()).or(output),

@@ -1,4 +1,4 @@
-//! What every request but a health check must pass: no foreign origin, and a valid token.
+//! What every request but a health check or a webhook must pass: no foreign origin, and a valid token.
 
 use std::net::SocketAddr;
 use std::str::FromStr;

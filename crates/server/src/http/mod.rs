@@ -3,6 +3,7 @@
 mod body;
 mod events;
 mod guard;
+mod hooks;
 mod reply;
 mod stream;
 
@@ -38,6 +39,7 @@ pub(crate) fn router(runtime: &Arc<Runtime>, address: SocketAddr) -> Router {
         .method_not_allowed_fallback(wrong_method)
         .fallback(unknown_route)
         .layer(middleware::from_fn_with_state(guard, guard::admit))
+        .route("/hooks/{scope}/{webhook}", post(hooks::receive).with_state(Arc::clone(runtime)))
         .route("/healthz", get(async || Json(json!({"status": "ok"}))))
 }
 

@@ -6,7 +6,7 @@ use toolwright_model::call::Handler;
 use toolwright_model::effect::Pin;
 use toolwright_model::{ContentHash, EntryId, ErrorCode, Result, Revision, Scope, Timestamp};
 use toolwright_store::instances::{Instance, PageSize, Projection};
-use toolwright_store::outbox::{Lane, NextParcel, Parcel};
+use toolwright_store::outbox::{Lane, Parcel};
 use toolwright_store::read_models::{RowSelection, SortField};
 use toolwright_store::{Commit, NewRevision, Release, RevisionState};
 
@@ -185,11 +185,11 @@ async fn cancelling_a_timer_withdraws_its_message_unless_it_has_been_replaced() 
         cause: None,
     };
     commit.set_timer(instance, "t", "MAIL-2");
-    commit.send(&lane, &parcel, due);
+    commit.send(&lane, &parcel.id, &parcel, due);
     commit.cancel_timer(instance, "t", Some("MAIL-1"));
     store.commit(std::mem::take(&mut commit)).await.unwrap();
-    assert!(matches!(store.next_parcel(&lane, now).await, Ok(Some(NextParcel::At(at))) if at == due));
-    assert!(matches!(store.next_parcel(&lane, due).await, Ok(Some(NextParcel::Due(found))) if *found == parcel));
+    assert!(matches!(store.next_in(&lane, now).await, Ok(Some(next)) if !next.is_due() && next.due_at == due));
+    assert_eq!(store.next_in(&lane, due).await.unwrap().unwrap().item::<Parcel>().unwrap(), parcel);
     assert_eq!(store.lanes().await.unwrap(), [lane]);
 
     commit.cancel_timer(instance, "t", None);

@@ -45,7 +45,11 @@ impl Api {
     }
 
     pub(crate) fn request(&self, method: &str, path: &str) -> RequestBuilder {
-        self.client.request(method.parse().unwrap(), format!("{}{path}", self.url)).bearer_auth(&self.token)
+        self.anonymous(method, path).bearer_auth(&self.token)
+    }
+
+    pub(crate) fn anonymous(&self, method: &str, path: &str) -> RequestBuilder {
+        self.client.request(method.parse().unwrap(), format!("{}{path}", self.url))
     }
 
     pub(crate) fn post(&self, operation: &str, body: impl ToString) -> (u16, Value) {
@@ -127,6 +131,11 @@ impl Api {
         let input =
             json!({"runId": run["runId"], "actionId": run["pendingAction"]["id"], "answer": {"isConfirmed": true}});
         self.ok("answer_ask", input)["run"].take()
+    }
+
+    /// A workflow's runs, newest first.
+    pub(crate) fn runs_of(&self, name: &str) -> Vec<Value> {
+        self.ok("list_runs", json!({"flowName": name}))["runs"].as_array().unwrap().clone()
     }
 
     /// The ids of all Records, newest first.

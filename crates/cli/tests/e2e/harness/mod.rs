@@ -94,6 +94,11 @@ impl Workspace {
         serde_json::from_str(&ran.stdout).unwrap()
     }
 
+    /// For a test that stands in for the passing of time, or looks at what no operation shows.
+    pub(crate) fn store(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path(".toolwright/store.db")).unwrap()
+    }
+
     /// Waits for `process` to announce itself as the data folder's owner.
     pub(crate) fn announcement_of(&self, process: &Process) -> Value {
         until("the owner's announcement", || {
@@ -180,6 +185,15 @@ pub(crate) fn npm_project(folder: &str) -> PathBuf {
         std::fs::copy(lock, installed).unwrap();
     }
     folder
+}
+
+/// Has a webhook scheme's own library sign or verify. See `tests/webhook-peers/peer.mjs`.
+pub(crate) fn webhook_peer(action: &str, input: &Value) -> Value {
+    let mut node = Command::new("node");
+    node.args(["peer.mjs", action, &input.to_string()]).current_dir(npm_project("tests/webhook-peers"));
+    let output = node.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 /// Never answers.

@@ -1,0 +1,1 @@
+-- A workflow may have triggers, and the outbox holds cron firings and notices besides messages. No table changes.
