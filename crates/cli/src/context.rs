@@ -14,7 +14,7 @@ use crate::arguments::Global;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::output::waits::Invocation;
 use crate::output::{Output, quoted};
-use crate::workspace::{self, CONFIG_FILE, CONNECTORS_FILE, DATA_FOLDER, Selection};
+use crate::workspace::{self, CONFIG_FILE, CONNECTORS_FILE, DATA_FOLDER, Located, Selection};
 
 pub(crate) struct Context<'a> {
     global: &'a Global,
@@ -22,7 +22,7 @@ pub(crate) struct Context<'a> {
     pub config: Config,
     /// About `connectors.json`. A broken connector does not stop the others.
     pub diagnostics: Vec<Diagnostic>,
-    root: PathBuf,
+    pub root: PathBuf,
     config_file: Option<PathBuf>,
     data: PathBuf,
     /// An empty folder that stands in for a data folder that does not exist.
@@ -38,10 +38,14 @@ impl<'a> Context<'a> {
     /// As [`Self::here`], for a command that can put nothing in an empty data folder, and so should not make one.
     pub(crate) fn leaving_no_trace(global: &'a Global) -> Outcome<Self> {
         let mut context = Self::here(global)?;
-        if global.server.is_none() && matches!(context.data.try_exists(), Ok(false)) {
-            context.stand_in = Some(TempDir::new().map_err(Error::internal)?);
+        context.leave_no_trace().map(|()| context)
+    }
+
+    pub(crate) fn leave_no_trace(&mut self) -> Outcome<()> {
+        if self.global.server.is_none() && matches!(self.data.try_exists(), Ok(false)) {
+            self.stand_in = Some(TempDir::new().map_err(Error::internal)?);
         }
-        Ok(context)
+        Ok(())
     }
 
     /// For a command that only carries runs on. They need the project that they began with, named again or not.
@@ -56,12 +60,16 @@ impl<'a> Context<'a> {
     pub(crate) fn with_files(global: &'a Global, path: &Path) -> Outcome<(Self, Selection)> {
         let located = workspace::locate(path)?;
         let context = Self::at(global, &located.root)?;
-        let mut selection = located.read(&context.config.limits, &context.data);
+        let mut selection = context.read(&located);
         selection.diagnostics.extend_from_slice(&context.diagnostics);
         Ok((context, selection))
     }
 
-    fn at(global: &'a Global, root: &Path) -> Outcome<Self> {
+    pub(crate) fn read(&self, located: &Located) -> Selection {
+        located.read(&self.config.limits, &self.data)
+    }
+
+    pub(crate) fn at(global: &'a Global, root: &Path) -> Outcome<Self> {
         let file =
             global.config.clone().or(Some(workspace::tidy(&root.join(CONFIG_FILE))).filter(|file| file.exists()));
         let mut config = file.as_deref().map(read_config).transpose()?.unwrap_or_default();

@@ -10,7 +10,6 @@ mod workspace;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use toolwright_model::Error;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
@@ -24,7 +23,7 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == toolwright_runtime::WORKER_ARGUMENT) {
         toolwright_runtime::run_worker();
     }
-    let arguments = match Arguments::try_parse() {
+    let arguments = match Arguments::of_process() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             let error = Error::invalid_request(error.to_string().trim_start_matches("error: ").trim_end());

@@ -8,6 +8,7 @@ mod expression;
 mod files;
 mod flat;
 mod report;
+mod schemas;
 mod script;
 mod staged;
 mod template;
@@ -17,6 +18,7 @@ mod yaml;
 
 pub use cases::{mocks, mocks_file};
 pub use files::normalize;
+pub use schemas::{read_json, schemas};
 pub use script::{UnlinkedScript, script};
 pub use staged::{Resource, assets, package_name};
 pub use workflow::{UnlinkedWorkflow, Workflow, definition, unlinked_workflow, workflow};

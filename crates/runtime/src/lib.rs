@@ -3,6 +3,7 @@
 //! Nothing here knows a wire protocol. The way in is [`Runtime::invoke`], with an operation's name and its JSON.
 
 mod behaviors;
+mod built_in;
 mod caller;
 mod calls;
 mod cases;
@@ -11,6 +12,7 @@ mod config;
 mod connectors;
 mod effects;
 mod fresh;
+mod guide;
 mod history;
 mod models;
 mod network;
@@ -39,11 +41,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use toolwright_model::{Diagnostic, EntryId, Result, RunId, Scope};
 use toolwright_sandbox::Sandbox;
-pub use toolwright_sandbox::{THIRD_PARTY_NOTICES, WORKER_ARGUMENT, run_worker};
+pub use toolwright_sandbox::{
+    PACKAGE_TYPE_DECLARATIONS, THIRD_PARTY_NOTICES, TYPE_DECLARATIONS, WORKER_ARGUMENT, ZOD_VERSION, run_worker,
+};
 use toolwright_store::Store;
 pub use toolwright_store::storage::Item as StorageItem;
 pub use toolwright_store::{AuditEntry, AuditRow, Halt, RevisionState, RunStatus};
 
+pub use crate::built_in::BuiltIn;
 pub use crate::caller::Caller;
 use crate::calls::{Calls, Recorder};
 pub use crate::cases::{CaseResult, TestReport};
@@ -65,7 +70,9 @@ pub use crate::runs::{
 };
 use crate::tokens::Tokens;
 pub use crate::triggers::Delivery;
-pub use crate::workspace::{EntryFiles, LoadMode, LoadOutcome, LoadedEntry, callees_first};
+pub use crate::workspace::{
+    EntryFiles, LoadMode, LoadOutcome, LoadedEntry, LoadedWorkspace, PrunedEntry, callees_first,
+};
 
 pub struct Runtime {
     config: Arc<Config>,
@@ -136,6 +143,7 @@ impl Runtime {
         self.runs.notifier.check_key()?;
         self.builder.sandbox().warm(&Scope::default());
         self.runs.recover();
+        tokio::spawn(Arc::clone(&self.catalog).prepare_search(Scope::default()));
         Ok(())
     }
 

@@ -40,3 +40,4 @@ const notices = Object.entries(packages)
     return `${folder.replace("node_modules/", "")} ${version}\n\n${licence.trim()}\n`;
   });
 await writeFile("dist/notices.txt", (await Promise.all(notices)).join("\n"));
+await writeFile("dist/zod-version.txt", packages["node_modules/zod"].version);

@@ -22,5 +22,8 @@ pub const TYPE_DECLARATIONS: &str = include_str!("../js/toolwright.d.ts");
 /// A `.d.ts` file that declares `@intloom/workflow-sdk` and `@intloom/utils`, which staged packages import.
 pub const PACKAGE_TYPE_DECLARATIONS: &str = include_str!("../js/intloom.d.ts");
 
+/// Of the Zod that scripts get.
+pub const ZOD_VERSION: &str = include_str!(concat!(env!("OUT_DIR"), "/js/dist/zod-version.txt"));
+
 /// The licences of the npm packages that are embedded in this crate.
 pub const THIRD_PARTY_NOTICES: &str = include_str!(concat!(env!("OUT_DIR"), "/js/dist/notices.txt"));

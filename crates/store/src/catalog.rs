@@ -28,6 +28,7 @@ pub struct EntryRow {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct RevisionRow {
     pub revision: Revision,
+    pub source_hash: ContentHash,
     pub state: RevisionState,
     /// The entry's `release_count` when this revision last went live.
     pub released_as: Option<u32>,

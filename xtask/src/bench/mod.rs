@@ -1,5 +1,6 @@
 //! The benchmark. Each workload drives a release build from outside, and checks every answer that it times.
 
+mod authoring;
 mod scale;
 mod server;
 
@@ -12,8 +13,13 @@ use crate::{Result, dist};
 
 type Workload = fn(&Path) -> Result<()>;
 
-const WORKLOADS: [(&str, Workload); 3] =
-    [("events", scale::long_history), ("rows", scale::many_rows), ("slow-server", scale::slow_server)];
+const WORKLOADS: [(&str, Workload); 5] = [
+    ("events", scale::long_history),
+    ("rows", scale::many_rows),
+    ("slow-server", scale::slow_server),
+    ("search", authoring::search),
+    ("watch", authoring::watch),
+];
 
 /// With no names, all of them.
 pub(crate) fn run(names: &[String]) -> Result<()> {

@@ -28,12 +28,14 @@ impl Workspace {
     pub(super) fn new(binary: &Path, files: &[(&str, &str)]) -> Result<Self> {
         // Beside the binary, since the system's temporary folder may be in memory, where a flush is free.
         let folder = TempDir::new_in(binary.parent().ok_or("the binary has no folder")?)?;
-        for (name, content) in files {
-            let file = folder.path().join(name);
-            file.parent().map(fs::create_dir_all).transpose()?;
-            fs::write(file, content)?;
-        }
-        Ok(Self { binary: binary.into(), folder })
+        let workspace = Self { binary: binary.into(), folder };
+        files.iter().try_for_each(|(name, content)| workspace.write(name, content)).map(|()| workspace)
+    }
+
+    pub(super) fn write(&self, name: &str, content: &str) -> Result<()> {
+        let file = self.folder.path().join(name);
+        file.parent().map(fs::create_dir_all).transpose()?;
+        Ok(fs::write(file, content)?)
     }
 
     pub(super) fn data(&self, file: &str) -> PathBuf {
@@ -41,8 +43,16 @@ impl Workspace {
     }
 
     pub(super) fn serve(&self) -> Result<Server> {
+        self.serve_with(&[])
+    }
+
+    pub(super) fn serve_with(&self, options: &[&str]) -> Result<Server> {
         let mut command = Command::new(&self.binary);
-        command.args(["serve", ".", "--listen", "127.0.0.1:0"]).current_dir(&self.folder).stderr(Stdio::null());
+        command
+            .args(["serve", ".", "--listen", "127.0.0.1:0"])
+            .args(options)
+            .current_dir(&self.folder)
+            .stderr(Stdio::null());
         let client = Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(300)).build()?;
         let mut server = Server { process: command.spawn()?, client, url: String::new(), token: String::new() };
         while server.process.try_wait()?.is_none() {

@@ -2,6 +2,7 @@
 
 mod access;
 mod data;
+mod examples;
 mod history;
 mod releases;
 mod runs;
@@ -10,27 +11,34 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use toolwright_model::identity::Role;
 use toolwright_model::{CallId, EntryId, Revision, Scope};
 
 pub(crate) use self::access::{Secret, Token};
 pub(crate) use self::data::{Readmodel, Storage, StorageListing};
 pub(crate) use self::history::{Audit, Calls, Pin, Trace};
-pub(crate) use self::releases::{Approvals, Decide, Promote, Stop, Why, name_and_revision};
-pub(crate) use self::runs::{Answer, Run, Runs};
+pub(crate) use self::releases::{Approvals, Decide, Promote, Push, Stop, Why, name_and_revision};
+pub(crate) use self::runs::{Answer, Build, Run, Runs};
 
 /// Lets AI agents add tools and workflows to a running system, sandboxed, tested and reversible.
 #[derive(Parser)]
-#[command(
-    version,
-    after_help = "Exit status: 0 done, 1 failed or refused, 2 bad usage or an invalid definition, 3 waiting for someone."
-)]
+#[command(name = "toolwright", version)]
 pub(crate) struct Arguments {
     #[command(flatten)]
     pub global: Global,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Arguments {
+    pub(crate) fn definition() -> clap::Command {
+        examples::add_to(Self::command())
+    }
+
+    pub(crate) fn of_process() -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&Self::definition().try_get_matches()?)
+    }
 }
 
 #[derive(Args)]
@@ -58,6 +66,21 @@ pub(crate) struct Global {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Start a workspace: settings, a tested example, types for your editor, and an entry in .mcp.json
+    Init {
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+        /// Also replace the files under types/ and the entry in .mcp.json, as after an upgrade
+        #[arg(long)]
+        force: bool,
+    },
+    /// Have the configured model write, test and promote a feature
+    Build(Build),
+    /// Print the manual that agents read
+    Guide {
+        /// Leave it out for the overview, which lists them
+        topic: Option<String>,
+    },
     /// Load a workspace or a file, run a workflow, and print its output
     Run(Run),
     /// Compile and report, storing nothing
@@ -75,14 +98,14 @@ pub(crate) enum Command {
         replay: Option<u32>,
     },
     /// Compile files into the catalog
-    Push {
-        #[arg(default_value = ".")]
-        path: PathBuf,
-        /// Also make them live
+    Push(Push),
+    /// Write the live catalog out as a workspace, for git
+    Pull {
+        /// By default, this workspace
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+        /// Replace files even if they have changes that were never live
         #[arg(long)]
-        promote: bool,
-        /// Promote even over a live revision that did not come from files
-        #[arg(long, requires = "promote")]
         force: bool,
     },
     /// Make a revision live, a shadow or a canary, if it passes the gates
@@ -160,10 +183,13 @@ pub(crate) enum Command {
         /// Port 0 takes any free port
         #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7411", value_parser = address)]
         listen: SocketAddr,
+        /// Load each file as it is saved
+        #[arg(long)]
+        watch: bool,
     },
     /// Serve MCP over standard input and output
     Mcp {
-        /// A workspace to load first
+        /// A workspace to load first, and again as its files are saved
         path: Option<PathBuf>,
         /// What the client may do
         #[arg(long, default_value = "author", value_parser = one_of::<Role>(&["user", "author"]))]
@@ -177,6 +203,8 @@ pub(crate) enum Command {
         #[arg(value_name = "JSON")]
         input: Option<String>,
     },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Print the licences of the JavaScript that this binary embeds
     Licenses,
 }

@@ -1,9 +1,30 @@
 //! Releasing revisions, deciding on them, and stopping them.
 
-use clap::{Args, Subcommand};
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Subcommand};
 use toolwright_model::{EntryId, Error, Revision};
 
 use super::revision;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("release").multiple(true))]
+pub(crate) struct Push {
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    /// Also make them live
+    #[arg(long, group = "release")]
+    pub promote: bool,
+    /// Only show what promoting them would change, and what the gates would say
+    #[arg(long, group = "release")]
+    pub plan: bool,
+    /// Retire the live entries that the workspace does not have
+    #[arg(long)]
+    pub prune: bool,
+    /// Promote even over a live revision that did not come from files
+    #[arg(long, requires = "release")]
+    pub force: bool,
+}
 
 #[derive(Args)]
 pub(crate) struct Promote {

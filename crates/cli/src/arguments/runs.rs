@@ -1,5 +1,6 @@
 //! Starting runs, and seeing them through.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand};
@@ -25,6 +26,19 @@ pub(crate) struct Run {
     /// Run it as a case runs, promoting and recording nothing, and list the calls that it makes
     #[arg(long)]
     pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Build {
+    /// What the feature is to do, in plain words
+    #[arg(required = true)]
+    pub text: Vec<String>,
+    /// Stop the model after this many turns of calling tools [default: 60]
+    #[arg(long, value_name = "COUNT")]
+    pub max_turns: Option<NonZeroU32>,
+    /// A name under [models], or a model's id [default: default]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
 }
 
 #[derive(Subcommand)]

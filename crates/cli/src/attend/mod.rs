@@ -1,5 +1,6 @@
 //! Stays with a run: shows its progress, asks its questions at a terminal, and has it go on until it ends or is left.
 
+pub(crate) mod attempts;
 mod keyboard;
 mod progress;
 pub(crate) mod questions;

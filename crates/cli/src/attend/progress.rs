@@ -8,6 +8,7 @@ use anstyle::Style;
 use toolwright_model::{Error, Timestamp};
 use toolwright_runtime::{RunEvent, RunEventKind};
 
+use super::attempts::Attempt;
 use crate::output::{BAD, CAUTION, FAINT, GOOD, aside, brief, count, plain, progress};
 
 pub(super) const TICK: Duration = Duration::from_millis(250);
@@ -19,7 +20,7 @@ const TICKS_PER_LINE: u32 = 8;
 pub(super) struct Progress {
     /// The title and the start of each step in progress.
     steps: HashMap<String, (String, Timestamp)>,
-    tools: HashMap<String, String>,
+    tools: HashMap<String, (String, Option<Attempt>)>,
     /// The step that started last. If it finishes before anything else happens, one line will do for both.
     unannounced: Option<String>,
     /// In ticks.
@@ -70,14 +71,22 @@ impl Progress {
             }
             RunEventKind::ToolStarted { id, tool, input, .. } => {
                 self.announce();
-                self.line(FAINT, "Calling", &format!("{tool} {}", brief(&input.to_string())));
-                self.tools.insert(id, tool);
+                let attempt = Attempt::of(&tool, &input);
+                if attempt.is_none() {
+                    self.line(FAINT, "Calling", &format!("{tool} {}", brief(&input.to_string())));
+                }
+                self.tools.insert(id, (tool, attempt));
             }
-            RunEventKind::ToolFinished { id, error, .. } => {
-                if let (Some(tool), Some(error)) = (self.tools.remove(&id), error) {
+            RunEventKind::ToolFinished { id, output, error, .. } => match (self.tools.remove(&id), output, error) {
+                (Some((tool, _)), _, Some(error)) => {
                     self.line(CAUTION, "Error", &format!("from {tool}: {}", brief(&error.message)));
                 }
-            }
+                (Some((_, Some(attempt))), Some(output), _) => {
+                    self.end_line();
+                    attempt.finding(&output).iter().for_each(|finding| attempt.show(finding));
+                }
+                _ => {}
+            },
             RunEventKind::FellBack { revision } => {
                 self.line(CAUTION, "Restarting", &format!("on the live revision {revision}, since the canary failed"));
             }

@@ -1,16 +1,12 @@
-//! `push`, and the loading that `run`, `serve` and `mcp` begin with.
+//! Loading files into the catalog, as `push`, `run`, `serve`, `mcp` and `build` do.
 
-use std::path::Path;
-
-use serde_json::json;
 use toolwright_model::{Diagnostic, Result};
 use toolwright_runtime::operations::WorkspaceLoad;
-use toolwright_runtime::{LoadMode, LoadOutcome, LoadedEntry};
+use toolwright_runtime::{LoadMode, LoadOutcome, LoadedEntry, RevisionDiff};
 use toolwright_server::{Connection, Gateway};
 
-use crate::arguments::Global;
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::Exit;
 use crate::output::{self, BAD, CAUTION, GOOD, progress, reports};
 use crate::workspace::{DiskEntry, Selection};
 
@@ -19,25 +15,7 @@ pub(super) struct Loaded<'a> {
     pub entry: &'a DiskEntry,
     pub outcome: LoadOutcome,
     pub diagnostics: Vec<Diagnostic>,
-}
-
-pub(super) async fn push(global: &Global, path: &Path, promote: bool, force: bool) -> Outcome {
-    let (context, mut selection) = Context::with_files(global, path)?;
-    selection.entries.truncate(selection.named().len());
-    super::check::require_entries(&selection, path)?;
-    let mode = match (promote, force) {
-        (false, _) => LoadMode::Draft,
-        (true, false) => LoadMode::Promote,
-        (true, true) => LoadMode::Force,
-    };
-    let loaded = context.connected(async |connection| Ok(load(&context, connection, &selection, mode).await?)).await?;
-    let entries = loaded.iter().map(|Loaded { entry, outcome, diagnostics }| {
-        let mut described = json!({"id": entry.name, "kind": entry.kind, "diagnostics": diagnostics});
-        json!(outcome).as_object().into_iter().flatten().for_each(|(key, value)| described[key] = value.clone());
-        described
-    });
-    context.output.result(&json!({"entries": entries.collect::<Vec<_>>()}), String::new);
-    Ok(loaded.iter().map(Loaded::exit).max().unwrap_or(Exit::Done))
+    pub diff: Option<RevisionDiff>,
 }
 
 /// Reports on each entry as progress, in the order that they were loaded.
@@ -48,22 +26,26 @@ pub(super) async fn load<'a>(
     mode: LoadMode,
 ) -> Result<Vec<Loaded<'a>>> {
     output::diagnostics(&selection.diagnostics);
-    let results = connection.send(WorkspaceLoad { entries: selection.files(), mode }).await?.entries;
-    let mut loaded: Vec<Loaded<'a>> = selection
-        .pair(results)
-        .map(|(entry, result)| match result {
-            Ok(LoadedEntry { outcome, diagnostics, .. }) => {
-                Loaded { entry, outcome, diagnostics: entry.relocate(diagnostics) }
-            }
-            Err(unreadable) => Loaded { entry, outcome: LoadOutcome::Invalid, diagnostics: vec![unreadable] },
-        })
-        .collect();
-    loaded.sort_by_key(|loaded| loaded.entry.kind);
+    let results = connection.send(WorkspaceLoad { entries: selection.files(), mode, prune: false }).await?.entries;
+    let loaded = Loaded::all(selection, results);
     loaded.iter().for_each(|loaded| loaded.report(context));
     Ok(loaded)
 }
 
-impl Loaded<'_> {
+impl<'a> Loaded<'a> {
+    /// Scripts come first.
+    pub(super) fn all(selection: &'a Selection, results: Vec<LoadedEntry>) -> Vec<Self> {
+        let paired = selection.pair(results).map(|(entry, result)| match result {
+            Ok(LoadedEntry { outcome, diagnostics, diff, .. }) => {
+                Self { entry, outcome, diagnostics: entry.relocate(diagnostics), diff }
+            }
+            Err(unreadable) => Self { entry, outcome: LoadOutcome::Invalid, diagnostics: vec![unreadable], diff: None },
+        });
+        let mut loaded: Vec<Self> = paired.collect();
+        loaded.sort_by_key(|loaded| loaded.entry.kind);
+        loaded
+    }
+
     pub(super) fn exit(&self) -> Exit {
         match &self.outcome {
             LoadOutcome::Invalid => Exit::Invalid,
@@ -73,7 +55,7 @@ impl Loaded<'_> {
         }
     }
 
-    fn report(&self, context: &Context<'_>) {
+    pub(super) fn report(&self, context: &Context<'_>) {
         let subject = format!("{} {}", self.entry.kind, self.entry.name);
         output::diagnostics(&self.diagnostics);
         match &self.outcome {
@@ -85,6 +67,9 @@ impl Loaded<'_> {
                 let why =
                     format!("it was released after {} (revision {revision}) was loaded", self.entry.path.display());
                 progress(CAUTION, "Keeping", format!("{subject} at revision {live}: {why}"));
+            }
+            LoadOutcome::Unchanged { live_revision: None, .. } => {
+                progress(CAUTION, "Keeping", format!("{subject} retired: `push --promote` brings it back"));
             }
             LoadOutcome::Unchanged { .. } => {}
         }

@@ -3,11 +3,15 @@
 mod answer;
 mod api;
 mod approvals;
+mod build;
 mod check;
 mod history;
+mod init;
 mod load;
 mod lookup;
 mod oversight;
+mod pull;
+mod push;
 mod readmodel;
 mod release;
 mod run;
@@ -19,19 +23,33 @@ mod storage;
 mod test;
 mod token;
 mod tool;
+mod watch;
 
-use crate::arguments::{Arguments, Command, Script, Token};
+use serde::Serialize;
+use toolwright_runtime::THIRD_PARTY_NOTICES;
+use toolwright_runtime::operations::Guide;
+
+use crate::arguments::{Arguments, Command, Global, Script, Token};
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::Output;
 
 pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcome {
     let global = &global;
     match command {
+        Command::Init { folder, force } => init::init(global, &folder, force),
+        Command::Build(arguments) => build::build(global, arguments).await,
+        Command::Guide { topic } => {
+            let guide = Guide { topic }.read().map_err(Failure::Usage)?;
+            print(global, &guide, &guide.text)
+        }
         Command::Run(arguments) => run::run(global, arguments).await,
         Command::Check { paths } => check::check(global, &paths).await,
         Command::Test { target, replay } => test::test(global, &target, replay).await,
-        Command::Push { path, promote, force } => load::push(global, &path, promote, force).await,
+        Command::Push(arguments) => push::push(global, arguments).await,
+        Command::Pull { folder, force } => {
+            pull::pull(&Context::leaving_no_trace(global)?, folder.as_deref(), force).await
+        }
         Command::Promote(arguments) => release::promote(&Context::leaving_no_trace(global)?, arguments).await,
         Command::Rollback { name, to, why } => {
             release::rollback(&Context::leaving_no_trace(global)?, &name, to, why).await
@@ -57,13 +75,20 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
         Command::Secret(command) => secret::secret(global, command).await,
         Command::Token(command @ Token::Create { .. }) => token::token(&Context::here(global)?, command).await,
         Command::Token(command) => token::token(&Context::leaving_no_trace(global)?, command).await,
-        Command::Serve { path, listen } => serve::http(global, path.as_deref(), listen).await,
+        Command::Serve { path, listen, watch } => serve::http(global, path.as_deref(), listen, watch).await,
         Command::Mcp { path, role } => serve::mcp(global, path.as_deref(), role).await,
         Command::Api { operation, input } => api::api(global, operation.as_deref(), input.as_deref()).await,
-        Command::Licenses => {
-            let notices = toolwright_runtime::THIRD_PARTY_NOTICES;
-            Output { json: global.json }.verbatim(&notices, notices);
-            Ok(Exit::Done)
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::definition(), "toolwright", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            print(global, &script, &script)
         }
+        Command::Licenses => print(global, &THIRD_PARTY_NOTICES, THIRD_PARTY_NOTICES),
     }
+}
+
+fn print(global: &Global, result: &impl Serialize, text: &str) -> Outcome {
+    Output { json: global.json }.verbatim(result, text);
+    Ok(Exit::Done)
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use toolwright_model::bundle::EntryKind;
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::{EntryId, Error, ErrorCode, Limit, Limits, Text};
-use toolwright_runtime::LoadMode;
 use toolwright_runtime::operations::{Flow, RunResult, WorkflowExecute, WorkspaceDryRun};
+use toolwright_runtime::{BuiltIn, LoadMode};
 use toolwright_server::{Connection, Gateway};
 
 use super::load::load;
@@ -21,6 +21,7 @@ use crate::workspace::{DiskEntry, Selection, without_bom};
 
 pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
     let (context, selection) = match as_name(&arguments.target) {
+        Some(name) if name.parse::<BuiltIn>().is_ok() => (Context::here(global)?, None),
         Some(_) => (Context::leaving_no_trace(global)?, None),
         None => {
             Context::with_files(global, &arguments.target).map(|(context, selection)| (context, Some(selection)))?

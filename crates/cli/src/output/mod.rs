@@ -68,7 +68,11 @@ impl Output {
 
 /// A line of progress, with its verb set off as Cargo's are.
 pub(crate) fn progress(style: Style, verb: &str, what: impl Display) {
-    aside(format!("{style}{verb:>11}{style:#} {}", plain(what)));
+    aside(status_line(style, verb, what));
+}
+
+pub(crate) fn status_line(style: Style, verb: &str, what: impl Display) -> String {
+    format!("{style}{verb:>11}{style:#} {}", plain(what))
 }
 
 pub(crate) fn aside(text: impl Display) {

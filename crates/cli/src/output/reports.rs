@@ -30,9 +30,7 @@ pub(crate) fn promotion(subject: &str, promotion: &Promotion, invocation: &Invoc
 /// The same, without what to do next.
 pub(crate) fn verdict(subject: &str, promotion: &Promotion) {
     let revision = format!("{subject}, revision {}", promotion.revision);
-    let cases = (promotion.passed_cases > 0).then(|| format!(" ({} passed)", count(promotion.passed_cases, "case")));
-    let promoted =
-        |place: String| progress(GOOD, "Promoted", format!("{revision}{place}{}", cases.unwrap_or_default()));
+    let promoted = |place: String| progress(GOOD, "Promoted", format!("{revision}{place}{}", passed(promotion)));
     match promotion.status {
         PromotionStatus::Live => {
             promoted(promotion.tools.iter().map(|tool| format!(", as the tool {}", tool.name)).collect());
@@ -42,13 +40,20 @@ pub(crate) fn verdict(subject: &str, promotion: &Promotion) {
         PromotionStatus::PendingApproval => progress(CAUTION, "Pending", &revision),
         PromotionStatus::Refused => progress(BAD, "Refused", &revision),
     }
-    for reason in &promotion.reasons {
+    reasons(promotion).lines().for_each(aside);
+}
+
+pub(crate) fn passed(Promotion { passed_cases, .. }: &Promotion) -> String {
+    if *passed_cases == 0 { String::new() } else { format!(" ({} passed)", count(*passed_cases, "case")) }
+}
+
+/// With the cases that failed, in lines that go under a line of progress.
+pub(crate) fn reasons(promotion: &Promotion) -> String {
+    let reasons = promotion.reasons.iter().map(|reason| {
         let style = style_of(reason.severity);
-        aside(format!("{:12}{style}{}{style:#}{FAINT}:{FAINT:#} {}", "", reason.code, plain(&reason.message)));
-    }
-    for failed in &promotion.failed_cases {
-        aside(indent(&case(failed), 12).trim_end());
-    }
+        format!("{style}{}{style:#}{FAINT}:{FAINT:#} {}\n", reason.code, plain(&reason.message))
+    });
+    indent(&String::from_iter(reasons.chain(promotion.failed_cases.iter().map(case))), 12)
 }
 
 pub(crate) fn halt(Halt { name, reason, by, at }: &Halt) -> String {

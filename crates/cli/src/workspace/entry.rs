@@ -14,7 +14,7 @@ use super::withheld::Withheld;
 use super::{package, start_of, tidy};
 
 pub(super) type Read<T> = Result<T, Box<Diagnostic>>;
-pub(super) type Paths = BTreeMap<String, PathBuf>;
+pub(crate) type Paths = BTreeMap<String, PathBuf>;
 
 pub(crate) struct DiskEntry {
     pub kind: EntryKind,
@@ -23,7 +23,7 @@ pub(crate) struct DiskEntry {
     pub is_package: bool,
     pub files: Read<EntryFiles>,
     /// Where each file is, by the name that it has inside the entry.
-    paths: Paths,
+    pub paths: Paths,
     withheld: Withheld,
 }
 

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use toolwright_model::bundle::EntryKind;
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::{Diagnostic, DiagnosticCode};
+use walkdir::WalkDir;
 
 use super::{CONFIG_FILE, package, start_of, tidy};
 
@@ -105,6 +106,17 @@ pub(super) fn workflows_beside(place: &Place) -> impl Iterator<Item = Place> {
     entries.filter(|other| other.kind == EntryKind::Workflow && other.name != place.name)
 }
 
+/// `tree` and the folders in it, with those that its links to files lead into.
+pub(super) fn folders_under(tree: &Path) -> Vec<PathBuf> {
+    let walker = WalkDir::new(tree).follow_links(true).into_iter();
+    let found = walker.filter_entry(|found| found.depth() == 0 || !is_hidden(found.file_name())).flatten();
+    let folder = |found: walkdir::DirEntry| match found.file_type().is_dir() {
+        true => Some(found.into_path()),
+        false => found.path_is_symlink().then(|| Some(parent(&found.path().canonicalize().ok()?)))?,
+    };
+    found.filter_map(folder).collect()
+}
+
 /// The files that may hold the cases of a single-file entry, by the name that they take in it.
 pub(super) fn cases_beside(place: &Place) -> impl Iterator<Item = (String, PathBuf)> {
     let candidates =
@@ -125,7 +137,7 @@ pub(super) fn is_importable(path: &Path) -> bool {
 }
 
 /// Editors and file managers leave files with such names behind.
-pub(super) fn is_hidden(name: &std::ffi::OsStr) -> bool {
+pub(crate) fn is_hidden(name: &std::ffi::OsStr) -> bool {
     name == "node_modules" || name.as_encoded_bytes().starts_with(b".")
 }
 

@@ -1,6 +1,7 @@
 //! Files on disk: which workspace a path belongs to, and which entries it selects.
 
 mod entry;
+mod export;
 mod layout;
 mod package;
 mod withheld;
@@ -13,7 +14,9 @@ use toolwright_model::{Diagnostic, DiagnosticCode, Limits, Location};
 use toolwright_runtime::{EntryFiles, callees_first};
 
 pub(crate) use self::entry::{DiskEntry, read_text};
+pub(crate) use self::export::Export;
 use self::layout::Place;
+pub(crate) use self::layout::is_hidden;
 use crate::exit::{Failure, Outcome};
 
 pub(crate) const CONFIG_FILE: &str = "toolwright.toml";
@@ -48,7 +51,7 @@ pub(crate) fn locate(path: &Path) -> Outcome<Located> {
         let message = format!("{} is a part of a workspace", path.display());
         return Err(Failure::usage(message, "name the folder above it, or one file in it"));
     }
-    Ok(Located { root: path.into(), lone: None })
+    Ok(Located::workspace(path))
 }
 
 /// The nearest folder, from `folder` up, that is marked as a workspace; or else `folder` itself.
@@ -68,6 +71,18 @@ fn root_above(entry: &Place) -> PathBuf {
 }
 
 impl Located {
+    pub(crate) fn workspace(root: &Path) -> Self {
+        Self { root: root.into(), lone: None }
+    }
+
+    /// The folders in which a change may be one to what [`Self::read`] gives.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        let own = self.lone.as_ref().map(|lone| lone.path.clone());
+        let above = own.iter().map(|path| layout::parent(path)).chain([self.root.clone()]).collect::<Vec<_>>();
+        let trees = [self.root.join("scripts"), self.root.join("workflows")].into_iter().chain(own);
+        above.into_iter().chain(trees.flat_map(|tree| layout::folders_under(&tree)))
+    }
+
     pub(crate) fn read(&self, limits: &Limits, data: &Path) -> Selection {
         let mut diagnostics = Vec::new();
         let places = match &self.lone {
@@ -97,6 +112,12 @@ impl Selection {
     /// Those that the path named.
     pub(crate) fn named(&self) -> &[DiskEntry] {
         if self.is_lone { &self.entries[..1] } else { &self.entries }
+    }
+
+    /// Whether there is nothing that could not be read.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.entries.iter().all(|entry| entry.files.is_ok())
+            && self.diagnostics.iter().all(|diagnostic| diagnostic.code != DiagnosticCode::SourceReadFailed)
     }
 
     /// The files of the entries that could be read.
@@ -156,6 +177,11 @@ fn refuse_duplicates(entries: &mut [DiskEntry]) {
 pub(crate) fn tidy(path: &Path) -> PathBuf {
     let tidied: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
     if tidied.as_os_str().is_empty() { ".".into() } else { tidied }
+}
+
+pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
+    std::fs::write(path, bytes)
 }
 
 pub(crate) fn without_bom(text: &str) -> &str {

@@ -141,7 +141,10 @@ fn a_request_chooses_its_input_and_its_workflow() {
     ] {
         assert_eq!(output(chat(&api, &request)), expected, "{request}");
     }
-    assert_eq!(api.request("GET", "/api/workflows").send().unwrap().text().unwrap(), r#"["Loud","direct"]"#);
+    assert_eq!(
+        api.request("GET", "/api/workflows").send().unwrap().text().unwrap(),
+        r#"["Loud","auto","auto_review","direct"]"#
+    );
 }
 
 #[test]
@@ -165,7 +168,7 @@ fn a_bad_request_gets_a_code_before_any_stream() {
         (json!({"workflowYaml": one, "workflow": "v"}), "400 WORKFLOW_NAME_MISMATCH"),
         (json!({"scopeId": "default", "metadata": {"scope_id": "other"}}), "400 CONFLICTING_SCOPE_ID"),
         (json!({"scopeId": "other"}), "403 FORBIDDEN"),
-        (json!({"workflow": "auto"}), "404 WORKFLOW_NOT_FOUND"),
+        (json!({"workflow": "autumn"}), "404 WORKFLOW_NOT_FOUND"),
         (json!({"agentId": "nobody"}), "404 AGENT_NOT_FOUND"),
         (json!({"agentId": agent, "workflow": "v"}), "409 WORKFLOW_BINDING_MISMATCH"),
         (json!({"agentId": agent, "workflowYaml": yaml("v", SHOUT)}), "409 WORKFLOW_BINDING_MISMATCH"),

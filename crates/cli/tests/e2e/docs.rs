@@ -1,6 +1,7 @@
 //! Every example in the manual, and in what models are told, compiles cleanly and passes its cases.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde_json::json;
 use strum::IntoEnumIterator;
@@ -13,14 +14,59 @@ use crate::harness::{REPOSITORY, Workspace};
 fn the_documented_examples_work() {
     let folders = ["docs", "crates/runtime/src/operations"].map(|folder| Path::new(REPOSITORY).join(folder));
     let files = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|file| file.unwrap().path());
-    let mut examples = 0;
+    let (mut examples, mut topics) = (0, 0);
     for page in files.filter(|file| file.extension().is_some_and(|extension| extension == "md")) {
         let workspace = Workspace::shop();
-        examples += extract(&std::fs::read_to_string(&page).unwrap(), &workspace);
+        let guide = workspace.cli(&format!("guide {}", page.file_stem().unwrap().display()));
+        let text = std::fs::read_to_string(&page).unwrap();
+        let (count, fragments) = extract(&text, &workspace);
+        examples += count;
         let ran = workspace.cli("test");
         assert_eq!(json!([ran.status, ran.stderr]), json!([0, ""]), "{}\n{}", page.display(), ran.stdout);
+        assert_fits_the_schemas(&workspace);
+        // A model copies what it is shown, so all of that must have been run.
+        if guide.status == 0 {
+            topics += 1;
+            assert!(blocks(&guide.stdout).all(|block| blocks(&text).any(|own| own == block)));
+            assert_eq!((fragments, ran.stdout.contains("no cases")), (0, false), "{}", page.display());
+        }
     }
-    assert!(examples >= 5, "only {examples} examples were found");
+    assert!(examples >= 5 && topics >= 5, "only {examples} examples and {topics} topics were found");
+}
+
+#[test]
+fn the_schemas_take_the_examples_and_refuse_a_slip() {
+    ["changelog", "refunds"].map(Workspace::example).iter().for_each(assert_fits_the_schemas);
+    for (schema, yaml) in [
+        ("workflow", "name: w\nsteps: [{ id: a, type: asign }]"),
+        ("workflow", "name: w\nsteps: [{ id: a }]\ntriggers: [{ webhook: a }]"),
+        ("workflow", "workflow: { name: w, entry: a, stages: { a: { stage: a, on: {} } } }"),
+        ("stage", "stage: { name: a }"),
+        ("cases", "- { input: 1 }"),
+    ] {
+        assert!(!complaints(schema, yaml).is_empty(), "{yaml}");
+    }
+}
+
+fn assert_fits_the_schemas(workspace: &Workspace) {
+    for file in walkdir::WalkDir::new(workspace.path("")).into_iter().map(|found| found.unwrap().into_path()) {
+        let schema = match file.to_str().unwrap() {
+            name if !name.ends_with(".yaml") => continue,
+            name if name.ends_with("cases.yaml") => "cases",
+            name if name.contains("/stages/") => "stage",
+            _ => "workflow",
+        };
+        let yaml = std::fs::read_to_string(&file).unwrap();
+        assert_eq!(complaints(schema, &yaml), [""; 0], "{yaml}");
+    }
+}
+
+fn complaints(schema: &str, yaml: &str) -> Vec<String> {
+    static VALIDATORS: LazyLock<[(String, jsonschema::Validator); 3]> = LazyLock::new(|| {
+        toolwright_compile::schemas().map(|(name, schema)| (name, jsonschema::validator_for(&schema).unwrap()))
+    });
+    let (_, validator) = VALIDATORS.iter().find(|(name, _)| name.starts_with(schema)).unwrap();
+    validator.iter_errors(&toolwright_compile::read_json(yaml)).map(|error| error.to_string()).collect()
 }
 
 #[test]
@@ -34,10 +80,15 @@ fn every_code_and_every_operation_is_documented() {
     assert_eq!(missing, []);
 }
 
-/// Writes a page's examples into the workspace, and counts them.
-fn extract(page: &str, workspace: &Workspace) -> usize {
-    let (mut count, mut subject) = (0, None);
-    for (language, code) in page.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+/// Each with its language.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+}
+
+/// Writes a page's examples into the workspace. Counts them, and the code that is only a part of one.
+fn extract(page: &str, workspace: &Workspace) -> (usize, usize) {
+    let (mut count, mut fragments, mut subject) = (0, 0, None);
+    for (language, code) in blocks(page) {
         if let Some((file, text)) = named_file(code) {
             workspace.write(file, text);
             continue;
@@ -49,13 +100,16 @@ fn extract(page: &str, workspace: &Workspace) -> usize {
                 workspace.write(format!("{}.cases.yaml", subject.take().expect("cases follow their example")), code);
                 continue;
             }
-            _ => continue,
+            _ => {
+                fragments += usize::from(matches!(language, "ts" | "yaml" | "md" | "proto"));
+                continue;
+            }
         };
         count += 1;
         let stem = subject.insert(format!("{folder}/example-{count}"));
         workspace.write(format!("{stem}.{language}"), code);
     }
-    count
+    (count, fragments)
 }
 
 /// A file of a package, or of a script that has several, has its name in a comment on its first line.

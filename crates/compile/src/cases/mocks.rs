@@ -70,14 +70,14 @@ pub(super) fn read(node: &Node, report: &mut Report) -> Vec<Mock> {
 }
 
 /// A case runs its own code, so that can be neither mocked nor expected. Of timers it sees only a behaviour's own.
+pub(crate) fn effect_kinds() -> impl Iterator<Item = EffectKind> {
+    EffectKind::iter().filter(|kind| !matches!(kind, EffectKind::Function | EffectKind::Call | EffectKind::Instance))
+}
+
 pub(super) fn read_kind(Written { text, position }: Written<'_>, report: &mut Report) -> Option<EffectKind> {
-    let kinds = || {
-        EffectKind::iter()
-            .filter(|kind| !matches!(kind, EffectKind::Function | EffectKind::Call | EffectKind::Instance))
-    };
-    let kind = kinds().find(|kind| kind.to_string() == text);
+    let kind = effect_kinds().find(|kind| kind.to_string() == text);
     if kind.is_none() {
-        let names = || kinds().map(|kind| kind.to_string());
+        let names = || effect_kinds().map(|kind| kind.to_string());
         report
             .error(DiagnosticCode::Unsupported, position, format!("a case has no effects of kind {}", quoted(text)))
             .hint(format_args!("the kinds are {}", listed(names())))

@@ -13,6 +13,7 @@ use toolwright_model::case::Case;
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{Diagnostic, DiagnosticCode, Text, trigger};
 
+pub(crate) use self::mocks::effect_kinds;
 pub use self::mocks::{mocks, mocks_file};
 use crate::files::{self, File};
 use crate::report::{Report, quoted};

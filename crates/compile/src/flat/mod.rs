@@ -15,9 +15,12 @@ use toolwright_model::readers::StepBounds;
 use toolwright_model::{DiagnosticCode, Limits};
 
 pub(crate) use self::in_stage::FlatSteps;
-pub(crate) use self::roles::Roles;
+pub(crate) use self::kinds::step_types;
+pub(crate) use self::parameters::HOISTED;
+pub(crate) use self::roles::{OLD_ROLE_KEYS, Roles};
 use self::routing::StepIds;
 pub(crate) use self::routing::{Branches, check_id_length};
+pub(crate) use self::step::OLD_STEP_KEYS;
 use self::variables::Variables;
 use crate::report::Report;
 use crate::triggers;

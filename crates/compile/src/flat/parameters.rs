@@ -9,7 +9,7 @@ use crate::report::{Position, Report, quoted};
 use crate::yaml::{Entry, Fields, Node};
 
 /// The parameters that may also be written as keys of the step, whatever its type.
-pub(super) const HOISTED: &[&str] = &[
+pub(crate) const HOISTED: &[&str] = &[
     "count",
     "delimiter",
     "duration_ms",

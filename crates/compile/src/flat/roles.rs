@@ -22,8 +22,9 @@ const KEYS: &[&str] = &[
     "tools",
 ];
 
-/// They name .NET plug-ins, either on the role or under its `extensions`.
-const PLUG_IN_KEYS: &[&str] = &["event_modules", "event_routes"];
+/// Aevatar's files have these. The first two name .NET plug-ins, either on the role or under its `extensions`.
+pub(crate) const OLD_ROLE_KEYS: &[&str] = &["event_modules", "event_routes", "extensions", "stream_buffer_capacity"];
+const PLUG_IN_KEYS: &[&str] = OLD_ROLE_KEYS.split_at(2).0;
 
 const DEFAULT_TOOL_ROUNDS: u32 = 40;
 const DEFAULT_HISTORY_MESSAGES: u32 = 100;
@@ -63,8 +64,7 @@ impl Roles {
 }
 
 fn read_role(node: &Node, report: &mut Report) -> Option<ModelRole> {
-    let tolerated = [PLUG_IN_KEYS, &["extensions", "stream_buffer_capacity"]];
-    let fields = Fields::read_tolerating(node, "a role", KEYS, &tolerated, report)?;
+    let fields = Fields::read_tolerating(node, "a role", KEYS, &[OLD_ROLE_KEYS], report)?;
     warn_of_plug_ins(&fields, report);
     let owned = |written: Written<'_>| written.text.trim().to_owned();
     let id = fields.required(&["id", "name"], "id: reviewer", report);

@@ -14,7 +14,7 @@ pub(super) const KEYS: &[&str] =
     &["id", "type", "role", "parameters", "next", "branches", "retry", "on_error", "timeout_ms"];
 
 /// Aevatar's files have these, and new files have no use for them.
-const COMPATIBILITY_KEYS: &[&str] = &["target_role", "children", "capability"];
+pub(crate) const OLD_STEP_KEYS: &[&str] = &["target_role", "children", "capability"];
 
 /// `following` is where the run goes by file order alone.
 pub(super) fn compile(
@@ -27,7 +27,7 @@ pub(super) fn compile(
     node.expect_map("a step", report)?;
     let kind = kinds::of_step(node, report);
     let misplaced = kind.map_or(&[][..], |kind| kind.parameters);
-    let fields = Fields::read_tolerating(node, "a step", KEYS, &[COMPATIBILITY_KEYS, HOISTED, misplaced], report)?;
+    let fields = Fields::read_tolerating(node, "a step", KEYS, &[OLD_STEP_KEYS, HOISTED, misplaced], report)?;
     let id = fields.required(&["id"], "id: price", report);
     let parameters = Parameters::read(&fields, KEYS, kind, report);
     let branches = Branches::read(&fields, &declarations.steps, report);

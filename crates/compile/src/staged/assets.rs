@@ -37,6 +37,13 @@ pub fn to_source(name: &str, bytes: Vec<u8>) -> (String, String) {
     }
 }
 
+/// The reverse of [`to_source`], for any file of a package.
+pub fn from_source<'f>(name: &'f str, text: &str) -> (&'f str, Vec<u8>) {
+    let encoded = name.strip_suffix(BASE64_SUFFIX).filter(|_| name.starts_with("skills/"));
+    let decoded = |name| Some((name, BASE64_STANDARD.decode(String::from_iter(text.split_ascii_whitespace())).ok()?));
+    encoded.and_then(decoded).unwrap_or_else(|| (name, text.into()))
+}
+
 /// What may not be in the folder is reported at the Skill's `reference`, so that no snippet shows a secret.
 pub(super) fn collect(skill_file: &str, files: &SourceFiles, reference: Position, report: &mut Report) -> Vec<Asset> {
     let folder = skill_file.strip_suffix(SKILL_FILE).unwrap_or(skill_file);

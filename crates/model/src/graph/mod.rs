@@ -85,7 +85,7 @@ pub struct ModelRole {
     /// Empty means no restriction.
     pub connectors: Vec<String>,
     /// Catalog tools, operations, and an MCP connector's tools as `<connector>.<tool>` or `<connector>.*`.
-    /// Absent means every live tool.
+    /// `*` is every live tool, and so is an absent list.
     pub tools: Option<Vec<String>>,
 }
 

@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use toolwright_model::behavior::{Folded, Folding, Opened};
 use toolwright_model::bundle::{Body, EntryKind};
 use toolwright_model::effect::Pin;
-use toolwright_model::{Error, ErrorCode, Result, Scope};
+use toolwright_model::{Error, ErrorCode, Result, Revision, Scope};
 use toolwright_sandbox::Sandbox;
 use toolwright_store::Commit;
 use toolwright_store::instances::{Instance, Page, PageSize, Projection, StoredEvent};
@@ -42,6 +42,9 @@ impl Behaviors {
     pub(crate) async fn check_stored_events(&self, scope: &Scope, revision: &Compiled) -> Result<Option<String>> {
         if revision.summary.kind() != EntryKind::Script {
             return Ok(None);
+        }
+        if revision.pin.revision == Revision::INLINE {
+            return self.catch_up(scope, revision).await;
         }
         let _refolding = self.turnstiles.of(scope, &revision.pin.entry).refolding.clone().lock_owned().await;
         self.drop_stale_states(scope, &revision.pin).await?;
@@ -91,14 +94,17 @@ impl Behaviors {
 
     /// What a draft makes of an instance's events.
     pub(super) async fn copy(&self, instance: Instance<'_>, draft: &Pin) -> Result<Opened> {
-        let draft = self.catalog.load(instance.scope, draft).await?;
+        self.fold_afresh(instance, &*self.catalog.load(instance.scope, draft).await?).await
+    }
+
+    async fn fold_afresh(&self, instance: Instance<'_>, draft: &Compiled) -> Result<Opened> {
         let (mut state, mut version, mut size) = (None, 0, BATCH);
         loop {
             let Page { rows, has_more } = self.store.instance_events(instance, version, size).await?;
             let Some(reached) = rows.last().map(|row| row.version) else { break };
             let events = rows.into_iter().map(|row| row.event).collect();
             let batch = [Folding { key: instance.key.into(), state: state.clone(), events }];
-            match fold(&self.sandbox, instance.scope, &draft, &batch).await {
+            match fold(&self.sandbox, instance.scope, draft, &batch).await {
                 Err(error) if shrinks(&mut size, &error) => continue,
                 folded => (state, version) = (folded?.pop().map(|folded| folded.state), reached),
             }
@@ -110,11 +116,14 @@ impl Behaviors {
     }
 
     /// Brings a revision's states up to the events that there were when it reached each. Gives why not, if it cannot.
+    ///
+    /// Files that are only planned for keep no states, so an instance that spans two pages is folded apart.
     async fn catch_up(&self, scope: &Scope, to: &Compiled) -> Result<Option<String>> {
         let Pin { entry, revision } = &to.pin;
+        let is_planned = *revision == Revision::INLINE;
+        let subject = if is_planned { "the new revision".into() } else { format!("revision {revision}") };
         if to.summary.behavior().is_none() {
-            let why =
-                format!("`{entry}` has stored events, and revision {revision} is not a behaviour; give it another id");
+            let why = format!("`{entry}` has stored events, and {subject} is not a behaviour; give it another id");
             return Ok(self.store.has_instances(scope, entry).await?.then_some(why));
         }
         let (mut from, mut size) = (String::new(), BATCH);
@@ -123,12 +132,18 @@ impl Behaviors {
             let (batch, versions) = by_instance(rows);
             let Some(last) = batch.last() else { return Ok(None) };
             let folded = match fold(&self.sandbox, scope, to, &batch).await {
+                Ok(_) if is_planned => {
+                    self.fold_afresh(Instance { scope, entry, key: &last.key }, to).await.map(|_| Vec::new())
+                }
+                folded => folded,
+            };
+            let folded = match folded {
                 Ok(folded) => folded,
                 Err(error) if shrinks(&mut size, &error) => continue,
                 Err(error) if is_ours(&error) => return Err(error),
                 Err(error) => {
                     return Ok(Some(format!(
-                        "revision {revision} of `{entry}` cannot fold the stored events: {}. Events are never \
+                        "{subject} of `{entry}` cannot fold the stored events: {}. Events are never \
                          rewritten, so `events` and `apply` must go on taking the old ones",
                         error.message.trim_end_matches('.')
                     )));
@@ -143,7 +158,7 @@ impl Behaviors {
             if !has_more {
                 return Ok(None);
             }
-            from.clone_from(&last.key);
+            from = if is_planned { format!("{}\u{1}", last.key) } else { last.key.clone() };
         }
     }
 

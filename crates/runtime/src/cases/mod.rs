@@ -60,9 +60,10 @@ pub struct CaseResult {
     pub error: Option<Error>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Rehearsal<'a> {
-    runtime: &'a Runtime,
-    scope: &'a Scope,
+    pub runtime: &'a Runtime,
+    pub scope: &'a Scope,
     candidates: Arc<Candidates>,
 }
 
@@ -88,8 +89,9 @@ impl<'a> Rehearsal<'a> {
         Self { runtime, scope, candidates: Arc::default() }
     }
 
-    pub(crate) fn with_candidates(self, candidates: Candidates) -> Self {
-        Self { candidates: Arc::new(candidates), ..self }
+    /// Has a revision stand in for its entry's live one.
+    pub(crate) fn add_candidate(&mut self, revision: &Arc<Compiled>) {
+        Arc::make_mut(&mut self.candidates).add(revision);
     }
 
     /// Its own cases, and then those that have been pinned to its entry.

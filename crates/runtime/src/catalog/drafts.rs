@@ -6,7 +6,7 @@ use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::effect::Pin;
 use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision};
-use toolwright_store::{AuditAction, Commit, NewRevision};
+use toolwright_store::{AuditAction, Commit, EntryRow, NewRevision};
 
 use super::{Built, Compiled, Provenance, source_hash};
 use crate::quotas::{Quota, Slot};
@@ -62,10 +62,7 @@ impl Runtime {
         let (scope, kind, hash) =
             (&caller.scope, built.summary.kind(), source_hash(files, Provenance::of(&built.summary)));
         let entry = self.store.entry(scope, id).await?;
-        if let Some(other) = entry.as_ref().filter(|entry| entry.kind != kind) {
-            return Err(Error::conflict(format!("`{}` is already the id of a {}", other.id, other.kind))
-                .with_hint("scripts and workflows share their ids, so choose another"));
-        }
+        check_kind(entry.as_ref(), kind)?;
         // An entry keeps the spelling that it was first given.
         let id = entry.as_ref().map_or(id, |entry| &entry.id);
         let (mut commit, mut slot) = (Commit::default(), None);
@@ -98,4 +95,10 @@ impl Runtime {
         };
         Ok((Pin { entry: id.clone(), revision }, commit, slot))
     }
+}
+
+pub(crate) fn check_kind(entry: Option<&EntryRow>, kind: EntryKind) -> Result<()> {
+    let Some(other) = entry.filter(|entry| entry.kind != kind) else { return Ok(()) };
+    Err(Error::conflict(format!("`{}` is already the id of a {}", other.id, other.kind))
+        .with_hint("scripts and workflows share their ids, so choose another"))
 }

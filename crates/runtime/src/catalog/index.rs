@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::watch;
 use toolwright_model::behavior::BehaviorContract;
 use toolwright_model::bundle::Summary;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::effect::Pin;
-use toolwright_model::{EntryId, Error, Result, ToolName};
+use toolwright_model::{EntryId, Error, Result, Revision, ToolName};
 use toolwright_store::{Halt, LiveRow, Trial, TrialKind};
 
-use super::search::{self, Document};
+use super::search::SearchIndex;
 use super::{ListedTool, halts};
 use crate::operations::Concern;
 
@@ -20,6 +20,8 @@ pub(crate) struct LiveIndex {
     entries: RwLock<Entries>,
     /// Changes with what is listed. It starts at random, so that one from an earlier process does not match.
     version: watch::Sender<u32>,
+    /// Brought up to date by a search, so that a process which never searches never pays for it.
+    search: Mutex<SearchIndex>,
     pub(super) halts: watch::Sender<Vec<Halt>>,
     /// Held from a commit until it shows here, so that changes arrive in the order that they were stored.
     pub changing: tokio::sync::Mutex<()>,
@@ -45,7 +47,7 @@ struct LiveEntry {
 struct LiveTool {
     pin: Pin,
     /// Absent for a tool that only its `callers` may call.
-    listed: Option<(Arc<ListedTool>, Document)>,
+    listed: Option<Arc<ListedTool>>,
 }
 
 impl LiveIndex {
@@ -56,7 +58,8 @@ impl LiveIndex {
             entries.by_key.entry(trial.entry.clone()).and_modify(|entry| entry.trials.push(trial));
         }
         let (entries, version) = (RwLock::new(entries), watch::Sender::new(rand::random()));
-        Self { entries, version, halts: watch::Sender::default(), changing: tokio::sync::Mutex::default() }
+        let (search, halts, changing) = Default::default();
+        Self { entries, version, search, halts, changing }
     }
 
     /// Brings an entry up to what the store has.
@@ -68,6 +71,16 @@ impl LiveIndex {
             self.announce();
         }
         entries.by_key.entry(key).and_modify(|entry| entry.trials = trials);
+    }
+
+    /// One that no caller sees, for a plan to change with [`Self::suppose`].
+    pub(crate) fn copy(&self) -> Self {
+        let row = |(pin, summary): (Pin, _)| LiveRow { id: pin.entry, revision: pin.revision, summary };
+        Self::new(self.entries().into_iter().map(row).collect(), Vec::new())
+    }
+
+    pub(crate) fn suppose(&self, id: &EntryId, revision: Revision, summary: Summary) {
+        self.set(id, Some(LiveRow { id: id.clone(), revision, summary }), Vec::new());
     }
 
     pub(super) fn set_halts(&self, halts: Vec<Halt>) {
@@ -175,7 +188,7 @@ impl LiveIndex {
     }
 
     pub(crate) fn no_such_tool(&self, name: &str) -> Error {
-        let listed = self.search(None, usize::MAX);
+        let listed = self.listed(usize::MAX);
         let of_script = listed.iter().find(|tool| tool.entry.as_str() == name);
         Error::not_found(format!("there is no live tool `{}`", excerpt(name)))
             .with_hint("`tool_search` finds tools; a script's tool appears once the script is promoted")
@@ -211,19 +224,25 @@ impl LiveIndex {
         })
     }
 
-    /// The listed tools: those that match `query`, best first, or without one all of them, by name. A halted
-    /// one is not listed.
-    pub(crate) fn search(&self, query: Option<&str>, limit: usize) -> Vec<Arc<ListedTool>> {
+    /// By name. A halted one is not listed.
+    pub(crate) fn listed(&self, limit: usize) -> Vec<Arc<ListedTool>> {
         let (halts, entries) = (self.halts.borrow().clone(), self.entries.read());
         let running = entries.tools.values().filter(|tool| halts::find(&halts, &tool.pin.entry).is_none());
-        let listed = running.filter_map(|tool| tool.listed.as_ref());
-        match query.filter(|query| !query.trim().is_empty()) {
-            None => listed.take(limit).map(|(tool, _)| Arc::clone(tool)).collect(),
-            Some(query) => {
-                let (tools, documents): (Vec<_>, Vec<_>) = listed.map(|(tool, document)| (tool, document)).unzip();
-                search::rank(query, &documents).into_iter().take(limit).map(|found| Arc::clone(tools[found])).collect()
+        running.filter_map(|tool| tool.listed.clone()).take(limit).collect()
+    }
+
+    /// The listed tools that match, best first. The first search of a large catalog takes a while.
+    pub(crate) async fn search(self: Arc<Self>, query: String, limit: usize) -> Result<Vec<Arc<ListedTool>>> {
+        let search = move || {
+            let mut index = self.search.lock();
+            let version = Some(*self.version.borrow());
+            if index.version != version {
+                index.update(self.listed(usize::MAX));
+                index.version = version;
             }
-        }
+            index.search(&query, limit)
+        };
+        tokio::task::spawn_blocking(search).await.map_err(Error::internal)
     }
 }
 
@@ -236,10 +255,7 @@ impl Entries {
         Vec::from_iter(of_tools.chain(of_claims)).iter().for_each(|key| self.remove(key));
         self.claims.extend(summary.claims().map(|claim| (claim, pin.entry.clone())));
         for (contract, name) in summary.contracts().iter().filter_map(|contract| Some((contract, contract.name()?))) {
-            let listed = ListedTool::of(&pin, &summary, contract).map(|tool| {
-                let document = Document::new(name.as_str(), &tool.description);
-                (Arc::new(tool), document)
-            });
+            let listed = ListedTool::of(&pin, &summary, contract).map(Arc::new);
             self.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed });
         }
         self.concerns.extend(Concern::of(&summary));

@@ -14,6 +14,7 @@ use toolwright_model::{EntryId, Revision, ToolName};
 /// Examples double as cases, so there may be many. Only a few short ones are worth their tokens in every request.
 const SHOWN_EXAMPLES: usize = 5;
 const LONGEST_SHOWN_EXAMPLE: usize = 1_000;
+const EXAMPLES_HEADING: &str = "\n\nExamples:";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +68,11 @@ impl ListedTool {
             revision: pin.revision,
         })
     }
+
+    /// The description without its examples.
+    pub(super) fn prose(&self) -> &str {
+        self.description.rsplit_once(EXAMPLES_HEADING).map_or(&self.description, |(prose, _)| prose)
+    }
 }
 
 fn describe(listing: &Listing, contract: &ToolContract) -> String {
@@ -80,7 +86,7 @@ fn describe(listing: &Listing, contract: &ToolContract) -> String {
     });
     let shown: String = examples.filter(|line| line.len() <= LONGEST_SHOWN_EXAMPLE).take(SHOWN_EXAMPLES).collect();
     if !shown.is_empty() {
-        _ = write!(text, "\n\nExamples:{shown}");
+        _ = write!(text, "{EXAMPLES_HEADING}{shown}");
     }
     text
 }

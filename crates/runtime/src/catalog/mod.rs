@@ -27,7 +27,7 @@ use toolwright_store::{Commit, EntryRow, Store};
 
 pub use self::build::Builder;
 pub(crate) use self::build::{Built, Provenance, source_hash};
-pub(crate) use self::drafts::Drafted;
+pub(crate) use self::drafts::{Drafted, check_kind};
 pub(crate) use self::halts::halted;
 pub(crate) use self::index::LiveIndex;
 pub use self::listing::{Annotations, ListedTool};
@@ -66,6 +66,11 @@ impl Catalog {
             Ok(Arc::new(index))
         };
         cell.get_or_try_init(load).await.cloned()
+    }
+
+    /// So that nobody waits for the first search.
+    pub(crate) async fn prepare_search(self: Arc<Self>, scope: Scope) -> Result<()> {
+        self.live(&scope).await?.search(String::new(), 0).await.map(drop)
     }
 
     /// Without waiting. It is there for any scope that has had a call.

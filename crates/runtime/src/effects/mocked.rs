@@ -29,7 +29,7 @@ use crate::runs::{self, Runs, Stepper};
 use crate::storage::Scratch;
 
 /// Revisions that are not in the catalog, but stand in for the live ones.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Candidates {
     tools: HashMap<ToolName, Arc<Compiled>>,
     workflows: Vec<Arc<Compiled>>,
@@ -237,13 +237,9 @@ impl MockedPort {
     }
 }
 
-impl FromIterator<Arc<Compiled>> for Candidates {
-    fn from_iter<I: IntoIterator<Item = Arc<Compiled>>>(revisions: I) -> Self {
-        let mut candidates = Self::default();
-        for revision in revisions {
-            candidates.tools.extend(revision.summary.tool_names().map(|name| (name.clone(), Arc::clone(&revision))));
-            candidates.workflows.extend(revision.graph().is_ok().then_some(revision));
-        }
-        candidates
+impl Candidates {
+    pub(crate) fn add(&mut self, revision: &Arc<Compiled>) {
+        self.tools.extend(revision.summary.tool_names().map(|name| (name.clone(), Arc::clone(revision))));
+        self.workflows.extend(revision.graph().is_ok().then(|| Arc::clone(revision)));
     }
 }

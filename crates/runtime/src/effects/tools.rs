@@ -13,9 +13,13 @@ use toolwright_model::{Error, ErrorCode, Result, json};
 use super::job::{Asker, Job};
 use crate::catalog::{ListedTool, LiveIndex};
 use crate::connectors::Connectors;
-use crate::operations::{self, Operation, Row, ToolCall, ToolSearch};
+use crate::operations::{self, Concern, Operation, Row, ToolCall, ToolSearch};
 
-/// Past this many live tools, a role that names none gets the means to find and call them instead.
+/// Among a role's `tools`. The first is also what it has by default.
+const EVERY_LIVE_TOOL: &str = "*";
+const READ_MODEL_OPERATIONS: &str = "readmodel_*";
+
+/// Past this many live tools, a role that is to have them all gets the means to find and call them instead.
 const MOST_OFFERED: usize = 40;
 
 pub(super) enum Target {
@@ -76,21 +80,15 @@ impl Offers {
         live: &LiveIndex,
         connectors: &Connectors,
     ) -> Result<()> {
-        let Some(names) = &role.tools else {
-            let listed = live.search(None, MOST_OFFERED + 1);
-            if listed.len() > MOST_OFFERED {
-                [ToolSearch::NAME, ToolCall::NAME]
-                    .into_iter()
-                    .filter_map(operations::find)
+        for name in role.tools.as_deref().unwrap_or(&[EVERY_LIVE_TOOL.into()]) {
+            if name == EVERY_LIVE_TOOL {
+                self.add_live(run, live);
+            } else if name == READ_MODEL_OPERATIONS {
+                operations::TABLE
+                    .iter()
+                    .filter(|row| row.concern == Concern::ReadModels)
                     .for_each(|row| self.add_operation(row));
-            } else {
-                // A workflow that is offered its own tool tends to hand the work to itself.
-                listed.iter().filter(|tool| tool.entry != run.flow_name).for_each(|tool| self.add_listed(tool));
-            }
-            return Ok(());
-        };
-        for name in names {
-            if let Some((connector, wanted)) = name.split_once('.') {
+            } else if let Some((connector, wanted)) = name.split_once('.') {
                 let is_allowed = role.connectors.is_empty()
                     || role.connectors.iter().any(|name| name.eq_ignore_ascii_case(connector));
                 if !is_allowed || !run.grants.allows_connector(connector) {
@@ -106,6 +104,19 @@ impl Offers {
             }
         }
         Ok(())
+    }
+
+    fn add_live(&mut self, run: &RunStart, live: &LiveIndex) {
+        let listed = live.listed(MOST_OFFERED + 1);
+        if listed.len() > MOST_OFFERED {
+            [ToolSearch::NAME, ToolCall::NAME]
+                .into_iter()
+                .filter_map(operations::find)
+                .for_each(|row| self.add_operation(row));
+        } else {
+            // A workflow that is offered its own tool tends to hand the work to itself.
+            listed.iter().filter(|tool| tool.entry != run.flow_name).for_each(|tool| self.add_listed(tool));
+        }
     }
 
     fn add_listed(&mut self, tool: &ListedTool) {

@@ -1,9 +1,11 @@
 //! The ways to start a run that are for programs, and what every start has in common.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toolwright_model::bundle::EntryKind;
 use toolwright_model::effect::Pin;
 use toolwright_model::grants::Grants;
 use toolwright_model::graph::Graph;
@@ -13,7 +15,7 @@ use toolwright_model::{Diagnostic, EntryId, Error, ErrorCode, Limit, Limits, Res
 
 use super::runs::{check_intent, patience};
 use super::{Nature, Operation, PATIENCE, RunResult};
-use crate::{Caller, Runtime, fresh};
+use crate::{BuiltIn, Caller, Runtime, fresh};
 
 /// Start a run, as `flow` does, of a live workflow or of YAML that comes with the request and is not kept.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -59,27 +61,78 @@ impl Operation for StartRun {
             runtime.live_start(caller, &name, self.intent).await?
         } else {
             // They are this caller's grants, whoever first sent the YAML.
-            let connectors = runtime.config.inline.connectors.iter().map(|name| name.to_lowercase()).collect();
-            let is_operator = caller.role == Role::Operator;
-            let grants = if is_operator { Grants::unlimited() } else { Grants { connectors, ..Grants::default() } };
-            caller.run_start(Pin { entry: name, revision: Revision::INLINE }, false, grants, self.intent)
+            let (pin, grants) = (Pin { entry: name, revision: Revision::INLINE }, runtime.inline_grants(caller.role));
+            let mut start = caller.run_start(pin, false, grants, self.intent);
+            start.heritage.inline = inline;
+            start
         };
-        (start.heritage.inline, start.heritage.model_override) = (inline, self.model);
+        start.heritage.model_override = self.model;
         let (authorization, patience) = (self.connector_authorization.as_deref(), patience(self.wait_ms, PATIENCE));
         Ok(RunResult::new(runtime.runs.start(&caller.scope, start, authorization, patience).await?, caller))
     }
 }
 
+/// Have the configured model build a feature, as an author, in a run of the built-in workflow `build`.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct FeatureBuild {
+    /// What it is to do, in plain words.
+    pub intent: Text,
+    /// How many of its turns may call tools. 60 by default.
+    pub max_turns: Option<NonZeroU32>,
+    /// A name under `[models]`, or a model's id.
+    pub model: Option<String>,
+    /// 45000 by default.
+    pub wait_ms: Option<u32>,
+}
+
+impl Operation for FeatureBuild {
+    const NAME: &'static str = "feature_build";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Changes;
+    const SUITS_MODELS: bool = false;
+    type Output = RunResult;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunResult> {
+        check_intent(runtime, caller, &self.intent)?;
+        let mut graph = BuiltIn::Build.graph()?;
+        for builder in &mut graph.roles {
+            runtime.runs.models.check(builder, self.model.as_deref())?;
+            builder.max_tool_rounds = self.max_turns.map_or(builder.max_tool_rounds, NonZeroU32::get);
+        }
+        let mut start = BuiltIn::Build.start(graph, runtime, caller, self.intent)?;
+        start.heritage.model_override = self.model;
+        Ok(RunResult::new(
+            runtime.runs.start(&caller.scope, start, None, patience(self.wait_ms, PATIENCE)).await?,
+            caller,
+        ))
+    }
+}
+
 impl Runtime {
+    pub(crate) fn inline_grants(&self, role: Role) -> Grants {
+        let connectors = self.config.inline.connectors.iter().map(|name| name.to_lowercase()).collect();
+        if role == Role::Operator { Grants::unlimited() } else { Grants { connectors, ..Grants::default() } }
+    }
+
+    /// Of a live workflow, or else of a built-in one.
     pub(super) async fn live_start(&self, caller: &Caller, name: &EntryId, input: Text) -> Result<RunStart> {
-        let live = self.catalog.live(&caller.scope).await?.workflow(name)?;
+        let live = match (self.catalog.live(&caller.scope).await?.workflow(name), BuiltIn::named(name)) {
+            // A workflow of that name that is retired, or not live yet, must not be mistaken for it.
+            (Err(_), Some(built_in))
+                if self.store.entry(&caller.scope, name).await?.is_none_or(|entry| entry.kind == EntryKind::Script) =>
+            {
+                return built_in.start(built_in.graph()?, self, caller, input);
+            }
+            (found, _) => found?,
+        };
         let route = self.catalog.route(&caller.scope, &live).await?;
         Ok(RunStart { heritage: caller.heritage(), ..route.run_start(input) })
     }
 }
 
 impl Caller {
-    pub(super) fn run_start(&self, pin: Pin, released: bool, grants: Grants, input: Text) -> RunStart {
+    pub(crate) fn run_start(&self, pin: Pin, released: bool, grants: Grants, input: Text) -> RunStart {
         RunStart {
             released,
             heritage: self.heritage(),

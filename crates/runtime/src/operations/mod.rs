@@ -59,7 +59,7 @@ pub use crate::calls::{CallResult, OutputShape};
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 62] = [
+pub static TABLE: [Row; 66] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -86,6 +86,7 @@ pub static TABLE: [Row; 62] = [
     row::<GetRecord>(),
     row::<ListArtifacts>(),
     row::<ListRecords>(),
+    row::<Guide>(),
     row::<ScriptCompile>(),
     row::<ScriptExecute>(),
     row::<ScriptTest>(),
@@ -104,6 +105,9 @@ pub static TABLE: [Row; 62] = [
     row::<CallList>(),
     row::<GetTrace>(),
     row::<DiffRevisions>(),
+    row::<FeatureBuild>(),
+    row::<WorkspacePlan>(),
+    row::<WorkspaceExport>(),
     row::<WorkspaceLoad>(),
     row::<WorkspaceTest>(),
     row::<WorkspaceDryRun>(),
@@ -125,7 +129,7 @@ pub static TABLE: [Row; 62] = [
 ];
 
 /// Names that no tool may have besides those in the table, so that a later operation never displaces a user's tool.
-const HELD_BACK: &str = "guide interact";
+const HELD_BACK: &str = "interact";
 
 /// How long a request waits for news by default. MCP clients give up on a call after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(45);
@@ -216,11 +220,11 @@ impl Row {
     }
 
     /// Whether a workflow must hold the `evolve` grant to use it as a tool. Finding and calling tools needs none,
-    /// and nor does reading a read model.
+    /// and nor does reading a read model or the guide.
     pub(crate) fn needs_evolve(&self) -> bool {
         self.is_tool()
             && self.concern != Concern::ReadModels
-            && ![ToolSearch::NAME, ToolCall::NAME].contains(&self.name)
+            && ![ToolSearch::NAME, ToolCall::NAME, Guide::NAME].contains(&self.name)
     }
 
     pub fn description(&self) -> &str {

@@ -1,4 +1,4 @@
-//! What this server is, and which workflows it has.
+//! What this server is, how to build on it, and which workflows it has.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,39 @@ use toolwright_model::identity::Role;
 use toolwright_model::{Diagnostic, EntryId, Result, Revision, Scope};
 
 use super::{Concern, Nature, Operation, Standing};
-use crate::{Caller, Runtime};
+use crate::{Caller, Runtime, guide};
+
+/// Read this first: how to write, test and release scripts and workflows here, with working examples.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Guide {
+    /// Leave it out for the overview, which lists the topics.
+    pub topic: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct GuideText {
+    /// Markdown.
+    pub text: String,
+}
+
+impl Guide {
+    /// It needs no runtime.
+    pub fn read(&self) -> Result<GuideText> {
+        guide::read(self.topic.as_deref().unwrap_or_default()).map(|text| GuideText { text })
+    }
+}
+
+impl Operation for Guide {
+    const NAME: &'static str = "guide";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    type Output = GuideText;
+
+    async fn run(self, _: &Runtime, _: &Caller) -> Result<GuideText> {
+        self.read()
+    }
+}
 
 /// List the workflows. `flow` runs those that are available; an author also sees drafts, and files that did not load.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -19,7 +19,7 @@ use crate::{Caller, ListedTool, RunView, Runtime};
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ToolSearch {
-    /// Words in any language. Without it, tools are listed by name.
+    /// Words in the language of the tools' descriptions. Without it, tools are listed by name.
     pub query: Option<String>,
     /// 20 by default.
     pub limit: Option<u32>,
@@ -38,7 +38,13 @@ impl Operation for ToolSearch {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<FoundTools> {
         let live = runtime.catalog.live(&caller.scope).await?;
-        Ok(FoundTools { tools: live.search(self.query.as_deref(), self.limit.unwrap_or(20) as usize) })
+        let limit = self.limit.unwrap_or(20) as usize;
+        Ok(FoundTools {
+            tools: match self.query.filter(|query| !query.trim().is_empty()) {
+                Some(query) => live.search(query, limit).await?,
+                None => live.listed(limit),
+            },
+        })
     }
 }
 
@@ -78,7 +84,7 @@ impl Operation for ToolList {
         _ = tokio::time::timeout(PATIENCE, runtime.closing.run_until_cancelled(changed)).await;
         // Read before the tools, so that a release in between is seen again rather than missed.
         let version = *versions.borrow();
-        let tools = live.search(None, self.limit.map_or(usize::MAX, |limit| limit as usize));
+        let tools = live.listed(self.limit.map_or(usize::MAX, |limit| limit as usize));
         Ok(ListedTools { version, role: caller.role, concerns: live.concerns(), tools })
     }
 }

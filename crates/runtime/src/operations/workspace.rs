@@ -2,16 +2,17 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toolwright_model::bundle::EntryKind;
+use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::identity::Role;
-use toolwright_model::{Diagnostic, EntryId, Error, ErrorCode, Result, Text};
+use toolwright_model::{ContentHash, Diagnostic, EntryId, Error, ErrorCode, Result, Revision, Text};
+use toolwright_store::EntryRow;
 
 use super::runs::check_intent;
 use super::{Nature, Operation, RunResult};
 use crate::cases::Rehearsal;
 use crate::catalog::Drafted;
 use crate::workspace::Loader;
-use crate::{Caller, EntryFiles, LoadMode, LoadedEntry, Runtime, TestReport};
+use crate::{Caller, EntryFiles, LoadMode, LoadedWorkspace, Runtime, TestReport};
 
 /// Compile a workspace's entries into the catalog, and promote them as `mode` says.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -19,12 +20,9 @@ use crate::{Caller, EntryFiles, LoadMode, LoadedEntry, Runtime, TestReport};
 pub struct WorkspaceLoad {
     pub entries: Vec<EntryFiles>,
     pub mode: LoadMode,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct LoadedWorkspace {
-    /// In the order given.
-    pub entries: Vec<LoadedEntry>,
+    /// If all of them load, retire every other live entry.
+    #[serde(default)]
+    pub prune: bool,
 }
 
 impl Operation for WorkspaceLoad {
@@ -35,8 +33,82 @@ impl Operation for WorkspaceLoad {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<LoadedWorkspace> {
         let _turn = runtime.loading.lock().await;
-        let loader = Loader::new(runtime, caller, self.mode).await?;
-        Ok(LoadedWorkspace { entries: loader.load(&self.entries).await? })
+        Loader::new(runtime, caller, &self.entries, self.mode, self.prune).await?.load().await
+    }
+}
+
+/// Say what an operator's `workspace_load` would come to, with the gates' reasons and the diffs. Nothing is stored.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct WorkspacePlan {
+    pub entries: Vec<EntryFiles>,
+    /// For the mode `force`, in place of `promote`.
+    #[serde(default)]
+    pub force: bool,
+    #[serde(default)]
+    pub prune: bool,
+}
+
+impl Operation for WorkspacePlan {
+    const NAME: &'static str = "workspace_plan";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    const SUITS_MODELS: bool = false;
+    type Output = LoadedWorkspace;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<LoadedWorkspace> {
+        runtime.quotas.check_authors_cpu(caller).await?;
+        let mode = if self.force { LoadMode::Force } else { LoadMode::Promote };
+        Loader::new(runtime, caller, &self.entries, mode, self.prune).await?.plan().await
+    }
+}
+
+/// Get the files of every live revision.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceExport {}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ExportedWorkspace {
+    /// Every entry that has ever been live.
+    pub entries: Vec<ExportedEntry>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ExportedEntry {
+    pub id: EntryId,
+    pub kind: EntryKind,
+    /// Absent if it has been retired. It then has no files.
+    pub revision: Option<Revision>,
+    pub source_files: SourceFiles,
+    /// The hashes of the files of each revision that has been live.
+    #[schemars(with = "Vec<String>")]
+    pub released: Vec<ContentHash>,
+}
+
+impl Operation for WorkspaceExport {
+    const NAME: &'static str = "workspace_export";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    const SUITS_MODELS: bool = false;
+    type Output = ExportedWorkspace;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ExportedWorkspace> {
+        let (store, scope, mut entries) = (&runtime.store, &caller.scope, Vec::new());
+        for kind in [EntryKind::Script, EntryKind::Workflow] {
+            for EntryRow { id, live_revision: revision, .. } in store.entries(scope, kind).await? {
+                let released = store.revisions(scope, &id).await?.into_iter().filter(|row| row.released_as.is_some());
+                let released: Vec<_> = released.map(|row| row.source_hash).collect();
+                let source_files = match revision {
+                    Some(live) => store.sources(scope, &id, live).await?.unwrap_or_default(),
+                    None if released.is_empty() => continue,
+                    None => SourceFiles::new(),
+                };
+                entries.push(ExportedEntry { id, kind, revision, source_files, released });
+            }
+        }
+        Ok(ExportedWorkspace { entries })
     }
 }
 
@@ -123,6 +195,7 @@ async fn rehearse_files<'a>(
 ) -> Result<(Vec<Drafted>, Rehearsal<'a>)> {
     let live_tools = runtime.catalog.live(&caller.scope).await?.tool_names();
     let built = runtime.builder.build_together(&caller.scope, entries, live_tools).await?;
-    let candidates = built.iter().filter_map(|drafted| drafted.output.clone()).collect();
-    Ok((built, Rehearsal::new(runtime, &caller.scope).with_candidates(candidates)))
+    let mut rehearsal = Rehearsal::new(runtime, &caller.scope);
+    built.iter().filter_map(|drafted| drafted.output.as_ref()).for_each(|compiled| rehearsal.add_candidate(compiled));
+    Ok((built, rehearsal))
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use similar::TextDiff;
-use toolwright_model::bundle::Summary;
+use toolwright_model::bundle::{SourceFiles, Summary};
 use toolwright_model::{Error, Result, Revision, Scope, json};
 use toolwright_store::EntryRow;
 
@@ -45,6 +45,18 @@ struct Side {
     grants: BTreeSet<String>,
 }
 
+impl Side {
+    fn new(source: &SourceFiles, summary: &Summary) -> Self {
+        Self { source: toolwright_compile::normalize(source), schemas: schemas(summary), grants: grants(summary) }
+    }
+
+    async fn read(runtime: &Runtime, scope: &Scope, stored: Option<(&EntryRow, Revision)>) -> Result<Self> {
+        let Some((entry, revision)) = stored else { return Ok(Self::default()) };
+        let summary = &runtime.catalog.revision(scope, entry, Some(revision)).await?.summary;
+        Ok(Self::new(&runtime.store.sources(scope, &entry.id, revision).await?.unwrap_or_default(), summary))
+    }
+}
+
 pub(crate) async fn diff(
     runtime: &Runtime,
     scope: &Scope,
@@ -52,12 +64,24 @@ pub(crate) async fn diff(
     from: Option<Revision>,
     to: Revision,
 ) -> Result<RevisionDiff> {
-    let read = async |revision| {
-        let summary = &runtime.catalog.revision(scope, entry, Some(revision)).await?.summary;
-        let source = runtime.store.sources(scope, &entry.id, revision).await?.unwrap_or_default();
-        Ok::<_, Error>(Side { source, schemas: schemas(summary), grants: grants(summary) })
-    };
-    let (old, new) = (if let Some(from) = from { read(from).await? } else { Side::default() }, read(to).await?);
+    let old = Side::read(runtime, scope, from.map(|from| (entry, from))).await?;
+    compare((from, old), (to, Side::read(runtime, scope, Some((entry, to))).await?)).await
+}
+
+/// From the live revision to files that would be revision `to`.
+pub(crate) async fn diff_to_files(
+    runtime: &Runtime,
+    scope: &Scope,
+    entry: Option<&EntryRow>,
+    to: Revision,
+    source: &SourceFiles,
+    summary: &Summary,
+) -> Result<RevisionDiff> {
+    let from = entry.and_then(|entry| entry.live_revision);
+    compare((from, Side::read(runtime, scope, entry.zip(from)).await?), (to, Side::new(source, summary))).await
+}
+
+async fn compare((from, old): (Option<Revision>, Side), (to, new): (Revision, Side)) -> Result<RevisionDiff> {
     let compare = move || {
         let lost = old.grants.difference(&new.grants).map(|grant| format!("-{grant}\n"));
         let grants = lost.chain(new.grants.difference(&old.grants).map(|grant| format!("+{grant}\n"))).collect();

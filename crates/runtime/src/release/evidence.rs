@@ -4,11 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use toolwright_model::case::Case;
-use toolwright_model::effect::Pin;
-use toolwright_model::{EntryId, Result, Scope};
+use toolwright_model::{EntryId, Result, Revision};
 use toolwright_store::RevisionRow;
 
-use crate::Runtime;
+use super::{Promotion, Reason};
 use crate::cases::{CaseResult, Rehearsal, TestReport};
 use crate::catalog::{Compiled, LiveIndex};
 
@@ -25,26 +24,34 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub(super) async fn gather(runtime: &Runtime, scope: &Scope, revision: &Arc<Compiled>) -> Result<Self> {
-        let (Pin { entry, revision: number }, live) = (&revision.pin, runtime.catalog.live(scope).await?);
-        let own = Rehearsal::new(runtime, scope).test(revision).await?;
-        let regressions = match live.pin(entry) {
-            Some(pin) => {
-                regressions(runtime, scope, &*runtime.catalog.load(scope, &pin).await?, revision, &own).await?
-            }
+    /// `row` is absent for files that are only planned for, unless they have been a revision before.
+    pub(super) async fn gather(
+        rehearsal: &Rehearsal<'_>,
+        revision: &Arc<Compiled>,
+        row: Option<RevisionRow>,
+    ) -> Result<Self> {
+        let Rehearsal { runtime, scope, .. } = *rehearsal;
+        let (own, live) = (rehearsal.test(revision).await?, runtime.catalog.live(scope).await?);
+        let regressions = match live.pin(&revision.pin.entry) {
+            Some(pin) => regressions(rehearsal, &*runtime.catalog.load(scope, &pin).await?, revision, &own).await?,
             None => Vec::new(),
         };
         Ok(Self {
             own,
             regressions,
-            broken_dependents: broken_dependents(runtime, scope, &live, revision).await?,
+            broken_dependents: broken_dependents(rehearsal, &live, revision).await?,
             unfoldable: runtime.runs.behaviors.check_stored_events(scope, revision).await?,
-            row: runtime.store.revision(scope, entry, *number).await?,
+            row,
         })
     }
 
+    pub(super) fn verdict(self, reasons: Vec<Reason>, revision: Revision) -> Promotion {
+        let passed_cases = self.own.passed;
+        Promotion { passed_cases, failed_cases: self.failed_cases(), ..Promotion::with_reasons(reasons, revision) }
+    }
+
     /// Each is named for whose it is, unless it is the revision's own.
-    pub(super) fn failed_cases(self) -> Vec<CaseResult> {
+    fn failed_cases(self) -> Vec<CaseResult> {
         let mut failed: Vec<CaseResult> = self.own.failures().collect();
         let of = |owner: &str, case: CaseResult| CaseResult { name: format!("{owner}: {}", case.name), ..case };
         let lost: Vec<_> = self.regressions.into_iter().filter(|case| !failed.contains(case)).collect();
@@ -56,8 +63,7 @@ impl Evidence {
 
 /// A case that the revision has kept is not run twice.
 async fn regressions(
-    runtime: &Runtime,
-    scope: &Scope,
+    rehearsal: &Rehearsal<'_>,
     live: &Compiled,
     revision: &Arc<Compiled>,
     own: &TestReport,
@@ -71,28 +77,31 @@ async fn regressions(
             None => dropped.push(Case { command: case.command.as_ref().or(only_command).cloned(), ..case.clone() }),
         }
     }
-    failed.extend(Rehearsal::new(runtime, scope).test_on(revision, dropped.iter().collect()).await?.failures());
+    failed.extend(rehearsal.test_on(revision, dropped.iter().collect()).await?.failures());
     Ok(failed)
 }
 
 async fn broken_dependents(
-    runtime: &Runtime,
-    scope: &Scope,
+    rehearsal: &Rehearsal<'_>,
     live: &LiveIndex,
     revision: &Arc<Compiled>,
 ) -> Result<Vec<(EntryId, CaseResult)>> {
-    let with_it = Rehearsal::new(runtime, scope).with_candidates([Arc::clone(revision)].into_iter().collect());
     let (mut broken, mut seen) = (Vec::new(), HashSet::from([revision.pin.entry.clone()]));
     let mut pending = live.dependents(&revision.pin.entry);
+    if pending.is_empty() {
+        return Ok(broken);
+    }
+    let mut with_it = rehearsal.clone();
+    with_it.add_candidate(revision);
     while let Some(pin) = pending.pop() {
         if !seen.insert(pin.entry.clone()) {
             continue;
         }
         pending.extend(live.dependents(&pin.entry));
-        let dependent = runtime.catalog.load(scope, &pin).await?;
+        let dependent = rehearsal.runtime.catalog.load(rehearsal.scope, &pin).await?;
         let after = with_it.test(&dependent).await?;
         if after.failed > 0 {
-            let before = Rehearsal::new(runtime, scope).test(&dependent).await?;
+            let before = rehearsal.test(&dependent).await?;
             let changed = after.cases.into_iter().zip(before.cases).filter(|(after, before)| before.ok && !after.ok);
             broken.extend(changed.map(|(after, _)| (pin.entry.clone(), after)));
         }

@@ -7,6 +7,7 @@ mod diff;
 mod evidence;
 mod gates;
 mod monitor;
+mod preview;
 mod promotion;
 mod proposals;
 mod rollback;
@@ -23,18 +24,20 @@ use toolwright_model::identity::Role;
 use toolwright_model::{ContentHash, Result, Revision, Severity};
 use toolwright_store::{AuditAction, Commit, EntryRow, Release, RevisionState, Trial, TrialKind};
 
-pub(crate) use self::diff::diff;
 pub use self::diff::{Patch, RevisionDiff};
+pub(crate) use self::diff::{diff, diff_to_files};
 use self::evidence::Evidence;
 use self::gates::Candidate;
 pub use self::gates::{Reason, ReasonCode};
 pub(crate) use self::monitor::Monitor;
+pub(crate) use self::preview::Preview;
 pub use self::promotion::{Promotion, PromotionStatus};
 pub use self::proposals::ProposedPromotion;
 pub(crate) use self::proposals::{Proposal, decide};
 pub use self::rollback::Rollback;
 pub(crate) use self::stops::{halt, unhalt};
 use crate::caller::Caller;
+use crate::cases::Rehearsal;
 use crate::catalog::Compiled;
 use crate::config::Review;
 use crate::{Runtime, fresh, triggers};
@@ -120,19 +123,19 @@ impl<'a> Releaser<'a> {
     async fn judge(&self, revision: &Arc<Compiled>, goal: Goal, release: &mut Commit) -> Result<Promotion> {
         let Self { runtime, caller, entry, .. } = *self;
         let (scope, role, review) = (&caller.scope, caller.role, runtime.config.release.review);
-        let (evidence, live) = (Evidence::gather(runtime, scope, revision).await?, runtime.catalog.live(scope).await?);
+        let (live, row) = (
+            runtime.catalog.live(scope).await?,
+            runtime.store.revision(scope, &entry.id, revision.pin.revision).await?,
+        );
+        let evidence = Evidence::gather(&Rehearsal::new(runtime, scope), revision, row).await?;
         let mut reasons = gates::check(&Candidate { revision, evidence: &evidence, live: &live, role, review });
-        if let Some((name, holder)) =
-            live.holder_of_name(&entry.id, &revision.summary).filter(|_| self.manner == Manner::Forced)
+        if self.manner == Manner::Forced
+            && let Some((name, holder)) = gates::displace_holder(&mut reasons, revision, &live)
             && let Some(holder) = runtime.store.entry(scope, &holder).await?
         {
             let reason = Some(format!("`{}` took over {name}", entry.id));
             release.retire(scope, &holder, fresh::now());
             release.audit(scope, Some(&holder.id), &caller.audit(AuditAction::Retire, holder.live_revision, reason));
-            reasons.iter_mut().filter(|reason| reason.code == ReasonCode::NameTaken).for_each(|reason| {
-                (reason.severity, reason.message) =
-                    (Severity::Warning, format!("`{}`, which had {name}, is retired", holder.id));
-            });
         }
         // A shadow touches nothing, and what a person has let a canary do it may do when it is live.
         let canary = live.trial(&entry.id, TrialKind::Canary).filter(|canary| canary.revision == revision.pin.revision);
@@ -142,11 +145,7 @@ impl<'a> Releaser<'a> {
             .filter(|reason| reason.code.is_for_a_person())
             .filter(|reason| goal == Goal::Shadow || is_approved(reason.code) || self.waives(reason.code))
             .for_each(|reason| reason.severity = Severity::Warning);
-        Ok(Promotion {
-            passed_cases: evidence.own.passed,
-            failed_cases: evidence.failed_cases(),
-            ..Promotion::with_reasons(reasons, revision.pin.revision)
-        })
+        Ok(evidence.verdict(reasons, revision.pin.revision))
     }
 
     /// Whether no person need be asked about it, either because one is asking or because the settings say so.

@@ -42,7 +42,7 @@ pub enum PromotionStatus {
 
 impl Promotion {
     /// The status is the one that they lead to.
-    pub(crate) fn with_reasons(reasons: Vec<Reason>, revision: Revision) -> Self {
+    pub fn with_reasons(reasons: Vec<Reason>, revision: Revision) -> Self {
         let blocking = || reasons.iter().filter(|reason| reason.is_blocking());
         let status = match blocking().next() {
             None => PromotionStatus::Live,

@@ -1,5 +1,7 @@
 //! Taking an entry out of service: for now, by a halt, or for good.
 
+use std::collections::HashSet;
+
 use toolwright_model::{EntryId, Error, Result};
 use toolwright_store::{AuditAction, Commit, Halt};
 
@@ -50,8 +52,14 @@ pub(super) fn add_halt(
 impl Releaser<'_> {
     /// Its revisions, records and events stay, and promoting one of those revisions brings it back.
     pub(crate) async fn retire(self) -> Result<()> {
+        self.retire_among(&HashSet::new()).await
+    }
+
+    /// `leaving` has the keys of entries that are being retired too, and so do not keep it.
+    pub(crate) async fn retire_among(self, leaving: &HashSet<String>) -> Result<()> {
         let (scope, id, mut commit) = (&self.caller.scope, &self.entry.id, Commit::default());
-        let dependents = self.runtime.catalog.live(scope).await?.dependents(id);
+        let mut dependents = self.runtime.catalog.live(scope).await?.dependents(id);
+        dependents.retain(|pin| !leaving.contains(&pin.entry.key()));
         if !dependents.is_empty() {
             let names: Vec<String> = dependents.iter().take(20).map(|pin| format!("`{}`", pin.entry)).collect();
             return Err(Error::conflict(format!("`{id}` is used by {}", names.join(", ")))

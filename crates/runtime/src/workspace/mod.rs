@@ -1,6 +1,9 @@
-//! Entries that come from files on disk: checking them, testing them and loading them into the catalog.
+//! Entries that come from files on disk: checking them, and loading them into the catalog or planning to.
 
 mod call_graph;
+mod loader;
+mod plan;
+mod prune;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,16 +15,14 @@ use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::effect::Pin;
 use toolwright_model::grants::Grants;
 use toolwright_model::{
-    ContentHash, Diagnostic, DiagnosticCode, EntryId, Error, ErrorCode, Limits, Location, Result, Revision, Scope,
-    ToolName,
+    ContentHash, Diagnostic, DiagnosticCode, EntryId, Error, Limits, Location, Result, Revision, Scope, ToolName,
 };
-use toolwright_store::{Commit, EntryRow};
 
 pub use self::call_graph::callees_first;
-use crate::caller::Caller;
+pub(crate) use self::loader::Loader;
+pub use self::prune::PrunedEntry;
 use crate::catalog::{Builder, Built, Compiled, Drafted, Provenance, source_hash};
-use crate::release::{Goal, LoadedFrom, Manner, Promotion, Reason, ReasonCode, Releaser};
-use crate::{Runtime, fresh};
+use crate::release::{Promotion, PromotionStatus, RevisionDiff};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -46,6 +47,17 @@ pub enum LoadMode {
     Changed,
     /// The same, for files that an agent may have edited unseen: new grants and looser approval are left to a person.
     Unattended,
+    /// Promote nothing, but note of each live revision's files that they have been loaded from their place.
+    Pulled,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LoadedWorkspace {
+    /// In the order given.
+    pub entries: Vec<LoadedEntry>,
+    /// Present if pruning was asked for and every entry loaded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pruned: Option<Vec<PrunedEntry>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +67,9 @@ pub struct LoadedEntry {
     #[serde(flatten)]
     pub outcome: LoadOutcome,
     pub diagnostics: Vec<Diagnostic>,
+    /// In a plan: from the live revision to these files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<RevisionDiff>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,6 +89,23 @@ pub enum LoadOutcome {
         revision: Revision,
     },
     Promotion(Promotion),
+}
+
+impl EntryFiles {
+    /// The hash that a revision of these files has, if an author compiled it and if an operator did.
+    pub fn hashes(&self) -> [ContentHash; 2] {
+        [Provenance::Author, Provenance::Operator].map(|by| source_hash(&self.source_files, by))
+    }
+}
+
+impl LoadOutcome {
+    fn is_success(&self) -> bool {
+        match self {
+            Self::Invalid | Self::Failed { .. } => false,
+            Self::Unchanged { .. } | Self::Compiled { .. } => true,
+            Self::Promotion(promotion) => promotion.status == PromotionStatus::Live,
+        }
+    }
 }
 
 impl Builder {
@@ -117,134 +149,6 @@ impl Builder {
             results.push((position, Diagnosed { output, diagnostics }));
         }
         Ok(in_given_order(results))
-    }
-}
-
-pub(crate) struct Loader<'a> {
-    runtime: &'a Runtime,
-    caller: &'a Caller,
-    mode: LoadMode,
-    loaded_before: HashMap<String, ContentHash>,
-}
-
-impl<'a> Loader<'a> {
-    pub(crate) async fn new(runtime: &'a Runtime, caller: &'a Caller, mode: LoadMode) -> Result<Self> {
-        Ok(Self { runtime, caller, mode, loaded_before: runtime.store.loaded_files(&caller.scope).await? })
-    }
-
-    /// One result for each entry, in the order given. A broken entry does not stop the others.
-    pub(crate) async fn load(&self, entries: &[EntryFiles]) -> Result<Vec<LoadedEntry>> {
-        let mut results = Vec::new();
-        for (position, entry) in loading_order(entries, self.runtime.config.limits).await? {
-            let mut diagnostics = Vec::new();
-            let outcome = match self.load_entry(entry, &mut diagnostics).await {
-                Err(error)
-                    if matches!(
-                        error.code,
-                        ErrorCode::Conflict | ErrorCode::InvalidRequest | ErrorCode::QuotaExceeded
-                    ) =>
-                {
-                    LoadOutcome::Failed { error }
-                }
-                outcome => outcome?,
-            };
-            self.note_errors(entry, &diagnostics);
-            results.push((position, LoadedEntry { id: entry.id.clone(), kind: entry.kind, outcome, diagnostics }));
-        }
-        Ok(in_given_order(results))
-    }
-
-    async fn load_entry(&self, files: &EntryFiles, diagnostics: &mut Vec<Diagnostic>) -> Result<LoadOutcome> {
-        let Self { runtime, caller, mode, .. } = *self;
-        let (scope, id, provenance) = (&caller.scope, &files.id, self.provenance(&files.id).await?);
-        if let Some(revision) = self.unchanged(files, provenance).await? {
-            let live_revision = runtime.catalog.entry(scope, files.kind, id).await?.live_revision;
-            return Ok(LoadOutcome::Unchanged { revision, live_revision });
-        }
-
-        let drafted = runtime.draft(caller, files.kind, id, &files.source_files, provenance).await?;
-        *diagnostics = drafted.diagnostics;
-        let Some(compiled) = drafted.output else {
-            return Ok(LoadOutcome::Invalid);
-        };
-        let revision = compiled.pin.revision;
-        if mode == LoadMode::Draft {
-            let mut commit = Commit::default();
-            commit.mark_pushed(scope, id, revision, fresh::now());
-            runtime.store.commit(commit).await?;
-            return Ok(LoadOutcome::Compiled { revision });
-        }
-
-        let entry = runtime.catalog.entry(scope, files.kind, id).await?;
-        if let Some(drift) = self.drift(&entry, revision).await? {
-            return Ok(LoadOutcome::Promotion(Promotion::with_reasons(vec![drift], revision)));
-        }
-        let source_hash = source_hash(&files.source_files, Provenance::of(&compiled.summary));
-        let manner = match mode {
-            LoadMode::Force => Manner::Forced,
-            LoadMode::Unattended => Manner::Unattended,
-            LoadMode::Draft | LoadMode::Promote | LoadMode::Changed => Manner::Ordinary,
-        };
-        let reason = Some(format!("loaded from {}", files.place));
-        let releaser = Releaser { runtime, caller, entry: &entry, reason, manner };
-        releaser
-            .promote(&compiled, Goal::Live, Some(LoadedFrom { place: files.place.clone(), source_hash }))
-            .await
-            .map(LoadOutcome::Promotion)
-    }
-
-    /// Files that nobody has looked at count as an operator's only where they follow on from an operator's.
-    async fn provenance(&self, id: &EntryId) -> Result<Provenance> {
-        let live = self.runtime.catalog.live(&self.caller.scope).await?.summary(id);
-        Ok(if self.mode == LoadMode::Unattended {
-            live.map_or(Provenance::Author, |live| Provenance::of(&live))
-        } else {
-            Provenance::Operator
-        })
-    }
-
-    /// The files' revision, if this mode passes over them because they are what was last loaded from their place.
-    async fn unchanged(&self, files: &EntryFiles, provenance: Provenance) -> Result<Option<Revision>> {
-        let (runtime, scope) = (self.runtime, &self.caller.scope);
-        let is_theirs = |hash: &&ContentHash| {
-            [Provenance::Author, Provenance::Operator]
-                .into_iter()
-                .any(|by| source_hash(&files.source_files, by) == **hash)
-        };
-        let before = self
-            .loaded_before
-            .get(&files.place)
-            .filter(|_| matches!(self.mode, LoadMode::Changed | LoadMode::Unattended));
-        let Some(hash) = before.filter(is_theirs) else { return Ok(None) };
-        let Some(known) = runtime.store.revision_with(scope, &files.id, hash).await? else { return Ok(None) };
-        let live = runtime.catalog.live(scope).await?;
-        // A package that went live unattended gets its project once a person loads it.
-        let gains = provenance == Provenance::Operator
-            && live.summary(&files.id).is_some_and(|live| live.package().is_some_and(|package| !package.is_operators))
-            && live.workflow(&files.id).is_ok_and(|live| live.revision == known.revision);
-        Ok((!gains).then_some(known.revision))
-    }
-
-    fn note_errors(&self, files: &EntryFiles, diagnostics: &[Diagnostic]) {
-        let errors: Vec<Diagnostic> = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).cloned().collect();
-        let (key, mut known) = ((self.caller.scope.clone(), files.id.clone()), self.runtime.load_errors.lock());
-        if errors.is_empty() || files.kind != EntryKind::Workflow {
-            known.remove(&key)
-        } else {
-            known.insert(key, errors)
-        };
-    }
-
-    async fn drift(&self, entry: &EntryRow, pushed: Revision) -> Result<Option<Reason>> {
-        let Some(live) = entry.live_revision.filter(|live| self.mode == LoadMode::Promote && *live != pushed) else {
-            return Ok(None);
-        };
-        let live = self.runtime.store.revision(&self.caller.scope, &entry.id, live).await?;
-        Ok(live.filter(|live| live.pushed_at.is_none()).map(|live| {
-            let (revision, author) = (live.revision, live.created_by);
-            let message = format!("live revision {revision} came from {author}, not from files; `--force` replaces it");
-            Reason::refusal(ReasonCode::Drift, message)
-        }))
     }
 }
 

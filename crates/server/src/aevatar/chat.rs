@@ -12,17 +12,13 @@ use futures::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::json;
 use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, Scope};
-use toolwright_runtime::RunView;
 use toolwright_runtime::operations::StartRun;
+use toolwright_runtime::{BuiltIn, RunView};
 
 use super::frames::Frames;
 use super::{explain, find_run, given, in_scope, live_workflows, no_such_actor, read_request};
 use crate::gateway::{Gateway, Local};
 use crate::http::{Streams, Token, status_of};
-
-/// The workflow of a request that names none. One of this name in the catalog takes the built-in one's place.
-pub(super) const DIRECT: &str = "direct";
-const DIRECT_YAML: &str = "name: direct\nsteps: [{ id: reply, type: llm_call }]";
 
 type Metadata = HashMap<String, Option<String>>;
 
@@ -136,15 +132,10 @@ impl Chat {
             Some(agent) if name.is_none() => start(Some(agent.flow_name), yamls, None).await,
             _ if is_inline => start(name.map(str::parse).transpose()?, yamls, None).await,
             _ => {
-                let name = name.unwrap_or(DIRECT).parse::<EntryId>();
+                let name = name.map_or(BuiltIn::Direct.to_string(), String::from).parse::<EntryId>();
                 let name =
                     name.map_err(|error| Rejection::new("WORKFLOW_NOT_FOUND", &Error::not_found(error.message)))?;
-                match start(Some(name.clone()), yamls, None).await {
-                    Err(error) if error.code == ErrorCode::NotFound && name.key() == DIRECT => {
-                        start(None, vec![DIRECT_YAML.into()], None).await
-                    }
-                    started => started,
-                }
+                start(Some(name), yamls, None).await
             }
         };
         started.map_err(|error| match error.code {

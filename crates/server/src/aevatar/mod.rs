@@ -19,6 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::{Error, ErrorCode, Result};
+use toolwright_runtime::BuiltIn;
 use toolwright_runtime::operations::{GetRun, ListWorkflows, ListedWorkflow};
 use toolwright_runtime::{Caller, RunView};
 
@@ -38,8 +39,10 @@ pub(crate) fn router() -> Router<Streams> {
 
 async fn list_workflows(local: Local) -> Result<Json<Vec<String>>, Failure> {
     let mut names: Vec<String> = live_workflows(&local).await?.map(|live| live.flow_name.to_string()).collect();
-    if !names.iter().any(|name| name.eq_ignore_ascii_case(chat::DIRECT)) {
-        names.push(chat::DIRECT.into());
+    for built_in in BuiltIn::all().filter(|built_in| *built_in != BuiltIn::Build).map(|built_in| built_in.to_string()) {
+        if !names.iter().any(|name| name.eq_ignore_ascii_case(&built_in)) {
+            names.push(built_in);
+        }
     }
     names.sort();
     Ok(Json(names))

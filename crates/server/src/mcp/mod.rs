@@ -26,10 +26,10 @@ use self::tools::Door;
 use crate::gateway::Gateway;
 
 const INSTRUCTIONS: &str = "Toolwright lets you add tools and workflows while it runs. Look with `tool_search` first: \
-    the tool may exist. If you may author, send TypeScript to `script_compile`, mend what it reports, and \
-    `script_promote` it; it is then a tool of its own, which `tool_call` also reaches. Chain tools in YAML with \
-    `workflow_compile` and `workflow_promote`, and run that with `flow`. The two compile tools describe how to write \
-    each. Nothing goes live without a passing test case, and a release can be rolled back.";
+    the tool may exist. To build one, if you may author, call `guide` and follow it: send TypeScript to \
+    `script_compile`, mend what it reports, and `script_promote` it. It is then a tool of its own, which `tool_call` \
+    also reaches. YAML workflows chain tools, models and people's decisions, on request or on a trigger, and `flow` \
+    runs them. Nothing goes live without a passing test case, and a release can be rolled back.";
 
 struct McpServer<G> {
     gateway: G,

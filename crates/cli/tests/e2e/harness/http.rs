@@ -24,7 +24,12 @@ impl Workspace {
     }
 
     fn serve_by(&self, line: &str) -> (Process, Api) {
-        let process = Process(self.command(line).spawn().unwrap());
+        self.serve_as(self.command(line))
+    }
+
+    /// For any command that becomes the owner.
+    pub(crate) fn serve_as(&self, mut command: std::process::Command) -> (Process, Api) {
+        let process = Process(command.spawn().unwrap());
         let announcement = self.announcement_of(&process);
         let [url, token] = ["url", "token"].map(|key| announcement[key].as_str().unwrap().to_owned());
         let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();

@@ -107,6 +107,11 @@ pub(super) struct StepSource<'s> {
     pub report: &'s mut Report,
 }
 
+/// The names of each, and its parameters.
+pub(crate) fn step_types() -> impl Iterator<Item = (&'static [&'static str], &'static [&'static str])> {
+    TYPES.iter().map(|(names, kind)| (*names, kind.parameters))
+}
+
 /// The kind that a step's `type` names. If there is none, that is reported.
 pub(super) fn of_step(step: &Node, report: &mut Report) -> Option<&'static Kind> {
     match step.entry("type").map(|entry| &entry.value).filter(|name| !name.is_blank()) {

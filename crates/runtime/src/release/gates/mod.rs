@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use toolwright_model::Severity;
 use toolwright_model::identity::Role;
 
+pub(super) use self::name_taken::displace_holder;
 pub(super) use self::rolled_back::withdrawal_of;
 use super::Evidence;
 use crate::cases::CaseResult;
