@@ -259,6 +259,9 @@ case:
         additionalProperties: false
         properties: { kind: { $ref: "#/$defs/effectKind" }, request: { type: object } }
     command: { type: string, description: Which of a behaviour's commands to call. }
+    signal: { type: string, description: "A timer's handler to call instead, with `input` as its payload." }
+    key: { $ref: "#/$defs/text", description: The instance that the signal is for. }
+    subscription: { type: string, description: "A type of event to handle instead, with `input` as its payload." }
     given: { $ref: "#/$defs/events", description: The events that the instance has already. }
     events: { $ref: "#/$defs/events", description: The events that the command adds. }
     trigger:

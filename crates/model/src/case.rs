@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::behavior::BehaviorEvent;
-use crate::call::CallStart;
+use crate::call::{CallStart, Handler};
 use crate::effect::EffectKind;
 use crate::identity::AgentExecutor;
 use crate::json::present;
@@ -40,6 +40,9 @@ pub struct Case {
     /// Which of a behaviour's commands to call. It may be left out if there is only one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<ToolName>,
+    /// One of its signals or subscriptions, in place of a command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handler: Option<Handler>,
     /// The events that its instance has already.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub given: Vec<BehaviorEvent>,

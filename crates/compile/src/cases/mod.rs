@@ -93,6 +93,7 @@ fn read_case(node: &Node, number: usize, kind: EntryKind, report: &mut Report) -
         command: fields.parsed("command", "the `id` of a command", |text| text.parse().ok(), report),
         variables: fields.get("trigger").and_then(|node| read_trigger(node, report)).unwrap_or_default(),
         setting: None,
+        handler: behavior::read_handler(&fields, report),
         given: behavior::read_events(&fields, "given", report).unwrap_or_default(),
         events: behavior::read_events(&fields, "events", report),
         effects: fields

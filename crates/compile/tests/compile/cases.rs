@@ -156,6 +156,12 @@ fn an_expected_call_names_its_tool_in_lower_case() {
 }
 
 #[test]
+fn a_case_calls_one_handler() {
+    let text = "- { command: a, signal: b, events: [] }\n- { subscription: c, key: d, events: [] }";
+    assert_snapshot!(render(&script(text).diagnostics), @"");
+}
+
+#[test]
 fn a_behaviours_case_names_its_command_and_its_events() {
     let text = "- { command: spend, given: [{ type: earned, data: { points: 5 } }, { type: closed }], events: [] }";
     let case = json!(script(text).cases[0]);

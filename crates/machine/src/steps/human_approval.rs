@@ -24,9 +24,11 @@ pub(super) fn advance<'a>(step: &'a HumanApproval, context: &StepContext<'a>) ->
         );
     };
     let branch_key = Some(print_boolean(reply.approved).to_owned());
+    let comment = first_said([&reply.feedback]).map(|text| ("approval.feedback".to_owned(), text.to_owned()));
+    let annotations = comment.into_iter().collect();
     if reply.approved {
         let output = first_said([&reply.edited_content, &reply.text]).unwrap_or(context.input);
-        return Ok(Progress::Done(Outcome { branch_key, ..context.output(output) }));
+        return Ok(Progress::Done(Outcome { branch_key, annotations, ..context.output(output) }));
     }
     let feedback = first_said([&reply.feedback, &reply.text, &reply.edited_content]);
     let outcome = match feedback {
@@ -36,7 +38,7 @@ pub(super) fn advance<'a>(step: &'a HumanApproval, context: &StepContext<'a>) ->
         None => Outcome::default(),
     };
     if !context.says(&step.on_reject, "fail")? {
-        return Ok(Progress::Done(Outcome { branch_key, ..outcome }));
+        return Ok(Progress::Done(Outcome { branch_key, annotations, ..outcome }));
     }
     let message = match (reply.by.as_str(), feedback) {
         ("", _) => format!("step `{}` was not approved in time", context.visit.name),
@@ -44,7 +46,7 @@ pub(super) fn advance<'a>(step: &'a HumanApproval, context: &StepContext<'a>) ->
         (by, Some(feedback)) => format!("step `{}` was rejected by {by}: {feedback}", context.visit.name),
     };
     let error = Error::new(ErrorCode::StepExecutionFailed, message).blameless();
-    Ok(Progress::Done(Outcome { error: Some(error), ..outcome }))
+    Ok(Progress::Done(Outcome { error: Some(error), annotations, ..outcome }))
 }
 
 fn first_said<const N: usize>(texts: [&Text; N]) -> Option<&str> {

@@ -134,7 +134,7 @@ impl<'a> Rehearsal<'a> {
     pub(crate) async fn observe(&self, target: &Arc<Compiled>, case: &Case) -> Result<Observed> {
         let call = match &case.setting {
             Some(Setting::Call(recorded)) => recorded.clone(),
-            _ => CallStart::of(Handler::Tool(case.command.clone())),
+            _ => CallStart::of(case.handler.clone().unwrap_or_else(|| Handler::Tool(case.command.clone()))),
         };
         let (input, call) = match target.summary.kind() {
             EntryKind::Workflow => (json::to_text(&case.input).into(), None),

@@ -164,7 +164,10 @@ impl Compiled {
                 Some(name) => Error::not_found(format!("revision {revision} of `{entry}` has no `{}`", excerpt(name))),
                 None => Error::invalid_request(format!("`{entry}` has several commands, so `command` must name one")),
             };
-            error.with_hint(format!("it has {}", known.join(", ")))
+            let is_signal = self.summary.behavior().zip(name).is_some_and(|(own, name)| own.signals.iter().any(|one| one == name));
+            error
+                .with_hint(format!("it has {}", known.join(", ")))
+                .with_suggestion(is_signal.then(|| "that is a signal and no command: a case calls it with `signal`".into()))
         })
     }
 
@@ -172,7 +175,8 @@ impl Compiled {
     pub(crate) fn contract_of(&self, handler: &Handler) -> Result<Option<&ToolContract>> {
         match handler {
             Handler::Tool(name) => self.contract(name.as_ref().map(ToolName::as_str)).map(Some),
-            Handler::Signal { .. } | Handler::Event(_) => Ok(None),
+            _ if self.summary.behavior().is_some() => Ok(None),
+            _ => Err(Error::not_found(format!("`{}` is no behaviour, so it has no signals or subscriptions", self.pin.entry))),
         }
     }
 

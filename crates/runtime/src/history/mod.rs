@@ -10,6 +10,7 @@ mod trace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright_model::call::Handler;
 use toolwright_model::error::LogLine;
 use toolwright_model::{CallId, EntryId, Error, Result, Revision, RunId, Scope, Timestamp, json};
 use toolwright_store::{CallFilter, CallRecord, Verdict};
@@ -40,6 +41,9 @@ pub struct CallView {
     pub cpu_micros: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run_id: Option<RunId>,
+    /// For a behaviour: its command, `signal <name> of <key>` or `event <type>`. For any other script, its tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handler: Option<String>,
     pub input: Value,
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "json::present")]
     pub output: Option<Value>,
@@ -86,7 +90,12 @@ impl From<CallRecord> for CallView {
         let CallRecord { call_id, entry, revision, verdict, at, duration_ms, cpu_micros, run_id, error, logs, .. } =
             record;
         let (ok, input, output) = (error.is_none(), json::clipped(record.input), record.output.map(json::clipped));
-        Self { call_id, entry, revision, ok, verdict, at, duration_ms, cpu_micros, run_id, input, output, error, logs }
+        let handler = record.circumstances.and_then(|circumstances| match circumstances.handler {
+            Handler::Tool(name) => name.map(|name| name.to_string()),
+            Handler::Signal { key, name, .. } => Some(format!("signal {name} of {key}")),
+            Handler::Event(kind) => Some(format!("event {kind}")),
+        });
+        Self { call_id, entry, revision, ok, verdict, at, duration_ms, cpu_micros, run_id, handler, input, output, error, logs }
     }
 }
 

@@ -14,9 +14,9 @@ use super::{Nature, Operation, PATIENCE};
 use crate::cases::Rehearsed;
 use crate::{Caller, RunView, Runtime};
 
-/// Run a live workflow. Returns once the run has ended or is `waiting` for one of its `pendingActions` or for its `pendingAgentCall`, or after
-/// `waitMs`; follow one that is still `running` with `get_run`.
-/// The run goes on whatever happens to this request.
+/// Run a live workflow. Returns once the run has ended or is `waiting` for one of its `pendingActions` or for its
+/// `pendingAgentCall`, which you take with `claim_agent_call`, or after `waitMs`; follow one that is still `running` with
+/// `get_run`. The run goes on whatever happens to this request.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Flow {
@@ -60,7 +60,7 @@ impl Operation for Flow {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetRun {
     pub run_id: RunId,
-    /// How long to wait for it to wait or end. 0 by default.
+    /// How long to wait while it is `running`. 0 by default.
     pub wait_ms: Option<u32>,
 }
 

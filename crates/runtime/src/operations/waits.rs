@@ -13,15 +13,16 @@ use crate::runs::{Addressed, parse_answer};
 use crate::{Caller, Runtime};
 
 /// Pass on a person's answer to one of a run's `pendingActions`. Ask them first, and never make an answer up. A
-/// confirmation (`user_ask_confirmation`) is refused from an agent: the person gives it with `toolwright runs answer`.
+/// confirmation (`user_ask_confirmation`, as from `human_approval`) is refused from an agent: the person gives it with
+/// `toolwright runs answer RUN`.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct AnswerAsk {
     pub run_id: RunId,
     /// The `id` of the pending action.
     pub action_id: String,
-    /// For questions, `[{"questionId", "isSkipped": false, "answer"}]`. For a confirmation,
-    /// `{"isConfirmed", "feedback"?, "editedContent"?}`.
+    /// For questions, `[{"questionId", "isSkipped": false, "answer"}]`, with any text or an option's label.
+    /// For a confirmation, `{"isConfirmed", "feedback"?, "editedContent"?}`.
     pub answer: Value,
     /// How long to wait for the run to next wait or end. 45000 by default.
     pub wait_ms: Option<u32>,

@@ -108,7 +108,11 @@ impl Releaser<'_> {
         let stored = runtime.store.pending_proposal::<Proposal>(scope, &entry.id, revision).await?;
         let id = stored.ok_or_else(|| Error::conflict(format!("`{}` was released at the same moment", entry.id)))?.id;
         let in_scope = if *scope == Scope::default() { String::new() } else { format!(" --scope {scope}") };
-        let hint = format!("a person must decide; ask them to run `toolwright approvals approve {id}{in_scope}`");
+        let hint = format!(
+            "if the change is meant, there is nothing to mend: ask a person to run `toolwright approvals approve \
+             {id}{in_scope}`. `{}_status` then has their decision in its `history`",
+            entry.kind
+        );
         Ok(Promotion { approval_id: Some(id), hint: Some(hint), ..promotion })
     }
 

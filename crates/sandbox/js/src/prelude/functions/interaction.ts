@@ -8,6 +8,7 @@ import { lazy } from "../lazy.ts";
 import { encodeOr, type Tenure } from "./tenure.ts";
 
 const INVALID = "STEP_INTERACTION_INVALID";
+const QUESTIONS = "[{ id, question, isSkippable, description?, options?: [{ id, label, description? }] }]";
 
 /** Unlike the other capabilities, these throw at once when a request is wrong. */
 export function createInteraction(tenure: Tenure): InteractionAccess {
@@ -27,15 +28,17 @@ export function createInteraction(tenure: Tenure): InteractionAccess {
   }
 
   return Object.freeze<InteractionAccess>({
-    askQuestions: (list) => ask("questions", withUniqueIds(parse(lazy("intloom-sdk").userAskQuestionsSchema, list))),
-    confirm: (context) => ask("confirmation", parse(lazy("intloom-sdk").userAskConfirmationSchema, { context })),
+    askQuestions: (list) =>
+      ask("questions", withUniqueIds(parse(lazy("intloom-sdk").userAskQuestionsSchema, list, QUESTIONS))),
+    confirm: (context) =>
+      ask("confirmation", parse(lazy("intloom-sdk").userAskConfirmationSchema, { context }, "some text")),
   });
 }
 
-function parse<Request>(schema: ZodType<Request>, request: unknown): Request {
+function parse<Request>(schema: ZodType<Request>, request: unknown, shape: string): Request {
   const parsed = schema.safeParse(request);
   if (parsed.success) return parsed.data;
-  throw new LoomError(INVALID, `this cannot be asked: ${listIssues(parsed.error)}`);
+  throw new LoomError(INVALID, `this cannot be asked: ${listIssues(parsed.error)}. Give ${shape}`);
 }
 
 function withUniqueIds(questions: UserAskQuestions): UserAskQuestions {
