@@ -158,7 +158,10 @@ fn an_expected_call_names_its_tool_in_lower_case() {
 #[test]
 fn a_case_calls_one_handler() {
     let text = "- { command: a, signal: b, events: [] }\n- { subscription: c, key: d, events: [] }";
-    assert_snapshot!(render(&script(text).diagnostics), @"");
+    assert_snapshot!(render(&script(text).diagnostics), @"
+    cases.yaml:1:17: error[INVALID_CASE]: a case cannot have both `command` and `signal` (write a case for each, with the earlier events as `given`)
+    cases.yaml:2:22: error[INVALID_CASE]: `key` is only for a `signal` (any other handler finds it in its `input`)
+    ");
 }
 
 #[test]
