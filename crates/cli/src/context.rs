@@ -113,6 +113,16 @@ impl<'a> Context<'a> {
         Invocation { change_of_folder: change_of_folder.unwrap_or_default(), options: options.collect() }
     }
 
+    /// For a command that works on the folder's files, which no operation can reach.
+    pub(crate) fn data_folder(&self) -> Outcome<DataFolder> {
+        match self.global.server {
+            Some(_) => {
+                Err(Failure::usage("this command works on a data folder", "run it on the server, without `--server`"))
+            }
+            None => Ok(DataFolder::new(self.data.clone())),
+        }
+    }
+
     /// Only with a token of its own can a command be one of a confirmation's `approvers`.
     pub(crate) fn has_token(&self) -> bool {
         self.global.server.is_some()

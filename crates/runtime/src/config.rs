@@ -15,6 +15,7 @@ use crate::connectors::ConnectorsFile;
 use crate::models::ModelConfig;
 use crate::notices::NotifyConfig;
 use crate::quotas::{Quota, QuotaConfig};
+use crate::retention::RetentionConfig;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +26,7 @@ pub struct Config {
     pub(crate) inline: InlineConfig,
     pub(crate) network: NetworkConfig,
     pub(crate) release: ReleaseConfig,
+    pub(crate) retention: RetentionConfig,
     pub(crate) notify: Option<NotifyConfig>,
     pub(crate) models: BTreeMap<String, ModelConfig>,
     /// From `connectors.json`, beside this file.

@@ -22,15 +22,18 @@ pub(crate) fn id<T: FromStr<Err: std::fmt::Debug>>(prefix: &str) -> T {
     let count = COUNTER.fetch_add(1, Ordering::Relaxed);
     let counted: String =
         [18, 12, 6, 0].map(|shift| char::from(ALPHABET[(count >> shift) as usize % 64])).iter().collect();
-    let time = now().to_string().replace(['-', ':', '.'], "");
-    format!("{prefix}-{time}-{counted}{}", random_text(17)).parse().expect("a generated id is well formed")
+    format!("{}{counted}{}", id_prefix(prefix, now()), random_text(17)).parse().expect("a generated id is well formed")
+}
+
+/// What the ids of that millisecond start with. Earlier ones sort before it.
+pub(crate) fn id_prefix(prefix: &str, at: Timestamp) -> String {
+    format!("{prefix}-{}-", at.to_string().replace(['-', ':', '.'], ""))
 }
 
 /// The same shape as [`id`], for what must get the same id if it is done again after a crash.
 pub(crate) fn derived_id<T: FromStr<Err: std::fmt::Debug>>(prefix: &str, at: Timestamp, from: &ContentHash) -> T {
-    let (time, digest) =
-        (at.to_string().replace(['-', ':', '.'], ""), ContentHash::of(format!("id {}", from.as_str())));
-    format!("{prefix}-{time}-{:.21}", digest.as_str()).parse().expect("a generated id is well formed")
+    let digest = ContentHash::of(format!("id {}", from.as_str()));
+    format!("{}{:.21}", id_prefix(prefix, at), digest.as_str()).parse().expect("a generated id is well formed")
 }
 
 /// What the record of the call that a run is goes by.

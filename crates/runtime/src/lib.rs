@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows a wire protocol. The way in is [`Runtime::invoke`], with an operation's name and its JSON.
 
+mod backups;
 mod behaviors;
 mod built_in;
 mod caller;
@@ -23,6 +24,7 @@ mod project;
 mod quotas;
 mod redaction;
 mod release;
+mod retention;
 mod runs;
 mod secrets;
 mod storage;
@@ -46,8 +48,9 @@ pub use toolwright_sandbox::{
 };
 use toolwright_store::Store;
 pub use toolwright_store::storage::Item as StorageItem;
-pub use toolwright_store::{AuditEntry, AuditRow, Halt, RevisionState, RunStatus};
+pub use toolwright_store::{AuditEntry, AuditRow, Halt, RevisionState, RunStatus, copy_store};
 
+pub use crate::backups::{Restored, prepare_restore};
 pub use crate::built_in::BuiltIn;
 pub use crate::caller::Caller;
 use crate::calls::{Calls, Recorder};
@@ -138,12 +141,14 @@ impl Runtime {
         }))
     }
 
-    /// From now on, advances every run that has work to do, not only those that a request names, and empties the outbox.
-    pub fn recover(&self) -> Result<()> {
+    /// From now on, advances every run that has work to do, not only those that a request names, empties the outbox
+    /// and prunes what is old.
+    pub fn recover(self: &Arc<Self>) -> Result<()> {
         self.runs.notifier.check_key()?;
         self.builder.sandbox().warm(&Scope::default());
         self.runs.recover();
         tokio::spawn(Arc::clone(&self.catalog).prepare_search(Scope::default()));
+        tokio::spawn(self.closing.clone().run_until_cancelled_owned(retention::enforce(Arc::downgrade(self))));
         Ok(())
     }
 

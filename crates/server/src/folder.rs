@@ -58,6 +58,10 @@ impl DataFolder {
         &self.0
     }
 
+    pub(crate) fn database(&self) -> PathBuf {
+        self.0.join("store.db")
+    }
+
     /// The project that its runs have worked on, if there has only ever been one, so that there is nothing to guess.
     pub fn sole_project(&self) -> Option<PathBuf> {
         let mut projects = self.projects().remove(&self.0.canonicalize().ok()?)?;
@@ -107,7 +111,7 @@ impl DataFolder {
         self.0.join("server.json")
     }
 
-    fn failure(&self, cause: &io::Error) -> Error {
+    pub(crate) fn failure(&self, cause: &io::Error) -> Error {
         let error =
             Error::new(ErrorCode::StorageError, format!("cannot use the data folder {}: {cause}", self.0.display()));
         Error { retryable: false, ..error.with_hint("name another with `--data`") }
@@ -116,7 +120,7 @@ impl DataFolder {
 
 impl Ownership {
     pub(crate) fn database(&self) -> PathBuf {
-        self.folder.0.join("store.db")
+        self.folder.database()
     }
 
     pub(crate) fn remember_project(&self, project: &Path) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The operations on the wire: HTTP and MCP, served and called, and the rule that a data folder has one owner.
 
 mod aevatar;
+mod backups;
 mod client;
 mod connection;
 mod folder;

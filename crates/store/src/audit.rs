@@ -50,6 +50,8 @@ pub enum AuditAction {
     TokenRevoke,
     SecretSet,
     SecretRemove,
+    /// Old runs and call records were removed on request.
+    Prune,
 }
 
 impl Store {

@@ -12,4 +12,5 @@ pub(crate) const ALL: &[&str] = &[
     include_str!("../migrations/006_approvals.sql"),
     include_str!("../migrations/007_releases.sql"),
     include_str!("../migrations/008_triggers.sql"),
+    include_str!("../migrations/009_retention.sql"),
 ];

@@ -42,6 +42,10 @@ pin CALL-ID --output '{"discount": 30}'
 unpin CALL-ID
 audit discount
 usage --scope shop
+backup /backups/monday.db
+restore /backups/monday.db --data /srv/toolwright
+prune
+prune --older-than 7
 tool list "shipping costs"
 tool preview calculate_discount
 tool call calculate_discount '{"order_total": 200, "customer_tier": "gold"}'

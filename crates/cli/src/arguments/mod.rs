@@ -153,6 +153,26 @@ pub(crate) enum Command {
     Audit(Audit),
     /// Show how much of each quota the scope has used
     Usage,
+    /// Copy the store to one file, while it is in use
+    Backup {
+        file: PathBuf,
+        /// Replace the file if it exists
+        #[arg(long)]
+        force: bool,
+    },
+    /// Make a backup the data folder's store. It starts halted
+    Restore {
+        file: PathBuf,
+        /// Set aside the store that is there
+        #[arg(long)]
+        force: bool,
+    },
+    /// Remove the runs that ended long ago, and old call records
+    Prune {
+        /// By default, `[retention] runs_days`, which is 30
+        #[arg(long, value_name = "DAYS")]
+        older_than: Option<u32>,
+    },
     /// List, inspect and call live tools
     #[command(subcommand)]
     Tool(Tool),

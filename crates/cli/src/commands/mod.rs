@@ -23,6 +23,7 @@ mod storage;
 mod test;
 mod token;
 mod tool;
+mod upkeep;
 mod watch;
 
 use serde::Serialize;
@@ -61,6 +62,9 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
         Command::Unhalt(arguments) => oversight::unhalt(&Context::leaving_no_trace(global)?, arguments).await,
         Command::Audit(arguments) => oversight::audit(&Context::leaving_no_trace(global)?, arguments).await,
         Command::Usage => oversight::usage(&Context::leaving_no_trace(global)?).await,
+        Command::Backup { file, force } => upkeep::backup(&Context::here(global)?, &file, force),
+        Command::Restore { file, force } => upkeep::restore(&Context::here(global)?, &file, force).await,
+        Command::Prune { older_than } => upkeep::prune(&Context::leaving_no_trace(global)?, older_than).await,
         Command::Calls(arguments) => history::calls(&Context::leaving_no_trace(global)?, arguments).await,
         Command::Trace(arguments) => history::trace(&Context::leaving_no_trace(global)?, arguments).await,
         Command::Pin(arguments) => history::pin(&Context::leaving_no_trace(global)?, arguments).await,

@@ -45,6 +45,7 @@ mod terminal;
 mod traces;
 mod triggers;
 mod upgrades;
+mod upkeep;
 mod waits;
 mod watching;
 mod webhooks;

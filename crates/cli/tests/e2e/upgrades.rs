@@ -7,7 +7,7 @@ use crate::harness::{Workspace, each};
 #[test]
 fn a_store_of_version_1_still_serves_its_tools_and_resumes_its_runs() {
     let workspace = Workspace::new();
-    workspace.write("toolwright.toml", "[vars]\nAPPROVAL_ABOVE = 5000");
+    workspace.write("toolwright.toml", "[vars]\nAPPROVAL_ABOVE = 5000\n[retention]\nruns_days = 100000");
     std::fs::create_dir(workspace.path(".toolwright")).unwrap();
     let database = rusqlite::Connection::open(workspace.path(".toolwright/store.db")).unwrap();
     database.execute_batch(include_str!("store_1.sql")).unwrap();

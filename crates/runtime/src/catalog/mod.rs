@@ -164,10 +164,11 @@ impl Compiled {
                 Some(name) => Error::not_found(format!("revision {revision} of `{entry}` has no `{}`", excerpt(name))),
                 None => Error::invalid_request(format!("`{entry}` has several commands, so `command` must name one")),
             };
-            let is_signal = self.summary.behavior().zip(name).is_some_and(|(own, name)| own.signals.iter().any(|one| one == name));
-            error
-                .with_hint(format!("it has {}", known.join(", ")))
-                .with_suggestion(is_signal.then(|| "that is a signal and no command: a case calls it with `signal`".into()))
+            let is_signal =
+                self.summary.behavior().zip(name).is_some_and(|(own, name)| own.signals.iter().any(|one| one == name));
+            error.with_hint(format!("it has {}", known.join(", "))).with_suggestion(
+                is_signal.then(|| "that is a signal and no command: a case calls it with `signal`".into()),
+            )
         })
     }
 
@@ -176,7 +177,10 @@ impl Compiled {
         match handler {
             Handler::Tool(name) => self.contract(name.as_ref().map(ToolName::as_str)).map(Some),
             _ if self.summary.behavior().is_some() => Ok(None),
-            _ => Err(Error::not_found(format!("`{}` is no behaviour, so it has no signals or subscriptions", self.pin.entry))),
+            _ => Err(Error::not_found(format!(
+                "`{}` is no behaviour, so it has no signals or subscriptions",
+                self.pin.entry
+            ))),
         }
     }
 

@@ -95,7 +95,22 @@ impl From<CallRecord> for CallView {
             Handler::Signal { key, name, .. } => Some(format!("signal {name} of {key}")),
             Handler::Event(kind) => Some(format!("event {kind}")),
         });
-        Self { call_id, entry, revision, ok, verdict, at, duration_ms, cpu_micros, run_id, handler, input, output, error, logs }
+        Self {
+            call_id,
+            entry,
+            revision,
+            ok,
+            verdict,
+            at,
+            duration_ms,
+            cpu_micros,
+            run_id,
+            handler,
+            input,
+            output,
+            error,
+            logs,
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub use crate::calls::{CallResult, OutputShape};
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 66] = [
+pub static TABLE: [Row; 67] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -120,6 +120,7 @@ pub static TABLE: [Row; 66] = [
     row::<CaseUnpin>(),
     row::<AuditList>(),
     row::<Usage>(),
+    row::<PruneRuns>(),
     row::<TokenCreate>(),
     row::<TokenList>(),
     row::<TokenRevoke>(),

@@ -6,12 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolwright_model::identity::Role;
 use toolwright_model::{EntryId, Result, Revision, Scope};
-use toolwright_store::{AuditRow, Halt};
+use toolwright_store::{AuditAction, AuditRow, Commit, Halt};
 
 use super::{Nature, Operation};
 pub use crate::quotas::{Quota, QuotaUse};
 use crate::release::{self, Releaser};
-use crate::{Caller, Runtime};
+pub use crate::retention::Pruned;
+use crate::{Caller, Runtime, retention};
 
 /// The kill switch. New calls and runs get `HALTED`, code is stopped, and runs are held where they are until `unhalt`.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -151,6 +152,32 @@ impl Operation for Usage {
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ScopeUsage> {
         let scope = caller.scope.clone();
         Ok(ScopeUsage { quotas: runtime.quotas.usage(&scope).await?, halts: runtime.store.halts(&scope).await?, scope })
+    }
+}
+
+/// Remove the scope's runs that ended long ago, and its old call records. `serve` and `mcp` do so every hour.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PruneRuns {
+    /// By default, `[retention] runs_days`.
+    pub older_than_days: Option<u32>,
+}
+
+impl Operation for PruneRuns {
+    const NAME: &'static str = "prune";
+    const ROLE: Role = Role::Operator;
+    const NATURE: Nature = Nature::Changes;
+    type Output = Pruned;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<Pruned> {
+        let days = self.older_than_days.unwrap_or(runtime.config.retention.runs_days.get());
+        runtime.calls.recorder.flush().await;
+        // First, so that nothing can go without a word of who asked.
+        let (audit, mut commit) =
+            (caller.audit(AuditAction::Prune, None, Some(format!("older than {days} days"))), Commit::default());
+        commit.audit(&caller.scope, None, &audit);
+        runtime.store.commit(commit).await?;
+        retention::prune(&runtime.store, &caller.scope, days).await
     }
 }
 

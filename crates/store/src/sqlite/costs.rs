@@ -9,6 +9,7 @@ use super::{connect, prepare};
 use crate::instances::{Instance, PageSize, Projection, select_standing, select_unfolded};
 use crate::outbox::{Lane, select_next};
 use crate::read_models::{self, RowSelection};
+use crate::retention::{Expiry, select_runs};
 use crate::statement::Statement;
 use crate::storage::{Category, Location, Selection, select, select_heads};
 use crate::{Commit, migrations};
@@ -119,4 +120,16 @@ fn a_command_and_a_batch_of_a_refold_cost_the_same_however_many_events_and_messa
     ];
     statements.extend(commit.statements);
     assert_constant_cost(fill, &statements);
+}
+
+#[test]
+fn finding_and_removing_old_runs() {
+    let fill = "INSERT INTO runs (id, scope, entry, revision, status, journal_length, updated_at, root)
+                SELECT 'RUN-' || (100000 + n), 'default', 'b', 1, IIF(n < 100, 'completed', 'waiting'), 1, '1970', IIF(n < 100, NULL, 'RUN-0') FROM numbers;
+                INSERT INTO idempotency_keys SELECT 'default', n, '', 'RUN-' || (100100 + n), '9999' FROM numbers;
+                INSERT INTO events SELECT 'RUN-' || (100000 + n), 0, 1, '' FROM numbers";
+    let (now, mut commit) = (Timestamp::from_millis(1), Commit::default());
+    commit.push(select_runs(&Expiry { scope: &Scope::default(), cutoff: now, ids: ("RUN-", "RUN-2"), limit: 10 }, now));
+    commit.remove_run(&"RUN-100001".parse().unwrap());
+    assert_constant_cost(fill, &commit.statements);
 }

@@ -1,5 +1,6 @@
 //! Runs statements on an embedded SQLite database: one writer, and a few readers beside it.
 
+mod copy;
 #[cfg(test)]
 mod costs;
 mod upgrade;
@@ -16,6 +17,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 use toolwright_model::{Error, ErrorCode, Result};
 
+pub use self::copy::copy_store;
 use self::writer::Writer;
 use crate::statement::Statement;
 

@@ -5,10 +5,11 @@ use std::path::Path;
 use rusqlite::Connection;
 use toolwright_model::{Error, ErrorCode, Result};
 
+use super::copy::write_copy;
 use super::failure;
 
 pub(super) fn run(connection: &mut Connection, path: &Path, migrations: &[&str]) -> Result<()> {
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(failure)?;
+    let version = version(connection).map_err(failure)?;
     let Some(pending) = migrations.get(version as usize..) else {
         let message = format!("the store has version {version}, and this Toolwright reads up to {}", migrations.len());
         let error = Error::new(ErrorCode::StorageError, message).with_hint("upgrade Toolwright; nothing was changed");
@@ -23,9 +24,12 @@ pub(super) fn run(connection: &mut Connection, path: &Path, migrations: &[&str])
 fn back_up(connection: &Connection, copy: &Path) -> Result<()> {
     // An upgrade that failed may have left one behind, and `VACUUM INTO` overwrites only an empty file.
     let cannot_write = |cause| Error::new(ErrorCode::StorageError, format!("cannot write {}: {cause}", copy.display()));
-    let file = std::fs::File::create(copy).map_err(cannot_write)?;
-    connection.execute("VACUUM INTO ?1", [copy.to_string_lossy()]).map_err(failure)?;
-    file.sync_all().map_err(cannot_write)
+    std::fs::File::create(copy).map_err(cannot_write)?;
+    write_copy(connection, copy)
+}
+
+pub(super) fn version(connection: &Connection) -> rusqlite::Result<u32> {
+    connection.pragma_query_value(None, "user_version", |row| row.get(0))
 }
 
 fn migrate(connection: &mut Connection, version: u32, pending: &[&str]) -> rusqlite::Result<()> {
