@@ -1,0 +1,1 @@
+- { input: {}, error: ALWAYS_FAILS }

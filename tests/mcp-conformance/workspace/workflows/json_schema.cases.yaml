@@ -1,0 +1,1 @@
+- { input: { address: { town: Leeds } }, output: Accepted }

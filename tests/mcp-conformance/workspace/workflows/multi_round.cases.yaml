@@ -1,0 +1,1 @@
+- { input: {}, mocks: { answers: [Ada, green] }, output: green }

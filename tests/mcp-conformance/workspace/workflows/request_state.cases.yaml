@@ -1,0 +1,1 @@
+- { input: {}, mocks: { answers: [Ada] }, output: Ada }
