@@ -184,23 +184,29 @@ impl Summary {
 
     /// Whether it names the other entry as a workflow, or one of that entry's tools, or its read model.
     pub fn depends_on(&self, id: &EntryId, other: &Self) -> bool {
-        let (grants, callees) = match self {
-            Self::Script(contract) => (&contract.grants, None),
-            Self::Behavior(behavior) => (&behavior.grants, None),
-            Self::Workflow { grants, callees, .. } => (grants, Some(callees)),
-        };
+        let (grants, callees) = self.reach();
         let calls = |tool: &ToolName| {
             grants.tools.contains(tool.as_str()) || callees.is_some_and(|own| own.tools.contains(tool.as_str()))
         };
-        let mut workflows = grants.workflows.iter().chain(callees.into_iter().flat_map(|own| &own.workflows));
+        let read_model = other.behavior().and_then(|behavior| behavior.read_model.as_ref());
         other.tool_names().any(calls)
-            || match other {
-                Self::Script(_) => false,
-                Self::Behavior(behavior) => behavior.read_model.iter().any(|own| grants.read_models.contains(&own.id)),
-                Self::Workflow { name, .. } => {
-                    workflows.any(|called| [id.key(), name.to_lowercase()].contains(&called.to_lowercase()))
-                }
-            }
+            || read_model.is_some_and(|own| grants.read_models.contains(&own.id))
+            || self.calls_workflow(id, other)
+    }
+
+    /// Whether it calls or starts the other by its id or its name, and not through a tool.
+    pub fn calls_workflow(&self, id: &EntryId, other: &Self) -> bool {
+        let ((grants, callees), Self::Workflow { name, .. }) = (self.reach(), other) else { return false };
+        let mut workflows = grants.workflows.iter().chain(callees.into_iter().flat_map(|own| &own.workflows));
+        workflows.any(|called| [id.key(), name.to_lowercase()].contains(&called.to_lowercase()))
+    }
+
+    fn reach(&self) -> (&Grants, Option<&Callees>) {
+        match self {
+            Self::Script(contract) => (&contract.grants, None),
+            Self::Behavior(behavior) => (&behavior.grants, None),
+            Self::Workflow { grants, callees, .. } => (grants, Some(callees)),
+        }
     }
 
     /// What only one live entry may have, besides its tools. Each is in words, such as "the webhook `pushes`".

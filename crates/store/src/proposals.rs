@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use toolwright_model::{EntryId, Result, Revision, Scope};
 
 use crate::statement::{json_column, sql, to_json};
-use crate::{Commit, EntryRow, Store};
+use crate::{AuditAction, Commit, EntryRow, Store};
 
 #[derive(Deserialize)]
 #[serde(bound = "T: DeserializeOwned")]
@@ -46,6 +46,20 @@ impl Store {
             revision
         ))
         .await
+    }
+
+    /// Whether a promotion of this revision was rejected, and it has not been released since.
+    pub async fn was_last_rejected(&self, scope: &Scope, entry: &EntryId, revision: Revision) -> Result<bool> {
+        let query = sql!(
+            "SELECT action AS value FROM audit WHERE scope = $1 AND entry = $2 AND revision = $3
+             AND action IN ('reject', 'promote', 'canary') AND EXISTS (
+                 SELECT 1 FROM proposals WHERE scope = $1 AND entry = $2 AND revision = $3 AND state = 'rejected')
+             ORDER BY id DESC LIMIT 1",
+            scope,
+            entry.key(),
+            revision
+        );
+        Ok(self.values(query).await?.pop() == Some(AuditAction::Reject))
     }
 
     /// Oldest first.

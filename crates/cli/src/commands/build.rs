@@ -77,7 +77,8 @@ pub(super) async fn build(global: &Global, Build { text, max_turns, model }: Bui
         context.output.result(&summary, || describe(&summary, &context));
         Ok(match summary.run.last_error {
             None if !summary.pending.is_empty() => Exit::Waiting,
-            failure => Exit::done_if(failure.is_none()),
+            None => Exit::done_if(summary.drafts.is_empty() || !summary.live.is_empty()),
+            Some(_) => Exit::Failed,
         })
     };
     context.connected(work).await

@@ -1,6 +1,7 @@
 //! `pull`: the live catalog, as a workspace.
 //!
-//! A file is replaced or removed only if nothing is lost by that: its entry's files are those of a released revision.
+//! A file is replaced or removed only if nothing is lost by that: its entry's files are as they were last loaded or
+//! pulled, or are those of a later revision that has been live.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -8,8 +9,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::json;
 use toolwright_model::bundle::EntryKind;
-use toolwright_model::{EntryId, Error, ErrorCode, Limits, Result, Revision};
-use toolwright_runtime::operations::{ExportedEntry, WorkspaceExport, WorkspaceLoad};
+use toolwright_model::{ContentHash, EntryId, Error, ErrorCode, Limits, Result, Revision};
+use toolwright_runtime::operations::{ExportedEntry, ExportedWorkspace, WorkspaceExport, WorkspaceLoad};
 use toolwright_runtime::{EntryFiles, LoadMode};
 use toolwright_server::Gateway;
 
@@ -45,14 +46,16 @@ enum Change {
 struct Puller<'a> {
     root: &'a Path,
     limits: &'a Limits,
+    loaded: HashMap<String, ContentHash>,
     force: bool,
 }
 
 pub(super) async fn pull(context: &Context<'_>, folder: Option<&Path>, force: bool) -> Outcome {
     let located = Located::workspace(folder.unwrap_or(&context.root));
-    let puller = Puller { root: &located.root, limits: &context.config.limits, force };
     let pulled = context.connected(async |connection| {
-        let (exported, before) = (connection.send(WorkspaceExport {}).await?.entries, context.read(&located));
+        let ExportedWorkspace { entries: exported, loaded } = connection.send(WorkspaceExport {}).await?;
+        let (puller, before) =
+            (Puller { root: &located.root, limits: &context.config.limits, loaded, force }, context.read(&located));
         // Reversed, so that of two with one id it is the first that counts, as it is when loading.
         let local: HashMap<_, _> =
             before.entries.iter().rev().map(|entry| (entry.name.to_lowercase(), entry)).collect();
@@ -94,10 +97,10 @@ impl Puller<'_> {
     /// Gives the paths that changed, and the sources that were left out.
     fn update(&self, entry: &ExportedEntry, local: Option<&DiskEntry>) -> Result<(Vec<PathBuf>, Vec<String>)> {
         let on_disk = local.and_then(|local| local.files.as_ref().ok());
-        let is_released = on_disk.is_some_and(|files| files.hashes().iter().any(|hash| entry.released.contains(hash)));
+        let is_untouched = on_disk.is_some_and(|files| self.is_untouched(files, &entry.released));
         let export = match entry.revision {
             Some(_) => Export::of(entry, local.and_then(|local| local.path.file_name()?.to_str()), self.limits)?,
-            None if is_released => Export::default(),
+            None if is_untouched => Export::default(),
             None => return Ok(Default::default()),
         };
         let own: BTreeSet<&PathBuf> = local.iter().flat_map(|local| local.paths.values()).collect();
@@ -109,10 +112,10 @@ impl Puller<'_> {
 
         // A file that has been deleted is a change too.
         let is_at_risk = |path: &&&PathBuf| {
-            if own.contains(*path) || !path.exists() { local.is_some() && !is_released } else { true }
+            if own.contains(*path) || !path.exists() { local.is_some() && !is_untouched } else { true }
         };
         if let Some(path) = changed.iter().find(is_at_risk).filter(|_| !self.force) {
-            return Err(Error::conflict(format!("{} has changes that have never been live", path.display()))
+            return Err(Error::conflict(format!("{} has changes that are not live", path.display()))
                 .with_hint("push them, or replace them with `pull --force`"));
         }
         for path in &changed {
@@ -125,6 +128,14 @@ impl Puller<'_> {
             })?;
         }
         Ok((changed.into_iter().cloned().collect(), export.left_out))
+    }
+
+    /// Going back to an earlier revision's files is an edit like any other.
+    fn is_untouched(&self, files: &EntryFiles, released: &[ContentHash]) -> bool {
+        let (hashes, loaded) = (files.hashes(), self.loaded.get(&files.place));
+        let age = released.iter().rposition(|hash| hashes.contains(hash));
+        loaded.is_some_and(|loaded| hashes.contains(loaded))
+            || age.is_some() && age >= released.iter().position(|hash| Some(hash) == loaded)
     }
 
     fn remove_empty_folders(&self, removed: &Path) {

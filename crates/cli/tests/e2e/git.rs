@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Api, Workspace, each, saying, tool};
+use crate::harness::{Api, Workspace, each, saying, tool, until};
 
 const CALLS_T: &str = "- { id: a, type: tool_call, parameters: { tool: t } }";
 
@@ -203,4 +203,110 @@ fn pruning_retires_what_nothing_needs_once_all_else_has_loaded() {
     );
     assert_eq!(workspace.json("push --promote --prune", 1)["pruned"], planned);
     assert_eq!(live(), json!(["renamed", "t", "stays"]));
+}
+
+fn reasons(pushed: &Value) -> Value {
+    pushed["entries"].as_array().unwrap().iter().map(|entry| each(&entry["reasons"], "code")).collect()
+}
+
+#[test]
+fn what_was_pulled_can_be_edited_and_pulled_again_even_with_a_file_left_out() {
+    let workspace = Workspace::new();
+    let (server, api) = workspace.serve();
+    let release = |result| ship(&api, "script", "t", json!({"index.ts": tool("t", result, ""), "README.md": result}));
+    for result in ["1", "2"] {
+        release(result);
+        assert_eq!(workspace.json("pull", 0)["entries"][0]["leftOut"], json!(["README.md"]));
+    }
+    release("3");
+    drop(server);
+    let (_server, api) = workspace.serve();
+    assert_eq!(api.call("t"), 3);
+
+    workspace.json("pull", 0);
+    workspace.write("scripts/t/index.ts", tool("t", "4", ""));
+    workspace.json("push --promote", 0);
+    assert_eq!(api.call("t"), 4);
+}
+
+#[test]
+fn a_pull_keeps_a_revert() {
+    let workspace = Workspace::new();
+    for text in ["one", "two"] {
+        workspace.write("workflows/say.yaml", saying(text));
+        workspace.json("push --promote", 0);
+    }
+    workspace.write("workflows/say.yaml", saying("one"));
+    assert_eq!(workspace.json("pull", 1)["entries"][0]["outcome"], "refused");
+    assert_eq!(read(&workspace, "workflows/say.yaml"), saying("one"));
+}
+
+#[test]
+fn a_rename_leaves_no_tool_out_of_service_and_no_caller_stranded() {
+    let workspace = Workspace::new();
+    let child = |name: &str| {
+        let tool = "tool: { id: kid, description: A tool., inputSchema: { type: object } }";
+        workspace.workflow(name, &format!("- {{ id: a, type: checkpoint }}\n{tool}"));
+    };
+    let parent = |callee| {
+        workspace.workflow("top", &format!("- {{ id: a, type: workflow_call, parameters: {{ workflow: {callee} }} }}"))
+    };
+    child("old");
+    parent("old");
+    workspace.json("push --promote", 0);
+    std::fs::remove_file(workspace.path("workflows/old.yaml")).unwrap();
+    child("new");
+    assert_eq!(reasons(&workspace.json("push --promote --prune", 1))[0], json!(["NO_CASES", "NAME_TAKEN"]));
+    assert_eq!(workspace.json("run top --input x", 0)["run"]["output"], "x");
+
+    std::fs::remove_file(workspace.path("workflows/top.yaml")).unwrap();
+    assert_eq!(each(&workspace.json("push --prune", 1)["pruned"], "usedBy"), json!([["new"], []]));
+    workspace.write("workflows/broken.yaml", "name: [");
+    workspace.json("push --promote --prune", 2);
+    assert_eq!(workspace.json("status old", 0)["liveRevision"], 1);
+
+    std::fs::remove_file(workspace.path("workflows/broken.yaml")).unwrap();
+    parent("new");
+    workspace.json("push --promote --prune", 0);
+    assert_eq!(workspace.json("run top --input x", 0)["run"]["output"], "x");
+}
+
+#[test]
+fn a_name_moves_between_files_in_one_push_and_two_files_cannot_force_the_same() {
+    let workspace = Workspace::new();
+    let name = |names: [&str; 2]| {
+        ["a", "b"]
+            .iter()
+            .zip(names)
+            .for_each(|(file, id)| workspace.write(format!("scripts/{file}.ts"), tool(id, "1", "")))
+    };
+    let live = || each(&workspace.json("tool list", 0)["tools"], "name");
+    for names in [["y", "x"], ["x", "z"]] {
+        name(names);
+        workspace.json("push --plan", 0);
+        workspace.json("push --promote", 0);
+    }
+    assert_eq!(live(), json!(["x", "z"]));
+    name(["x", "x"]);
+    workspace.json("push --promote --force", 1);
+    assert_eq!(live(), json!(["x", "z"]));
+}
+
+#[test]
+fn a_start_promotes_no_rejected_file_and_warns_when_it_replaces_an_agents_work() {
+    let workspace = Workspace::new();
+    let (server, api) = workspace.serve_as(workspace.command("serve . --watch --listen 127.0.0.1:0"));
+    api.release("u", &tool("u", "1", ""));
+    workspace.write("scripts/t.ts", tool("t", "1", "grants: { http: ['example.com'] }"));
+    let pending = until("the proposal", || api.ok("approval_list", json!({}))["approvals"].get(0).cloned());
+    api.ok("approval_decide", json!({"id": pending["id"], "approved": false}));
+    drop(server);
+
+    workspace.write("scripts/u.ts", tool("u", "2", ""));
+    workspace.write("workflows/say.yaml", saying("hi"));
+    let ran = workspace.cli("run . --input x");
+    assert!(ran.stderr.contains("REJECTED") && ran.stderr.contains("DRIFT"), "{ran:#?}");
+    assert_eq!(each(&workspace.json("tool list", 0)["tools"], "name"), json!(["u"]));
+    workspace.json("push --promote", 0);
+    assert_eq!(each(&workspace.json("tool list", 0)["tools"], "name"), json!(["t", "u"]));
 }

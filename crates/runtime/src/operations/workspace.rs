@@ -1,5 +1,7 @@
 //! What the command line does with a workspace's files.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toolwright_model::bundle::{EntryKind, SourceFiles};
@@ -72,6 +74,10 @@ pub struct WorkspaceExport {}
 pub struct ExportedWorkspace {
     /// Every entry that has ever been live.
     pub entries: Vec<ExportedEntry>,
+    /// For an operator: the hash of the files that were last loaded from each place, or pulled to it.
+    #[serde(default)]
+    #[schemars(with = "HashMap<String, String>")]
+    pub loaded: HashMap<String, ContentHash>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -82,7 +88,7 @@ pub struct ExportedEntry {
     /// Absent if it has been retired. It then has no files.
     pub revision: Option<Revision>,
     pub source_files: SourceFiles,
-    /// The hashes of the files of each revision that has been live.
+    /// The hashes of the files of each revision that has been live, oldest first.
     #[schemars(with = "Vec<String>")]
     pub released: Vec<ContentHash>,
 }
@@ -108,7 +114,8 @@ impl Operation for WorkspaceExport {
                 entries.push(ExportedEntry { id, kind, revision, source_files, released });
             }
         }
-        Ok(ExportedWorkspace { entries })
+        let loaded = if caller.role == Role::Operator { store.loaded_files(scope).await? } else { HashMap::new() };
+        Ok(ExportedWorkspace { entries, loaded })
     }
 }
 

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use tokio::sync::OnceCell;
 use toolwright_model::bundle::{EntryKind, Summary};
-use toolwright_model::{ContentHash, Diagnostic, EntryId, Error, ErrorCode, Result, Revision};
+use toolwright_model::effect::Pin;
+use toolwright_model::{ContentHash, Diagnostic, EntryId, Error, ErrorCode, Result, Revision, Severity};
 use toolwright_store::{Commit, EntryRow};
 
 use super::prune::unwanted;
-use super::{
-    EntryFiles, LoadMode, LoadOutcome, LoadedEntry, LoadedWorkspace, PrunedEntry, in_given_order, loading_order,
-};
-use crate::catalog::{LiveIndex, Provenance, source_hash};
+use super::{Agenda, EntryFiles, LoadMode, LoadOutcome, LoadedEntry, LoadedWorkspace, PrunedEntry};
+use crate::catalog::{Drafted, LiveIndex, Provenance, source_hash};
 use crate::release::{Goal, LoadedFrom, Manner, Promotion, Reason, ReasonCode, Releaser};
 use crate::{Caller, Runtime, fresh};
 
@@ -22,6 +22,7 @@ pub(crate) struct Loader<'a> {
     /// The keys of the entries, if all others are to be retired.
     wanted: Option<HashSet<String>>,
     loaded_before: HashMap<String, ContentHash>,
+    built: OnceCell<Vec<Drafted>>,
 }
 
 impl<'a> Loader<'a> {
@@ -40,13 +41,14 @@ impl<'a> Loader<'a> {
             mode,
             wanted,
             loaded_before: runtime.store.loaded_files(&caller.scope).await?,
+            built: OnceCell::new(),
         })
     }
 
     /// A broken entry does not stop the others. It does stop the pruning, since it may be what replaces another.
     pub(crate) async fn load(&self) -> Result<LoadedWorkspace> {
-        let mut results = Vec::new();
-        for (position, entry) in loading_order(self.entries, self.runtime.config.limits).await? {
+        let mut agenda = Agenda::of(self.entries, self.runtime.config.limits).await?;
+        while let Some((position, entry)) = agenda.next() {
             let mut diagnostics = Vec::new();
             let outcome = match self.load_entry(entry, &mut diagnostics).await {
                 Err(error)
@@ -60,13 +62,16 @@ impl<'a> Loader<'a> {
                 outcome => outcome?,
             };
             self.note_errors(entry, &diagnostics);
-            results.push((
+            agenda.note(
                 position,
                 LoadedEntry { id: entry.id.clone(), kind: entry.kind, outcome, diagnostics, diff: None },
-            ));
+            );
         }
-        let entries = in_given_order(results);
-        let pruned = self.unwanted(&entries, &*self.runtime.catalog.live(&self.caller.scope).await?);
+        let (entries, live) = (agenda.results(), self.runtime.catalog.live(&self.caller.scope).await?);
+        let mut pruned = self.unwanted(&entries, &live);
+        if let Some(pruned) = &mut pruned {
+            self.keep_until_replaced(pruned, &entries, &live).await?;
+        }
         self.retire(pruned.as_deref().unwrap_or_default()).await?;
         Ok(LoadedWorkspace { entries, pruned })
     }
@@ -74,6 +79,23 @@ impl<'a> Loader<'a> {
     pub(super) fn unwanted(&self, loaded: &[LoadedEntry], live: &LiveIndex) -> Option<Vec<PrunedEntry>> {
         let wanted = self.wanted.as_ref().filter(|_| loaded.iter().all(|entry| entry.outcome.is_success()))?;
         Some(unwanted(live.entries(), wanted))
+    }
+
+    /// A draft has not taken over from the entry whose name it has, so that one is still needed.
+    async fn keep_until_replaced(
+        &self,
+        unwanted: &mut [PrunedEntry],
+        loaded: &[LoadedEntry],
+        live: &LiveIndex,
+    ) -> Result<()> {
+        for LoadedEntry { id, outcome, .. } in loaded {
+            let LoadOutcome::Compiled { revision } = *outcome else { continue };
+            let draft = self.runtime.catalog.load(&self.caller.scope, &Pin { entry: id.clone(), revision }).await?;
+            if let Some((_, holder)) = live.holder_of_name(id, &draft.summary) {
+                unwanted.iter_mut().filter(|entry| entry.id == holder).for_each(|entry| entry.used_by.push(id.clone()));
+            }
+        }
+        Ok(())
     }
 
     async fn retire(&self, unwanted: &[PrunedEntry]) -> Result<()> {
@@ -88,11 +110,28 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    /// Whether it is to be retired if it holds a name that this revision has. That is how a file is renamed.
-    pub(super) fn displaces_holder(&self, live: &LiveIndex, id: &EntryId, summary: &Summary) -> bool {
-        let is_unwanted =
-            |(_, holder): (_, EntryId)| self.wanted.as_ref().is_some_and(|wanted| !wanted.contains(&holder.key()));
-        self.mode == LoadMode::Force || live.holder_of_name(id, summary).is_some_and(is_unwanted)
+    /// All of the entries, in the order given, with nothing stored.
+    pub(super) async fn built(&self) -> Result<&[Drafted]> {
+        let (runtime, scope) = (self.runtime, &self.caller.scope);
+        let build = async || {
+            runtime.builder.build_together(scope, self.entries, runtime.catalog.live(scope).await?.tool_names()).await
+        };
+        self.built.get_or_try_init(build).await.map(Vec::as_slice)
+    }
+
+    /// Whether to retire an entry that holds a name which this revision has. That is how a file is renamed.
+    pub(super) async fn displaces_holder(&self, live: &LiveIndex, id: &EntryId, summary: &Summary) -> Result<bool> {
+        let Some((_, holder)) = live.holder_of_name(id, summary) else { return Ok(false) };
+        // One that came too either gives the name up in its own turn, or is a mistake.
+        if self.entries.iter().any(|entry| entry.id.key() == holder.key()) {
+            return Ok(false);
+        }
+        let Some(held) = live.summary(&holder).filter(|_| self.wanted.is_some() && self.mode != LoadMode::Force) else {
+            return Ok(self.mode == LoadMode::Force);
+        };
+        let does_without =
+            |built: &Drafted| built.output.as_ref().is_some_and(|built| !built.summary.calls_workflow(&holder, &held));
+        Ok(self.built().await?.iter().all(does_without))
     }
 
     async fn load_entry(&self, files: &EntryFiles, diagnostics: &mut Vec<Diagnostic>) -> Result<LoadOutcome> {
@@ -120,21 +159,34 @@ impl<'a> Loader<'a> {
         }
 
         let entry = runtime.catalog.entry(scope, files.kind, id).await?;
-        if let Some(drift) = self.drift(&entry, files).await? {
-            return Ok(LoadOutcome::Promotion(Promotion::with_reasons(vec![drift], revision)));
+        let drift = self.drift(&entry, files).await?;
+        let is_push = matches!(mode, LoadMode::Promote | LoadMode::Force);
+        let refusal = if is_push { drift.clone() } else { self.rejection(&entry, revision).await? };
+        if let Some(refusal) = refusal {
+            return Ok(LoadOutcome::Promotion(Promotion::with_reasons(vec![refusal], revision)));
         }
         let source_hash = source_hash(&files.source_files, Provenance::of(&compiled.summary));
         let manner = match mode {
             LoadMode::Unattended => Manner::Unattended,
-            _ if self.displaces_holder(&*runtime.catalog.live(scope).await?, id, &compiled.summary) => Manner::Forced,
+            _ if self.displaces_holder(&*runtime.catalog.live(scope).await?, id, &compiled.summary).await? => {
+                Manner::Forced
+            }
             _ => Manner::Ordinary,
         };
         let reason = Some(format!("loaded from {}", files.place));
         let releaser = Releaser { runtime, caller, entry: &entry, reason, manner };
-        releaser
-            .promote(&compiled, Goal::Live, Some(LoadedFrom { place: files.place.clone(), source_hash }))
-            .await
-            .map(LoadOutcome::Promotion)
+        let loaded = LoadedFrom { place: files.place.clone(), source_hash };
+        let mut promotion = releaser.promote(&compiled, Goal::Live, Some(loaded)).await?;
+        promotion.reasons.extend(drift);
+        Ok(LoadOutcome::Promotion(promotion))
+    }
+
+    /// Starting a server is no change of mind about a file that a person has said no to.
+    async fn rejection(&self, entry: &EntryRow, revision: Revision) -> Result<Option<Reason>> {
+        let was_rejected = entry.live_revision != Some(revision)
+            && self.runtime.store.was_last_rejected(&self.caller.scope, &entry.id, revision).await?;
+        let message = "a person has rejected these files. Edit them, or overrule that with `push --promote`";
+        Ok(was_rejected.then(|| Reason::refusal(ReasonCode::Rejected, message.into())))
     }
 
     /// Files that nobody has looked at count as an operator's only where they follow on from an operator's.
@@ -155,7 +207,12 @@ impl<'a> Loader<'a> {
             .get(&files.place)
             .filter(|_| matches!(self.mode, LoadMode::Changed | LoadMode::Unattended));
         let Some(hash) = before.filter(|hash| files.hashes().contains(hash)) else { return Ok(None) };
-        let Some(known) = runtime.store.revision_with(scope, &files.id, hash).await? else { return Ok(None) };
+        let mut known = None;
+        // Files that were pulled with some left out are no revision's, but stand for the one that they came from.
+        for hash in [hash].into_iter().chain(self.loaded_before.get(&pulled_to(&files.place))) {
+            known = known.or(runtime.store.revision_with(scope, &files.id, hash).await?);
+        }
+        let Some(known) = known else { return Ok(None) };
         let live = runtime.catalog.live(scope).await?;
         // A package that went live unattended gets its project once a person loads it.
         let gains = provenance == Provenance::Operator
@@ -177,26 +234,40 @@ impl<'a> Loader<'a> {
     /// Otherwise the next start would take them for an edit, and promote them over whatever has been released since.
     async fn note_pulled(&self, files: &EntryFiles) -> Result<LoadOutcome> {
         let (runtime, scope, mut commit) = (self.runtime, &self.caller.scope, Commit::default());
-        let live_revision = runtime.catalog.entry(scope, files.kind, &files.id).await?.live_revision;
-        for hash in files.hashes() {
-            if let Some(known) = runtime.store.revision_with(scope, &files.id, &hash).await? {
-                commit.mark_loaded(scope, &files.place, &hash);
-                runtime.store.commit(commit).await?;
-                return Ok(LoadOutcome::Unchanged { revision: known.revision, live_revision });
-            }
-        }
-        Err(Error::conflict(format!("no revision of `{}` has these files", files.id)))
+        let entry = runtime.catalog.entry(scope, files.kind, &files.id).await?;
+        let (revisions, hashes) = (runtime.store.revisions(scope, &entry.id).await?, files.hashes());
+        let own = revisions.iter().find(|row| hashes.contains(&row.source_hash));
+        let origin = own.or(revisions.iter().find(|row| Some(row.revision) == entry.live_revision));
+        let origin = origin.ok_or_else(|| Error::conflict(format!("`{}` is not live", files.id)))?;
+        commit.mark_loaded(scope, &files.place, own.map_or(&hashes[0], |own| &own.source_hash));
+        commit.mark_loaded(scope, &pulled_to(&files.place), &origin.source_hash);
+        runtime.store.commit(commit).await?;
+        Ok(LoadOutcome::Unchanged { revision: origin.revision, live_revision: entry.live_revision })
     }
 
+    /// It refuses a push. Where an edited file wins, it is a warning.
     pub(super) async fn drift(&self, entry: &EntryRow, files: &EntryFiles) -> Result<Option<Reason>> {
-        let Some(live) = entry.live_revision.filter(|_| self.mode == LoadMode::Promote) else { return Ok(None) };
+        let Some(live) = entry.live_revision.filter(|_| self.mode != LoadMode::Force) else { return Ok(None) };
         let live = self.runtime.store.revision(&self.caller.scope, &entry.id, live).await?;
-        Ok(live.filter(|live| live.pushed_at.is_none() && !files.hashes().contains(&live.source_hash)).map(|live| {
-            let message = format!(
-                "live revision {} came from {}, not from files. Keep it with `pull`, or replace it with `--force`",
-                live.revision, live.created_by
-            );
-            Reason::refusal(ReasonCode::Drift, message)
-        }))
+        let is_known_here =
+            |hash| files.hashes().contains(hash) || self.loaded_before.get(&pulled_to(&files.place)) == Some(hash);
+        let Some(live) = live.as_ref().filter(|live| live.pushed_at.is_none() && !is_known_here(&live.source_hash))
+        else {
+            return Ok(None);
+        };
+        let (severity, advice) = match self.mode {
+            LoadMode::Promote => {
+                (Severity::Error, "`pull` it before you edit, push it once as it is, or replace it with `--force`")
+            }
+            _ => (Severity::Warning, "`rollback` brings it back"),
+        };
+        let message =
+            format!("live revision {} came from {}, not from files: {advice}", live.revision, live.created_by);
+        Ok(Some(Reason { code: ReasonCode::Drift, severity, message }))
     }
+}
+
+/// Among the loaded files, the key for the revision that was last pulled to a place.
+fn pulled_to(place: &str) -> String {
+    format!("pulled to {place}")
 }

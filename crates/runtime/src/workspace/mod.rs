@@ -1,5 +1,6 @@
 //! Entries that come from files on disk: checking them, and loading them into the catalog or planning to.
 
+mod agenda;
 mod call_graph;
 mod loader;
 mod plan;
@@ -18,6 +19,7 @@ use toolwright_model::{
     ContentHash, Diagnostic, DiagnosticCode, EntryId, Error, Limits, Location, Result, Revision, Scope, ToolName,
 };
 
+use self::agenda::Agenda;
 pub use self::call_graph::callees_first;
 pub(crate) use self::loader::Loader;
 pub use self::prune::PrunedEntry;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{Diagnostic, Result, Revision};
 
-use super::{EntryFiles, LoadOutcome, LoadedEntry, LoadedWorkspace, Loader, in_given_order, loading_order};
+use super::{Agenda, EntryFiles, LoadOutcome, LoadedEntry, LoadedWorkspace, Loader};
 use crate::cases::Rehearsal;
 use crate::catalog::{Compiled, Provenance, check_kind, source_hash};
 use crate::release::{Preview, Promotion, RevisionDiff, diff_to_files};
@@ -13,19 +13,19 @@ use crate::release::{Preview, Promotion, RevisionDiff, diff_to_files};
 impl Loader<'_> {
     pub(crate) async fn plan(&self) -> Result<LoadedWorkspace> {
         let (runtime, scope) = (self.runtime, &self.caller.scope);
-        let (live, mut results) = (runtime.catalog.live(scope).await?, Vec::new());
-        let built = runtime.builder.build_together(scope, self.entries, live.tool_names()).await?;
+        let (live, built) = (runtime.catalog.live(scope).await?, self.built().await?);
         let mut preview = Preview::new(Rehearsal::new(runtime, scope), &live);
-        for (position, files) in loading_order(self.entries, runtime.config.limits).await? {
+        let mut agenda = Agenda::of(self.entries, runtime.config.limits).await?;
+        while let Some((position, files)) = agenda.next() {
             let Diagnosed { output, diagnostics } = &built[position];
             let (outcome, diff) = match output.as_ref().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
                 Some(compiled) => self.plan_entry(files, compiled, &mut preview).await?,
                 None => (LoadOutcome::Invalid, None),
             };
             let (id, diagnostics) = (files.id.clone(), diagnostics.clone());
-            results.push((position, LoadedEntry { id, kind: files.kind, outcome, diagnostics, diff }));
+            agenda.note(position, LoadedEntry { id, kind: files.kind, outcome, diagnostics, diff });
         }
-        let entries = in_given_order(results);
+        let entries = agenda.results();
         Ok(LoadedWorkspace { pruned: self.unwanted(&entries, &preview.live), entries })
     }
 
@@ -56,7 +56,7 @@ impl Loader<'_> {
         {
             return Ok((LoadOutcome::Promotion(Promotion::with_reasons(vec![drift], revision)), Some(diff)));
         }
-        let displaces_holder = self.displaces_holder(&preview.live, id, &compiled.summary);
+        let displaces_holder = self.displaces_holder(&preview.live, id, &compiled.summary).await?;
         Ok((LoadOutcome::Promotion(preview.promote(compiled, (revision, known), displaces_holder).await?), Some(diff)))
     }
 }

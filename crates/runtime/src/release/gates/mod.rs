@@ -106,7 +106,7 @@ impl Reason {
         Self { code, severity: Severity::Error, message }
     }
 
-    pub(super) fn is_blocking(&self) -> bool {
+    pub(crate) fn is_blocking(&self) -> bool {
         self.severity == Severity::Error
     }
 }
