@@ -114,8 +114,8 @@ for (const [era, generation] of Object.entries(generations)) {
         const pending = await call("script_promote", { scriptId }, ...(over === "stdio" ? [{ action: "cancel" }] : []));
         assert.equal(pending.status, "pending_approval");
         const inputResponses = { [pending.approvalId]: accept({ isConfirmed: true }) };
-        const unasked = await send({ name: "script_promote", arguments: { scriptId }, requestState: pending.approvalId, inputResponses });
-        assert.equal(unasked.error.code, "INVALID_REQUEST");
+        const unasked = send({ name: "script_promote", arguments: { scriptId }, requestState: pending.approvalId, inputResponses });
+        await assert.rejects(unasked, { code: -32602 });
         if (over === "stdio") {
           assert.match(pending.forms[0].message, /SENSITIVE_CHANGE/);
           const refused = await call("script_promote", { scriptId }, accept({ isConfirmed: false, feedback: "Not yet" }));

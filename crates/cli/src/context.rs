@@ -70,12 +70,14 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn at(global: &'a Global, root: &Path) -> Outcome<Self> {
-        let file =
-            global.config.clone().or(Some(workspace::tidy(&root.join(CONFIG_FILE))).filter(|file| file.exists()));
+        let file = global
+            .config
+            .clone()
+            .or(Some(workspace::tidy(&root.join(CONFIG_FILE))).filter(|file| file.symlink_metadata().is_ok()));
         let mut config = file.as_deref().map(read_config).transpose()?.unwrap_or_default();
         let connectors = workspace::tidy(&root.join(CONNECTORS_FILE));
         let (connectors, diagnostics) =
-            if connectors.exists() { read_connectors(&connectors, root) } else { Default::default() };
+            if connectors.symlink_metadata().is_ok() { read_connectors(&connectors, root) } else { Default::default() };
         config.connectors = connectors;
         let beside_config = file.iter().flat_map(|file| [file.clone(), file.with_file_name(CONNECTORS_FILE)]);
         let own_files = [CONFIG_FILE, CONNECTORS_FILE].map(|name| root.join(name)).into_iter().chain(beside_config);
@@ -218,7 +220,7 @@ fn find_project(given: &Path, data: &Path) -> Outcome<PathBuf> {
 
 fn read_connectors(file: &Path, root: &Path) -> (ConnectorsFile, Vec<Diagnostic>) {
     let root = std::path::absolute(root).unwrap_or_else(|_| root.into());
-    match workspace::read_text(file) {
+    match workspace::read_settings(file) {
         Ok(text) => ConnectorsFile::parse(&file.display().to_string(), &text, &root, &|name| std::env::var(name).ok()),
         Err(unreadable) => (ConnectorsFile::default(), vec![*unreadable]),
     }
@@ -230,6 +232,6 @@ fn read_config(file: &Path) -> Outcome<Config> {
         error.details.diagnostics.push(*diagnostic);
         Failure::Usage(error)
     };
-    let text = workspace::read_text(file).map_err(invalid)?;
+    let text = workspace::read_settings(file).map_err(invalid)?;
     Config::parse(&file.display().to_string(), workspace::without_bom(&text)).map_err(invalid)
 }

@@ -10,7 +10,7 @@ use crate::report::{MOST_OF_EACH_SEVERITY, quoted};
 
 const LONGEST_NAME: usize = 1024;
 
-/// Drops byte order marks and turns CRLF into LF, so that a file saved on Windows is the same revision.
+/// Drops byte order marks and turns CRLF and CR into LF, so that a file saved on Windows is the same revision.
 ///
 /// [`script`](crate::script()) and [`workflow`](crate::workflow()) expect this done.
 pub fn normalize(files: &SourceFiles) -> SourceFiles {
@@ -18,7 +18,7 @@ pub fn normalize(files: &SourceFiles) -> SourceFiles {
 }
 
 pub(crate) fn normalize_text(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Refuses a file map that is too large, or that could not be written to a folder on every system.

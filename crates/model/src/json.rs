@@ -41,6 +41,24 @@ pub fn saturate_integers(text: &[u8]) -> Cow<'_, [u8]> {
     saturated
 }
 
+/// Refuses a request that is within its size, but would take a hundred times that to hold once it was parsed.
+pub fn check_node_count(text: &[u8]) -> crate::Result<()> {
+    const MOST_NODES: usize = 500_000;
+    let (mut at, mut nodes) = (0, 0);
+    while let Some(byte) = text.get(at).filter(|_| text.len() > MOST_NODES) {
+        // One of these comes before every value but the outermost.
+        nodes += usize::from(b",[{".contains(byte));
+        if nodes > MOST_NODES {
+            let message = format!("the request passed the limit of {MOST_NODES} JSON values");
+            return Err(
+                crate::Error::new(crate::ErrorCode::PayloadTooLarge, message).with_hint("send it in parts, or as text")
+            );
+        }
+        at += if *byte == b'"' { string_length(&text[at..]) } else { 1 };
+    }
+    Ok(())
+}
+
 /// The length of the string literal that `text` starts with, or of all of `text` if it is never closed.
 fn string_length(text: &[u8]) -> usize {
     let mut at = 1;

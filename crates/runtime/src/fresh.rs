@@ -12,6 +12,10 @@ use toolwright_model::{CallId, ContentHash, RunId, Timestamp};
 const ALPHABET: &[u8; 64] = b"-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
 
 pub(crate) fn now() -> Timestamp {
+    #[cfg(test)]
+    if let Some(world) = crate::simulation::World::current() {
+        return world.now();
+    }
     SystemTime::now().into()
 }
 

@@ -27,6 +27,8 @@ mod release;
 mod retention;
 mod runs;
 mod secrets;
+#[cfg(test)]
+mod simulation;
 mod storage;
 mod supervision;
 mod tokens;
@@ -98,12 +100,14 @@ pub struct Runtime {
 impl Runtime {
     /// The caller must hold the data folder's lock. Stored runs stay where they are until [`Self::recover`].
     pub async fn open(database: &Path, config: Config) -> Result<Arc<Self>> {
-        let builder = Builder::new(config.limits)?;
+        let (store, builder) = (Store::open(database)?, Builder::new(config.limits)?);
+        Self::assemble(store, builder, database.parent().unwrap_or(database), config).await
+    }
+
+    async fn assemble(store: Store, builder: Builder, data_folder: &Path, config: Config) -> Result<Arc<Self>> {
         let sandbox: Sandbox = builder.sandbox().clone();
-        let config = Arc::new(config);
-        let store = Arc::new(Store::open(database)?);
+        let (config, store) = (Arc::new(config), Arc::new(store));
         let spent = store.spending(quotas::today()).await?;
-        let data_folder = database.parent().unwrap_or(database);
         let notifier = Notifier::new(config.notify.as_ref(), data_folder)?;
         let tokens = Tokens::load(Arc::clone(&store)).await?;
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
@@ -163,6 +167,15 @@ impl Runtime {
 
     pub fn authenticate(&self, token: &str) -> Result<Caller> {
         self.tokens.authenticate(token)
+    }
+
+    /// A live tool, for a protocol that must know its schema and cannot wait. [`Self::read_catalog`] must come first.
+    pub fn describe_tool(&self, caller: &Caller, name: &str) -> Option<ListedTool> {
+        self.catalog.live_if_loaded(&caller.scope)?.describe_tool(name)
+    }
+
+    pub async fn read_catalog(&self, caller: &Caller) -> Result<()> {
+        self.catalog.live(&caller.scope).await.map(drop)
     }
 
     /// A run's events from its start, or from just after the one with the position `after`, as they happen.

@@ -5,10 +5,15 @@ use std::sync::Arc;
 use serde_json::Value;
 use toolwright_model::{Error, Result};
 use toolwright_runtime::operations::Operation;
-use toolwright_runtime::{Caller, Runtime};
+use toolwright_runtime::{Caller, ListedTool, Runtime};
 
 pub trait Gateway: Send + Sync + 'static {
     fn invoke(&self, operation: &str, input: Value) -> impl Future<Output = Result<Value>> + Send;
+
+    /// A live tool, if it can be told at once.
+    fn describe_tool(&self, _name: &str) -> Option<ListedTool> {
+        None
+    }
 
     fn send<O: Operation>(&self, operation: O) -> impl Future<Output = Result<O::Output>> + Send {
         async move {
@@ -29,5 +34,9 @@ pub(crate) struct Local {
 impl Gateway for Local {
     async fn invoke(&self, operation: &str, input: Value) -> Result<Value> {
         self.runtime.invoke(&self.caller, operation, input).await.map_err(|error| self.caller.shown(error))
+    }
+
+    fn describe_tool(&self, name: &str) -> Option<ListedTool> {
+        self.runtime.describe_tool(&self.caller, name)
     }
 }

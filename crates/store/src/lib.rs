@@ -49,14 +49,16 @@ pub use crate::runs::{RunFilter, RunStatus};
 pub use crate::secrets::{SecretBinding, SecretRow};
 use crate::sqlite::Sqlite;
 pub use crate::sqlite::copy_store;
-use crate::statement::Statement;
+#[cfg(feature = "simulation")]
+pub use crate::sqlite::simulated;
+use crate::statement::{Database, Statement};
 pub use crate::tokens::TokenRow;
 pub use crate::trials::{Trial, TrialKind};
 pub use crate::usage::Spending;
 pub use crate::waits::WaitRow;
 
 pub struct Store {
-    database: Sqlite,
+    database: Box<dyn Database>,
     doorbell: OnceLock<Box<dyn Fn(Lane) + Send + Sync>>,
 }
 
@@ -71,7 +73,11 @@ pub struct Commit {
 impl Store {
     /// Creates the database if need be and brings it up to date. The caller must be its only writer.
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { database: Sqlite::open(path, migrations::ALL)?, doorbell: OnceLock::new() })
+        Sqlite::open(path, migrations::ALL).map(Self::on)
+    }
+
+    fn on(database: impl Database + 'static) -> Self {
+        Self { database: Box::new(database), doorbell: OnceLock::new() }
     }
 
     /// Fails with `CONFLICT`, and writes nothing, if something that the commit was built on has since changed.

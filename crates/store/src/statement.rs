@@ -2,10 +2,20 @@
 
 use std::fmt::Display;
 
+use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use toolwright_model::{Error, ErrorCode, Result};
+
+/// What runs statements.
+pub(crate) trait Database: Send + Sync {
+    /// Each row is a JSON object, by column name.
+    fn read(&self, query: Statement) -> BoxFuture<'_, Result<Vec<Value>>>;
+
+    /// All of them or none, and on disk when it returns. Dropping the future does not take them back.
+    fn write(&self, statements: Vec<Statement>) -> BoxFuture<'_, Result<()>>;
+}
 
 pub(crate) struct Statement {
     /// Parameters are written `$1`, `$2` and so on. What follows `--sqlite` on a line is a comment to other databases.

@@ -1,5 +1,7 @@
 //! `api`: any operation, raw.
 
+use std::io::Read;
+
 use serde_json::{Value, json};
 use toolwright_model::identity::{Role, Source};
 use toolwright_runtime::operations::TABLE;
@@ -26,13 +28,18 @@ pub(super) async fn api(global: &Global, operation: Option<&str>, input: Option<
 
 /// An argument that holds JSON, or is `-` for standard input. Without it, the input is `{}`.
 pub(super) fn read_json(argument: Option<&str>) -> Outcome<Value> {
+    const LARGEST: u64 = 64 << 20;
     let invalid = |cause: &dyn std::error::Error| {
         Failure::usage(format!("the input is not valid JSON: {cause}"), r#"quote it for the shell, as in '{"n": 1}'"#)
     };
     let text = match argument {
-        Some("-") => std::io::read_to_string(std::io::stdin()).map_err(|cause| invalid(&cause))?,
+        Some("-") => std::io::read_to_string(std::io::stdin().take(LARGEST + 1)).map_err(|cause| invalid(&cause))?,
         other => other.unwrap_or("{}").into(),
     };
+    if text.len() as u64 > LARGEST {
+        return Err(Failure::usage(format!("the input passed the limit of {} MiB", LARGEST >> 20), "send it in parts"));
+    }
+    toolwright_model::json::check_node_count(text.as_bytes())?;
     toolwright_model::json::parse(without_bom(&text).as_bytes()).map_err(|cause| invalid(&cause))
 }
 

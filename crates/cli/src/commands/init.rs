@@ -1,6 +1,5 @@
 //! `init`: a workspace to start from. It may be run again, and in a folder that has a project in it already.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -11,7 +10,7 @@ use toolwright_runtime::{PACKAGE_TYPE_DECLARATIONS, TYPE_DECLARATIONS, ZOD_VERSI
 use crate::arguments::Global;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::output::{CAUTION, GOOD, Output, pretty, progress, quoted};
-use crate::workspace::{DATA_FOLDER, Located, tidy, without_bom, write_file};
+use crate::workspace::{DATA_FOLDER, Located, read_settings, tidy, without_bom, write_file};
 
 const MCP_FILE: &str = ".mcp.json";
 
@@ -98,11 +97,12 @@ fn with_our_server(file: &Path) -> Result<(Option<String>, bool)> {
         Error::invalid_request(format!("cannot add to {}: {why}", tidy(file).display()))
             .with_hint("mend it or move it away; nothing was written")
     };
-    let mut document: Map<String, Value> = match std::fs::read_to_string(file) {
-        Ok(text) if without_bom(&text).trim().is_empty() => Map::new(),
-        Ok(text) => serde_json::from_str(without_bom(&text)).map_err(|cause| unusable(&cause))?,
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Map::new(),
-        Err(cause) => return Err(unusable(&cause)),
+    let mut document: Map<String, Value> = match file.exists().then(|| read_settings(file)).transpose() {
+        Ok(Some(text)) if !without_bom(&text).trim().is_empty() => {
+            serde_json::from_str(without_bom(&text)).map_err(|cause| unusable(&cause))?
+        }
+        Ok(_) => Map::new(),
+        Err(unreadable) => return Err(unusable(&unreadable.message)),
     };
     let servers = document.entry("mcpServers").or_insert_with(|| json!({})).as_object_mut();
     let ours = json!({"command": "toolwright", "args": ["mcp", "."]});

@@ -15,8 +15,9 @@ pub(crate) fn diagnostics(diagnostics: &[Diagnostic]) {
     for Diagnostic { severity, code, message, location, hint } in diagnostics {
         let level = if *severity == toolwright_model::Severity::Error { Level::ERROR } else { Level::WARNING };
         let source = sources.entry(&location.file).or_insert_with(|| {
-            // The diagnostic may be that the file is far too large.
-            let is_small = std::fs::metadata(&location.file).is_ok_and(|metadata| metadata.len() < 16 << 20);
+            // The diagnostic may be that the file is far too large, or is a pipe.
+            let is_small =
+                std::fs::metadata(&location.file).is_ok_and(|metadata| metadata.is_file() && metadata.len() < 16 << 20);
             is_small.then(|| std::fs::read_to_string(&location.file).ok()).flatten()
         });
         let group = Group::with_title(level.primary_title(plain(message)).id(code.to_string()));

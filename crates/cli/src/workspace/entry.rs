@@ -76,13 +76,32 @@ impl DiskEntry {
 
 fn read_source(place: &Place, name: &str, path: &Path) -> Read<(String, String)> {
     if place.is_package && package::may_be_binary(name) {
-        return Ok(assets::to_source(name, std::fs::read(path).map_err(|cause| unreadable(path, &cause))?));
+        return Ok(assets::to_source(name, read_bytes(path)?));
     }
     Ok((name.into(), read_text(path)?))
 }
 
-pub(crate) fn read_text(path: &Path) -> Read<String> {
-    let bytes = std::fs::read(path).map_err(|cause| unreadable(path, &cause))?;
+/// A settings file, such as `toolwright.toml`.
+pub(crate) fn read_settings(path: &Path) -> Read<String> {
+    const LARGEST: u64 = 1 << 20;
+    if path.metadata().is_ok_and(|metadata| metadata.len() > LARGEST) {
+        let message = format!("the file passed the limit of {} MiB", LARGEST >> 20);
+        return Err(Diagnostic::error(DiagnosticCode::LimitExceeded, start_of(path), message).into());
+    }
+    read_text(path)
+}
+
+/// A pipe or a device has no size to hold against a limit, and may never end.
+fn read_bytes(path: &Path) -> Read<Vec<u8>> {
+    let read = |metadata: std::fs::Metadata| match metadata.is_file() {
+        true => std::fs::read(path),
+        false => Err(std::io::Error::other("it is not a regular file")),
+    };
+    path.metadata().and_then(read).map_err(|cause| unreadable(path, &cause))
+}
+
+fn read_text(path: &Path) -> Read<String> {
+    let bytes = read_bytes(path)?;
     String::from_utf8(bytes).map_err(|cause| {
         let valid = String::from_utf8_lossy(&cause.as_bytes()[..cause.utf8_error().valid_up_to()]);
         let location = Location::of_offset(start_of(path).file, &valid, valid.len());
@@ -132,6 +151,8 @@ fn walk(place: &Place) -> impl Iterator<Item = Read<(String, PathBuf)>> {
             Some(Ok((name, tidy(found.path()))))
         }
         Ok(_) => None,
+        // A broken link comes as an error, and an editor's lock is one.
+        Err(cause) if cause.path().and_then(Path::file_name).is_some_and(layout::is_hidden) => None,
         Err(cause) => Some(Err(unreadable(cause.path().unwrap_or(&place.path), &cause))),
     })
 }

@@ -69,7 +69,7 @@ fn package_around(path: &Path) -> Option<Place> {
 pub(super) fn entries_in(root: &Path, kind: EntryKind, diagnostics: &mut Vec<Diagnostic>) -> Vec<Place> {
     let folder = tidy(&root.join(format!("{kind}s")));
     let paths = visible_children(&folder).unwrap_or_else(|cause| {
-        if cause.kind() != ErrorKind::NotFound {
+        if cause.kind() != ErrorKind::NotFound || folder.is_symlink() {
             diagnostics.push(Diagnostic::error(
                 DiagnosticCode::SourceReadFailed,
                 start_of(&folder),
@@ -84,6 +84,14 @@ pub(super) fn entries_in(root: &Path, kind: EntryKind, diagnostics: &mut Vec<Dia
         let warning =
             Diagnostic::warning(DiagnosticCode::Ignored, start_of(&path), format!("a {kind} here is not loaded"));
         diagnostics.push(warning.with_hint(format!("{kind}s go in `{kind}s/`, and cases in `<name>.cases.yaml`")));
+    }
+    let has_yaml =
+        |folder: &Path| visible_children(folder).is_ok_and(|files| files.iter().any(|file| has_extension(file, &YAML)));
+    for folder in paths.iter().filter(|path| kind == EntryKind::Workflow && has_yaml(path)) {
+        if folder_entry(folder).is_none() {
+            let message = "this folder is not loaded, since it has no `workflow.yaml`";
+            diagnostics.push(Diagnostic::warning(DiagnosticCode::Ignored, start_of(folder), message));
+        }
     }
     // Cases with a misspelt name would otherwise just never run.
     let files = || places.iter().filter(|place| place.path.is_file()).map(|place| &place.name);
@@ -119,9 +127,11 @@ pub(super) fn folders_under(tree: &Path) -> Vec<PathBuf> {
 
 /// The files that may hold the cases of a single-file entry, by the name that they take in it.
 pub(super) fn cases_beside(place: &Place) -> impl Iterator<Item = (String, PathBuf)> {
-    let candidates =
-        YAML.map(|yaml| (format!("cases.{yaml}"), place.path.with_file_name(format!("{}.cases.{yaml}", place.name))));
-    candidates.into_iter().filter(|(_, path)| path.exists())
+    let spellings = YAML.into_iter().flat_map(|yaml| [(yaml, yaml.to_uppercase()), (yaml, yaml.into())]);
+    let candidate =
+        |(yaml, spelt)| (format!("cases.{yaml}"), place.path.with_file_name(format!("{}.cases.{spelt}", place.name)));
+    // A broken link counts, so that it is reported.
+    spellings.map(candidate).filter(|(_, path)| path.symlink_metadata().is_ok())
 }
 
 /// Whether a file inside an entry's folder is a part of it.

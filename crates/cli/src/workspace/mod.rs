@@ -13,7 +13,7 @@ use toolwright_model::bundle::EntryKind;
 use toolwright_model::{Diagnostic, DiagnosticCode, Limits, Location};
 use toolwright_runtime::{EntryFiles, callees_first};
 
-pub(crate) use self::entry::{DiskEntry, read_text};
+pub(crate) use self::entry::{DiskEntry, read_settings};
 pub(crate) use self::export::Export;
 use self::layout::Place;
 pub(crate) use self::layout::is_hidden;

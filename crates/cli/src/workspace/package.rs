@@ -126,7 +126,8 @@ fn is_source(name: &str) -> bool {
 
 /// These are found by their names alone, so leaving one out would pass unnoticed.
 fn is_own_file(name: &str) -> bool {
-    OWN_FILES.contains(&name) || !name.contains('/') && layout::subject_of_cases(name.as_ref()).is_some()
+    OWN_FILES.iter().any(|own| own.eq_ignore_ascii_case(name))
+        || !name.contains('/') && layout::subject_of_cases(name.as_ref()).is_some()
 }
 
 /// A package may be its own workspace.

@@ -17,6 +17,10 @@ fn a_huge_file_is_refused_unread() {
         ("input", "run workflows/say.yaml --input-file input", "`value_mb`"),
         ("input", "run workflows/say.yaml --input-file - < input", "`value_mb`"),
         ("input", "secret set KEY --host example.com < input", "8192 bytes"),
+        ("input", "api tool_search - < input", "64 MiB"),
+        ("toolwright.toml", "check", "1 MiB"),
+        ("connectors.json", "check", "1 MiB"),
+        (".mcp.json", "init", "1 MiB"),
     ] {
         let workspace = Workspace::new();
         workspace.write("workflows/say.yaml", saying("hi"));
@@ -40,6 +44,7 @@ fn a_source_that_is_too_large_or_too_deep_is_refused() {
         (workflow, nested("[", "", "]", 65), "64 levels"),
         (workflow, brackets.clone(), "64 levels"),
         (workflow, format!("l0: &l0 x\n{bomb}"), "aliases"),
+        (workflow, format!("[{}]", "a,".repeat(MIB - 1)), "500000 keys and values"),
         (workflow, calls(25), "24 deep"),
         (workflow, calls(FAR), "24 deep"),
         (workflow, template("x".repeat(MIB / 4 + 1)), "256 KiB"),
@@ -89,6 +94,7 @@ fn a_server_refuses_a_huge_or_deep_request_and_carries_on() {
     let call = |depth| format!(r#"{{"name":"calculate_discount","input":{{"a":{}}}}}"#, nested("[", "", "]", depth));
     for (body, refusal) in [
         (" ".repeat(16 * MIB + 1), "413 PAYLOAD_TOO_LARGE"),
+        (format!("[{}0]", "0,".repeat(7 * MIB)), "413 PAYLOAD_TOO_LARGE"),
         (call(100), "422 LIMIT_EXCEEDED"),
         (call(FAR), "400 INVALID_REQUEST"),
     ] {
@@ -119,4 +125,22 @@ fn nested(open: &str, middle: &str, close: &str, depth: usize) -> String {
 
 fn step(kind: &str, parameters: &str) -> String {
     format!("{{ id: a, type: {kind}, parameters: {{ {parameters} }} }}")
+}
+
+#[test]
+fn a_file_that_would_never_end_or_never_be_read_is_named() {
+    for (setup, cause) in [
+        ("mkfifo scripts/b.ts", "not a regular file"),
+        ("ln -s /dev/zero workflows/zero.yaml", "not a regular file"),
+        ("ln -s gone workflows/say.cases.yaml", "say.cases.yaml"),
+        ("ln -s gone connectors.json", "connectors.json"),
+        ("echo '- [' > workflows/say.cases.YAML", "say.cases.YAML"),
+        ("echo '- [' > scripts/t/Cases.YAML", "Cases.YAML"),
+    ] {
+        let workspace = Workspace::new();
+        workspace.write("workflows/say.yaml", saying("hi"));
+        workspace.write("scripts/t/index.ts", script("t", "", ""));
+        assert!(Command::new("sh").args(["-c", setup]).current_dir(workspace.path("")).status().unwrap().success());
+        assert_refused(&workspace, "check", cause);
+    }
 }

@@ -83,7 +83,7 @@ fn links_odd_names_and_what_editors_leave_behind_change_nothing() {
         }
     }
     // Emacs marks a file that is being edited with a link that leads nowhere.
-    for lock in ["scripts/.#a.ts", "workflows/.#w.yaml"] {
+    for lock in ["scripts/.#a.ts", "scripts/q/.#a.ts", "workflows/.#w.yaml"] {
         symlink("me@host.1", workspace.path(lock)).unwrap();
     }
     assert_works(&workspace, "among clutter");

@@ -1,13 +1,12 @@
 //! HTTP's statuses and guards, input that is no request at all, and the official MCP clients.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use toolwright_model::Timestamp;
 
-use crate::harness::{REPOSITORY, Workspace, tool, until};
+use crate::harness::{Workspace, npm_project, tool, until};
 
 #[test]
 fn each_failure_has_its_status() {
@@ -78,17 +77,9 @@ fn an_unreadable_request_is_answered_and_the_server_carries_on() {
 
 #[test]
 fn the_official_typescript_clients_drive_the_loop() {
-    let folder = Path::new(REPOSITORY).join("tests/mcp-clients");
-    let run = |program: &str, arguments: &[&str]| {
-        let mut command = Command::new(program);
-        let output = command.args(arguments).current_dir(&folder).env("TOOLWRIGHT", env!("CARGO_BIN_EXE_toolwright"));
-        let output = output.output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
-    };
-    let (lock, installed) = (folder.join("package-lock.json"), folder.join("node_modules/installed-lock.json"));
-    if std::fs::read(&installed).ok() != std::fs::read(&lock).ok() {
-        run("npm", &["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
-        std::fs::copy(lock, installed).unwrap();
-    }
-    run("node", &["--test", "loop.test.js", "forms.test.js", "agent.test.js"]);
+    let mut node = Command::new("node");
+    node.args(["--test", "loop.test.js", "forms.test.js", "agent.test.js"])
+        .current_dir(npm_project("tests/mcp-clients"));
+    let output = node.env("TOOLWRIGHT", env!("CARGO_BIN_EXE_toolwright")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
 }

@@ -35,8 +35,9 @@ pub(crate) fn compile<'f>(files: impl Iterator<Item = File<'f>>, kind: EntryKind
     }
 }
 
-/// Whether a file's name says that it holds cases: `cases.yaml`, or `<anything>.cases.yaml`.
+/// Whether a file's name says that it holds cases: `cases.yaml`, or `<anything>.cases.yaml`, in either case.
 pub(crate) fn is_cases_file(name: &str) -> bool {
+    let name = name.to_lowercase();
     let stem = name.strip_suffix(".yaml").or(name.strip_suffix(".yml")).unwrap_or_default();
     stem.rsplit(['.', '/']).next() == Some("cases")
 }

@@ -17,6 +17,9 @@ const DEEPEST_NESTING: usize = 64;
 const ALIAS_BUDGET: usize = 2 << 20;
 const NODE_SIZE: usize = 8;
 
+/// A node of two bytes takes a hundred times that in memory.
+const MOST_NODES: usize = 500_000;
+
 /// In JavaScript these would reach an object's prototype.
 pub(crate) const RESERVED_KEYS: &[&str] = &["__proto__", "prototype", "constructor"];
 
@@ -34,7 +37,7 @@ pub(crate) fn read_strictly(source: &str, report: &mut Report) -> Option<Node> {
 
 fn read_document(source: &str, is_strict: bool, report: &mut Report) -> Option<Node> {
     let parser = Parser::new_from_str(source);
-    let mut reader = Reader { source, parser, is_strict, anchors: HashMap::new(), aliased: 0, report };
+    let mut reader = Reader { source, parser, is_strict, anchors: HashMap::new(), aliased: 0, nodes: 0, report };
     let mut document = None;
     loop {
         match reader.next_event()? {
@@ -71,6 +74,7 @@ struct Reader<'s, 'r> {
     anchors: HashMap<usize, Measured>,
     /// How much of [`ALIAS_BUDGET`] is spent.
     aliased: usize,
+    nodes: usize,
     report: &'r mut Report,
 }
 
@@ -100,6 +104,12 @@ impl<'s> Reader<'s, '_> {
     /// Reads the node that `event` starts, inside `depth` collections.
     fn node(&mut self, event: Event<'s>, span: Span, depth: usize) -> Option<Measured> {
         let position = span.start.into();
+        self.nodes += 1;
+        if self.nodes > MOST_NODES {
+            let message = format!("the YAML has more than {MOST_NODES} keys and values");
+            self.report.error(LimitExceeded, position, message).hint("write the large part as JSON in a quoted string");
+            return None;
+        }
         let anchor = event.anchor_id();
         let tagged_as_text = event.tag().is_some_and(|tag| self.check_tag(tag, span));
         let (content, extent) = match event {

@@ -68,6 +68,11 @@ impl Catalog {
         cell.get_or_try_init(load).await.cloned()
     }
 
+    /// Nothing before the scope's index has been read.
+    pub(crate) fn live_if_loaded(&self, scope: &Scope) -> Option<Arc<LiveIndex>> {
+        self.indexes.read().get(scope)?.get().cloned()
+    }
+
     /// So that nobody waits for the first search.
     pub(crate) async fn prepare_search(self: Arc<Self>, scope: Scope) -> Result<()> {
         self.live(&scope).await?.search(String::new(), 0).await.map(drop)

@@ -118,6 +118,10 @@ impl EffectPort for LivePort {
                 Target::Catalog { .. } => return Err(Error::internal("a tool was called with no revision")),
             },
             (EffectRequest::Ai { .. }, _, Some(prompt)) => json!(self.model_turn(effect.id, prompt, key).await?),
+            #[cfg(test)]
+            (EffectRequest::Connector(request), ..) if let Some(world) = crate::simulation::World::current() => {
+                json!(world.receive(&self.run.run_id, effect.id, key, request).await)
+            }
             (EffectRequest::Connector(request), ..) => json!(self.call_connector((**request).clone(), key).await?),
             (EffectRequest::Project(request), ..) => {
                 self.project()?.perform(ProjectRequest::parse(request)?, job.is_repeat).await?

@@ -88,6 +88,11 @@ impl Sandbox {
         self.pool.meter.get_or_init(|| Box::new(meter));
     }
 
+    /// How many workers are running something.
+    pub fn busy_workers(&self) -> usize {
+        self.pool.busy_workers()
+    }
+
     /// Starts a worker in the background, if the scope has none and the pool has room.
     pub fn warm(&self, scope: &Scope) {
         self.pool.warm(scope);

@@ -99,6 +99,10 @@ impl Pool {
         &self.options.limits
     }
 
+    pub(super) fn busy_workers(&self) -> usize {
+        self.state.lock().workers.values().filter(|worker| !worker.is_idle()).count()
+    }
+
     pub(super) async fn acquire(self: &Arc<Self>, scope: &Scope, purpose: Purpose) -> Result<Lease> {
         let preferred = if let Purpose::Continue(worker) | Purpose::Insist(worker) = purpose { worker } else { None };
         let since = Instant::now();

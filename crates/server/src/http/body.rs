@@ -30,6 +30,7 @@ pub(crate) async fn read(body: Body, limit: usize) -> Result<Vec<u8>> {
 /// An empty body is null.
 pub(crate) async fn read_json(body: Body, limit: usize) -> Result<Value> {
     let body = read(body, limit).await?;
+    json::check_node_count(&body)?;
     match body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii() {
         [] => Ok(Value::Null),
         text => {
@@ -39,6 +40,10 @@ pub(crate) async fn read_json(body: Body, limit: usize) -> Result<Value> {
 }
 
 pub(crate) fn too_large(limit: usize) -> Error {
-    Error::new(ErrorCode::PayloadTooLarge, format!("the request passed the limit of {} MiB", limit >> 20))
-        .with_hint("the limit is four times the larger of `value_mb` and `source_mb` under `[limits]`")
+    Error::new(ErrorCode::PayloadTooLarge, format!("the request passed the limit of {} MiB", limit >> 20)).with_hint(
+        match limit {
+            LARGEST_WORKSPACE => "push the workspace in parts",
+            _ => "the limit is four times the larger of `value_mb` and `source_mb` under `[limits]`",
+        },
+    )
 }

@@ -59,6 +59,11 @@ impl<G> Person<G> {
 }
 
 impl<G: Gateway> Exchange<'_, G> {
+    pub(super) fn recognizes(&self, state: &str) -> bool {
+        self.server.person.as_ref().is_some_and(|person| person.open_promotions.lock().contains_key(state))
+            || serde_json::from_str::<Resumption>(state).is_ok()
+    }
+
     pub(super) async fn respond(&self, request: CallToolRequestParams) -> Result<CallToolResponse> {
         let (mut run, mut chosen, mut last, mut rounds) = match &request.request_state {
             Some(state) => {
@@ -183,8 +188,8 @@ impl<G: Gateway> Exchange<'_, G> {
     }
 
     async fn resume(&self, state: &str, request: &CallToolRequestParams) -> Result<(RunView, Interaction, u32)> {
-        let Resumption { run_id, action_id, rounds } = serde_json::from_str(state)
-            .map_err(|_| Error::invalid_request("`requestState` is not one that this server gave"))?;
+        let Resumption { run_id, action_id, rounds } =
+            serde_json::from_str(state).map_err(|_| Error::conflict("that form has been answered"))?;
         let was_shown = self.server.person.as_ref().is_some_and(|person| person.open_forms.lock().remove(&action_id));
         let run = self.look_at(&run_id).await?;
         let (run, interaction) = match run.pending_actions.iter().find(|action| action.id == action_id) {

@@ -40,12 +40,14 @@ pub(crate) async fn serve(
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Result<Response, Refusal> {
+    endpoints.runtime.read_catalog(&caller).await?;
     let Endpoint { service, sessions } = endpoints.of(caller.through(Source::AgentIde));
     if !request.headers().contains_key("Mcp-Session-Id") && sessions.sessions.read().await.len() >= MOST_SESSIONS {
         return Err(Error::new(ErrorCode::Busy, format!("this token has {MOST_SESSIONS} sessions open")).into());
     }
     let (head, body) = request.into_parts();
     let body = read_body(body, largest_request(&endpoints.runtime.config().limits)).await?;
+    json::check_node_count(&body)?;
     let body = Body::from(json::saturate_integers(&body).into_owned());
     Ok(service.handle(Request::from_parts(head, body)).await.into_response())
 }

@@ -26,13 +26,11 @@ struct Envelope {
 
 pub(super) fn read(text: &[u8], limit: usize) -> Incoming {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
-    let error = match text.len() {
-        0 => return Incoming::Ignored,
-        length if length > limit => {
-            let error = too_large(limit);
-            ErrorData::invalid_request(error.message.clone(), Some(serde_json::json!({"error": error})))
-        }
-        _ => match serde_json::from_slice(&json::saturate_integers(text)) {
+    let size = if text.len() > limit { Err(too_large(limit)) } else { json::check_node_count(text) };
+    let error = match size {
+        _ if text.is_empty() => return Incoming::Ignored,
+        Err(error) => ErrorData::invalid_request(error.message.clone(), Some(serde_json::json!({"error": error}))),
+        Ok(()) => match serde_json::from_slice(&json::saturate_integers(text)) {
             Ok(message) => return Incoming::Message(message),
             Err(cause) if cause.is_data() => ErrorData::invalid_request("this is not a JSON-RPC message of MCP", None),
             Err(cause) => ErrorData::parse_error(format!("the message is not valid JSON: {cause}"), None),

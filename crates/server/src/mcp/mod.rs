@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, InitializeRequestParams, InitializeResult,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
 };
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -90,6 +90,11 @@ impl<G: Gateway + Clone> ServerHandler for McpServer<G> {
         tools::list(&self.gateway).await.map(ListToolsResult::with_all_items).map_err(protocol_error)
     }
 
+    /// With this, `rmcp` holds a request's `Mcp-Param-*` headers against its arguments.
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.gateway.describe_tool(name).as_ref().map(tools::script_tool)
+    }
+
     /// Cancelling drops the call. That stops a tool, but an operation that changes something finishes regardless.
     async fn call_tool(
         &self,
@@ -97,6 +102,9 @@ impl<G: Gateway + Clone> ServerHandler for McpServer<G> {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let exchange = Exchange { server: self, context: &context, door: Door::of(&request.name) };
+        if request.request_state.as_ref().is_some_and(|state| !exchange.recognizes(state)) {
+            return Err(ErrorData::invalid_params("`requestState` is not one that this server gave", None));
+        }
         let result = context.ct.run_until_cancelled(exchange.respond(request)).await;
         let result = result.ok_or_else(|| ErrorData::internal_error("the request was cancelled", None))?;
         Ok(result.unwrap_or_else(|error| exchange.door.failure(&error).into()))

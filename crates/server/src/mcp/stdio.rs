@@ -16,7 +16,7 @@ use super::McpServer;
 use super::elicitation::Person;
 use super::message::{self, Incoming};
 use crate::gateway::Gateway;
-use crate::http::{LARGEST_WORKSPACE, largest_request};
+use crate::http::largest_request;
 
 /// Returns when the client closes its end. Tool calls are the `agent`'s, and confirmations in forms the `person`'s.
 pub async fn serve<G: Gateway + Clone>(agent: G, person: G, limits: &Limits) -> Result<()> {
@@ -67,7 +67,7 @@ fn input(limit: usize, while_open: DropGuard) -> mpsc::Receiver<Incoming> {
     std::thread::spawn(move || {
         let mut stdin = io::stdin().lock();
         // A line past the limit is still read, within reason: clients write the id last, and the refusal needs it.
-        while let Some(line) = read_line(&mut stdin, limit.max(LARGEST_WORKSPACE))
+        while let Some(line) = read_line(&mut stdin, limit.saturating_mul(4))
             && sender.blocking_send(message::read(&line, limit)).is_ok()
         {}
         drop(while_open);

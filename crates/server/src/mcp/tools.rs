@@ -177,7 +177,7 @@ fn operation_tool(row: &'static Row) -> Tool {
     Tool::new(row.name, row.description(), object(row.input_schema().clone())).with_annotations(annotations)
 }
 
-fn script_tool(tool: &ListedTool) -> Tool {
+pub(super) fn script_tool(tool: &ListedTool) -> Tool {
     let Annotations { read_only_hint, destructive_hint, idempotent_hint, open_world_hint } = tool.annotations;
     let annotations = ToolAnnotations::new()
         .read_only(read_only_hint)

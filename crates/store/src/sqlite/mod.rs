@@ -3,12 +3,15 @@
 mod copy;
 #[cfg(test)]
 mod costs;
+#[cfg(feature = "simulation")]
+pub mod simulated;
 mod upgrade;
 mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Null, ValueRef};
@@ -19,7 +22,7 @@ use toolwright_model::{Error, ErrorCode, Result};
 
 pub use self::copy::copy_store;
 use self::writer::Writer;
-use crate::statement::Statement;
+use crate::statement::{Database, Statement};
 
 const READERS: usize = 4;
 
@@ -43,20 +46,26 @@ impl Sqlite {
         let readers = Readers { path: path.into(), turns: Arc::new(Semaphore::new(READERS)), idle: Mutex::default() };
         Ok(Self { readers: Arc::new(readers), writer: Writer::start(connection)? })
     }
+}
 
-    pub(crate) async fn write(&self, statements: Vec<Statement>) -> Result<()> {
-        self.writer.write(statements).await
+impl Database for Sqlite {
+    fn read(&self, query: Statement) -> BoxFuture<'_, Result<Vec<Value>>> {
+        Box::pin(Arc::clone(&self.readers).read(query))
     }
 
-    /// Each row is a JSON object, by column name.
-    pub(crate) async fn read(&self, query: Statement) -> Result<Vec<Value>> {
-        let readers = Arc::clone(&self.readers);
-        let turn = Arc::clone(&readers.turns).acquire_owned().await.map_err(Error::internal)?;
+    fn write(&self, statements: Vec<Statement>) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.writer.write(statements))
+    }
+}
+
+impl Readers {
+    async fn read(self: Arc<Self>, query: Statement) -> Result<Vec<Value>> {
+        let turn = Arc::clone(&self.turns).acquire_owned().await.map_err(Error::internal)?;
         let read = move || {
-            let idle = readers.idle.lock().pop();
-            let connection = idle.map_or_else(|| connect(&readers.path, OpenFlags::SQLITE_OPEN_READ_ONLY), Ok)?;
+            let idle = self.idle.lock().pop();
+            let connection = idle.map_or_else(|| connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY), Ok)?;
             let rows = rows(&connection, &query);
-            readers.idle.lock().push(connection);
+            self.idle.lock().push(connection);
             drop(turn);
             rows
         };

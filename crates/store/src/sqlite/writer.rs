@@ -49,7 +49,8 @@ impl Drop for JoinOnDrop {
 fn serve(mut connection: Connection, mut queue: mpsc::Receiver<Job>) {
     let mut jobs = Vec::new();
     while queue.blocking_recv_many(&mut jobs, QUEUE_LENGTH) > 0 {
-        let results = flush(&mut connection, &jobs).unwrap_or_else(|cause| vec![Err(failure(cause)); jobs.len()]);
+        let commits = jobs.iter().map(|job| job.statements.as_slice());
+        let results = flush(&mut connection, commits).unwrap_or_else(|cause| vec![Err(failure(cause)); jobs.len()]);
         for (job, result) in jobs.drain(..).zip(results) {
             _ = job.reply.send(result);
         }
@@ -57,13 +58,16 @@ fn serve(mut connection: Connection, mut queue: mpsc::Receiver<Job>) {
 }
 
 /// A conflict undoes only its own commit. A fault, such as a full disk, undoes them all.
-fn flush(connection: &mut Connection, jobs: &[Job]) -> rusqlite::Result<Vec<Result<()>>> {
+pub(super) fn flush<'a>(
+    connection: &mut Connection,
+    commits: impl Iterator<Item = &'a [Statement]>,
+) -> rusqlite::Result<Vec<Result<()>>> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let run = |sql| transaction.prepare_cached(sql)?.raw_execute();
-    let mut results = Vec::with_capacity(jobs.len());
-    for job in jobs {
+    let mut results = Vec::new();
+    for statements in commits {
         run("SAVEPOINT job")?;
-        let result = apply(&transaction, &job.statements)?;
+        let result = apply(&transaction, statements)?;
         if result.is_err() {
             run("ROLLBACK TO job")?;
         }
