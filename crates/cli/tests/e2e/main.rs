@@ -45,6 +45,7 @@ mod secrets;
 mod stages;
 mod storage;
 mod terminal;
+mod torture;
 mod traces;
 mod triggers;
 mod upgrades;

@@ -65,7 +65,7 @@ fn each_errand_survives_each_fault_at_each_write() {
 
 #[test]
 fn a_seed_always_tells_the_same_story() {
-    for seed in 0..3 {
+    for seed in seeds().step_by(10) {
         let [first, second] = [(); 2].map(|()| simulate(seed, Faults::Random, crowd).story());
         assert_eq!(first, second);
     }

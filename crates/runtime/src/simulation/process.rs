@@ -93,6 +93,8 @@ fn paused_runtime(builder: &Builder) -> tokio::runtime::Runtime {
         (_, Some(_)) => {}
     };
     let mut runtime = tokio::runtime::Builder::new_current_thread();
+    // A worker's reply is looked for only once nothing else can run, so how soon it came makes no difference.
+    runtime.event_interval(u32::MAX);
     runtime.enable_all().start_paused(true).on_thread_park(hold_the_clock).build().unwrap()
 }
 

@@ -109,6 +109,10 @@ impl Workspace {
 }
 
 impl Process {
+    pub(crate) fn id(&self) -> u32 {
+        self.0.id()
+    }
+
     /// As `kill -9`.
     pub(crate) fn crash(&mut self) {
         _ = self.0.kill();
