@@ -1,6 +1,7 @@
 //! The benchmark. Each workload drives a release build from outside, and checks every answer that it times.
 
 mod authoring;
+mod growth;
 mod scale;
 mod server;
 
@@ -13,7 +14,11 @@ use crate::{Result, dist};
 
 type Workload = fn(&Path) -> Result<()>;
 
-const WORKLOADS: [(&str, Workload); 5] = [
+const WORKLOADS: [(&str, Workload); 9] = [
+    ("waiting", growth::waiting_runs),
+    ("tools", growth::tools),
+    ("steps", growth::long_run),
+    ("fetch", growth::fetching),
     ("events", scale::long_history),
     ("rows", scale::many_rows),
     ("slow-server", scale::slow_server),

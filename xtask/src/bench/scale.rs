@@ -84,7 +84,7 @@ pub(super) fn slow_server(binary: &Path) -> Result<()> {
     })
 }
 
-fn fetcher(listener: &TcpListener) -> Result<String> {
+pub(super) fn fetcher(listener: &TcpListener) -> Result<String> {
     let host = listener.local_addr()?;
     Ok(format!(
         r#"import {{ defineTool }} from "toolwright";
