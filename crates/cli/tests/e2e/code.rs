@@ -210,3 +210,18 @@ fn a_state_that_grows_gives_a_journal_that_grows_linearly() {
     let (short, long) = (stored_after(250), stored_after(1_000));
     assert!(long < short * 5, "{short} bytes, then {long}");
 }
+
+#[test]
+fn appends_that_share_a_flush_are_seen_by_the_run_in_order_and_still_conflict() {
+    let body = "for (const id of ['c', 'b', 'a']) await commit(id);
+                await note(await codeOf(() => commit('b')));
+                await Promise.all([commit('e'), commit('d')]);
+                await note((await storage.listRecords({ order: 'created_asc' })).data.map((record) => record.id));
+                await commit('f');
+                await storage.commit([{ type: 'remove_record', id: 'f' }]);
+                await commit('0');
+                throw new Error(JSON.stringify(state.value.notes))";
+    let (_server, api) = Package::new("p").code("a", body).workspace().into_server();
+    assert_failed(&api.flow("p", "x"), "STEP_EXECUTION_FAILED", r#"["CONFLICT",["c","b","a","e","d"]]"#);
+    assert_eq!(api.records(), json!(["0", "d", "e", "a", "b", "c"]));
+}

@@ -249,7 +249,7 @@ fn a_rename_leaves_no_tool_out_of_service_and_no_caller_stranded() {
         workspace.workflow(name, &format!("- {{ id: a, type: checkpoint }}\n{tool}"));
     };
     let parent = |callee| {
-        workspace.workflow("top", &format!("- {{ id: a, type: workflow_call, parameters: {{ workflow: {callee} }} }}"))
+        workspace.workflow("top", &format!("- {{ id: a, type: workflow_call, parameters: {{ workflow: {callee} }} }}"));
     };
     child("old");
     parent("old");
@@ -278,7 +278,7 @@ fn a_name_moves_between_files_in_one_push_and_two_files_cannot_force_the_same() 
         ["a", "b"]
             .iter()
             .zip(names)
-            .for_each(|(file, id)| workspace.write(format!("scripts/{file}.ts"), tool(id, "1", "")))
+            .for_each(|(file, id)| workspace.write(format!("scripts/{file}.ts"), tool(id, "1", "")));
     };
     let live = || each(&workspace.json("tool list", 0)["tools"], "name");
     for names in [["y", "x"], ["x", "z"]] {

@@ -69,7 +69,7 @@ impl<'a> Mail<'a> {
     }
 
     pub(super) fn seal(self) -> Option<Writes> {
-        (!self.commit.is_empty()).then(|| Writes { commit: self.commit, reservation: Box::new(()) })
+        (!self.commit.is_empty()).then(|| Writes { commit: self.commit, can_wait: false, reservation: Box::new(()) })
     }
 
     fn parcel(&self, behavior: &Pin, handler: Handler, input: &Value) -> Parcel {

@@ -26,12 +26,14 @@ use crate::operations::Nature;
 use crate::project::{Project, ProjectRequest};
 use crate::quotas::Quota;
 use crate::runs::Runs;
+use crate::storage::Backlog;
 
 pub(crate) struct LivePort {
     pub runs: Arc<Runs>,
     pub live: Arc<LiveIndex>,
     pub scope: Scope,
     pub run: RunStart,
+    pub backlog: Backlog,
 }
 
 impl EffectPort for LivePort {
@@ -86,7 +88,8 @@ impl EffectPort for LivePort {
                 self.admit_child(job, (callee, fallback), input.clone(), variables.clone()).await
             }
             EffectRequest::Storage(request) => {
-                self.runs.storage.serve(&self.scope, request, fresh::now()).await.map(Admission::Served)
+                let served = self.runs.storage.serve(&self.scope, request, fresh::now(), &self.backlog).await?;
+                Ok(served.map_or(Admission::AfterFlush, Admission::Served))
             }
             EffectRequest::Project(request) => {
                 self.project().and(ProjectRequest::parse(request)).map(|request| match request {

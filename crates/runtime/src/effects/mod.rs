@@ -56,6 +56,8 @@ pub(crate) enum Admission {
     Child(Box<RunStart>),
     /// Our own store has answered it, in the order of the calls.
     Served(Served),
+    /// Ask again once what the run has written is on disk.
+    AfterFlush,
 }
 
 pub(crate) struct Served {
@@ -66,6 +68,8 @@ pub(crate) struct Served {
 /// What makes a result true. The caller stores it together with that result.
 pub(crate) struct Writes {
     pub commit: Commit,
+    /// The run may go on before they are flushed, as long as nothing leaves it.
+    pub can_wait: bool,
     /// To be dropped once `commit` is on disk or given up. It may hold others back until then.
     pub reservation: Box<dyn Send + Sync>,
 }

@@ -22,6 +22,7 @@ use super::{RunView, Runs, Stepper, status_of};
 use crate::catalog::LiveIndex;
 use crate::effects::{LivePort, Writes};
 use crate::fresh;
+use crate::storage::Backlog;
 
 /// A busy run is flushed this often anyway. That bounds how stale its view is, and what a crash makes it repeat.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(25);
@@ -70,6 +71,7 @@ impl Runs {
             live: Arc::clone(&live),
             scope: scope.clone(),
             run: state.start.clone(),
+            backlog: Backlog::default(),
         };
         let mut advancing = Advancing {
             runs: self,
@@ -185,13 +187,13 @@ impl Advancing<'_> {
         if self.reservations.is_empty() {
             self.stepper.release_keys();
         }
-        let Dispatched { jobs, children, writes, writes_can_wait, has_settled } =
+        let Dispatched { jobs, children, writes, must_flush, has_settled } =
             self.stepper.dispatch(usize::MAX, now).await?;
-        let leaves = (writes.is_some() && !writes_can_wait)
+        let leaves = must_flush
             || !children.is_empty()
             || jobs.iter().any(|job| matches!(job.effect.dispatch, Some(Dispatch::Outside { .. })));
         self.links.expect_children(children);
-        if let Some(Writes { commit, reservation }) = writes {
+        if let Some(Writes { commit, reservation, .. }) = writes {
             self.commit.extend(commit);
             // A cancellation takes a moment to come down from the top, and nothing may be written in that moment.
             self.stepper.state.start.parent.iter().for_each(|parent| self.commit.require_unfinished(&parent.root));
@@ -201,7 +203,7 @@ impl Advancing<'_> {
             self.flush(Some(now)).await?;
         }
         self.stepper.launch(jobs);
-        Ok(has_settled)
+        Ok(has_settled || must_flush)
     }
 
     /// Until `due`, or until something happens. It looks for mail even when there is no time to wait.

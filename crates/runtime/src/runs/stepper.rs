@@ -42,10 +42,10 @@ enum Done {
 pub(super) struct Dispatched {
     pub jobs: Vec<Job>,
     pub children: Vec<RunStart>,
-    /// Their result has been folded already, so they must be flushed with it before anything else happens.
+    /// Their result has been folded already, so they must be flushed with it.
     pub writes: Option<Writes>,
-    /// The run is about to end, so they may as well go with that flush.
-    pub writes_can_wait: bool,
+    /// Before anything else is dispatched, which may have to see what has been written.
+    pub must_flush: bool,
     /// One was settled on the spot or given to a function, so there are moves to make.
     pub has_settled: bool,
 }
@@ -119,11 +119,15 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
                 }
                 Ok(Admission::Served(Served { result, writes })) => {
                     dispatched.has_settled |= self.feed(Input::Settled(id, Ok(result)), now);
-                    // The next call must see these writes, so it waits for their flush.
-                    if writes.is_some() {
-                        return Ok(Dispatched { writes, writes_can_wait: is_last, ..dispatched });
+                    if let Some(writes) = writes {
+                        return Ok(Dispatched {
+                            must_flush: !writes.can_wait && !is_last,
+                            writes: Some(writes),
+                            ..dispatched
+                        });
                     }
                 }
+                Ok(Admission::AfterFlush) => return Ok(Dispatched { must_flush: true, ..dispatched }),
                 Err(error) if is_store_fault(&error) => return Err(error),
                 Err(error) => dispatched.has_settled |= self.feed(Input::Settled(id, Err(error)), now),
             }

@@ -76,6 +76,10 @@ impl Operations {
         self.0.iter().map(|operation| (operation.category, operation.id.as_str())).collect()
     }
 
+    pub(super) fn only_append(&self) -> bool {
+        self.0.iter().all(|operation| matches!((operation.category, &operation.action), (Record, Action::Add(_))))
+    }
+
     /// Those that gain an item.
     pub(super) fn locations(&self) -> Vec<(Category, &Location)> {
         let locations = self.0.iter().filter_map(|operation| match &operation.action {

@@ -1,33 +1,32 @@
 //! Keeps what a commit has read from changing until that commit is on disk.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
+use futures::FutureExt;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use toolwright_model::Scope;
 use toolwright_store::storage::{Category, Location};
 
-/// Enough that the commits of one flush seldom share a stripe by chance.
-const STRIPES: usize = 4_096;
+/// Those that are held or waited for, by the hash of what they guard.
+type Table = parking_lot::Mutex<HashMap<u64, Arc<Mutex<()>>>>;
 
+#[derive(Default)]
 pub(super) struct Locks {
-    stripes: Vec<Arc<Mutex<()>>>,
+    table: Arc<Table>,
     hasher: RandomState,
 }
 
 pub(super) struct Reservation {
-    _guards: Vec<OwnedMutexGuard<()>>,
-}
-
-impl Default for Locks {
-    fn default() -> Self {
-        Self { stripes: (0..STRIPES).map(|_| Arc::default()).collect(), hasher: RandomState::new() }
-    }
+    table: Arc<Table>,
+    keys: BTreeSet<u64>,
+    guards: Vec<OwnedMutexGuard<()>>,
 }
 
 impl Locks {
-    pub(super) async fn reserve(
+    /// Nothing is held until it is acquired.
+    pub(super) fn reserve(
         &self,
         scope: &Scope,
         ids: &[(Category, &str)],
@@ -37,12 +36,33 @@ impl Locks {
         let locations = locations.iter().filter(|(category, _)| *category == Category::Artifact);
         let of_ids = ids.iter().map(|id| self.hasher.hash_one((scope, id)));
         let of_locations = locations.map(|location| self.hasher.hash_one((scope, location)));
-        // Taken in one order by all, so that no two commits wait for each other.
-        let stripes: BTreeSet<usize> = of_ids.chain(of_locations).map(|hash| hash as usize % STRIPES).collect();
-        let mut guards = Vec::with_capacity(stripes.len());
-        for stripe in stripes {
-            guards.push(Arc::clone(&self.stripes[stripe]).lock_owned().await);
+        Reservation { table: Arc::clone(&self.table), keys: of_ids.chain(of_locations).collect(), guards: Vec::new() }
+    }
+}
+
+impl Reservation {
+    /// All take them in one order, so that no two commits wait for each other.
+    pub(super) async fn acquire(&mut self) {
+        for key in &self.keys {
+            let lock = Arc::clone(self.table.lock().entry(*key).or_default());
+            self.guards.push(lock.lock_owned().await);
         }
-        Reservation { _guards: guards }
+    }
+
+    /// For whoever holds another already, and so could not keep to that order.
+    pub(super) fn try_acquire(&mut self) -> bool {
+        self.acquire().now_or_never().is_some()
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.guards.clear();
+        let mut table = self.table.lock();
+        for key in &self.keys {
+            if table.get(key).is_some_and(|lock| Arc::strong_count(lock) == 1) {
+                table.remove(key);
+            }
+        }
     }
 }

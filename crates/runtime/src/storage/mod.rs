@@ -3,6 +3,7 @@
 //! The rules are in `read` and `commit`, which do no I/O. [`Storage`] applies them to the store, and [`Scratch`] to
 //! memory.
 
+mod backlog;
 mod commit;
 mod cursor;
 mod field;
@@ -22,6 +23,7 @@ use tokio::sync::OnceCell;
 use toolwright_model::{Limits, Result, Scope, Timestamp};
 use toolwright_store::{Commit, Store};
 
+pub(crate) use self::backlog::Backlog;
 use self::commit::Operations;
 pub(crate) use self::field::Field;
 use self::locks::Locks;
@@ -52,10 +54,21 @@ impl Storage {
     }
 
     /// A read gives its result. A commit gives the result that it will have, and the writes that make it so.
-    pub(crate) async fn serve(&self, scope: &Scope, request: &Value, now: Timestamp) -> Result<Served> {
+    ///
+    /// It gives nothing if the run must first flush its backlog, which only further appends can join.
+    pub(crate) async fn serve(
+        &self,
+        scope: &Scope,
+        request: &Value,
+        now: Timestamp,
+        backlog: &Backlog,
+    ) -> Result<Option<Served>> {
         match Request::parse(request, &self.limits)? {
-            Request::Read(read) => Ok(Served { result: self.read(scope, read).await?, writes: None }),
-            Request::Commit(operations) => self.prepare(scope, operations, now).await,
+            Request::Read(read) if backlog.is_empty() => Ok(Some(self.read(scope, read).await?.into())),
+            Request::Commit(operations) if backlog.is_empty() || operations.only_append() => {
+                self.prepare(scope, operations, now, backlog).await
+            }
+            _ => Ok(None),
         }
     }
 
@@ -65,25 +78,39 @@ impl Storage {
         Ok(plan.answer(items))
     }
 
-    async fn prepare(&self, scope: &Scope, operations: Operations, now: Timestamp) -> Result<Served> {
+    async fn prepare(
+        &self,
+        scope: &Scope,
+        operations: Operations,
+        now: Timestamp,
+        backlog: &Backlog,
+    ) -> Result<Option<Served>> {
         let marks = self.marks().await?;
         let (ids, locations) = (operations.ids(), operations.locations());
-        let reservation = self.locks.reserve(scope, &ids, &locations).await;
-        let heads = self.store.item_heads(scope, &ids, &locations).await?;
+        let mut reservation = self.locks.reserve(scope, &ids, &locations);
+        if backlog.is_empty() {
+            reservation.acquire().await;
+        } else if !reservation.try_acquire() {
+            return Ok(None);
+        }
+        let mut heads = self.store.item_heads(scope, &ids, &locations).await?;
+        heads.extend(locations.iter().filter_map(|(_, location)| backlog.latest_at(location)));
         let at = operations.timestamp(&heads, now);
         if at.since(now) > LONGEST_LEAD {
             // A commit gains at most a millisecond on the clock, so this stops the lead from growing. Waiting the
             // whole lead out would stall every run for as long as the clock had been set back.
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
+        let can_wait = operations.only_append();
         let next_revision = || marks.last_revision.fetch_add(1, Ordering::Relaxed) + 1;
         let (result, changes) = operations.apply(&heads, at, next_revision, &self.limits)?;
         let mut commit = Commit::default();
         changes.iter().for_each(|change| commit.change_storage(scope, change));
-        Ok(Served {
-            result,
-            writes: (!changes.is_empty()).then_some(Writes { commit, reservation: Box::new(reservation) }),
-        })
+        let writes = (!changes.is_empty()).then(|| match can_wait {
+            true => Writes { commit, can_wait, reservation: Box::new(backlog.add(changes, reservation)) },
+            false => Writes { commit, can_wait, reservation: Box::new(reservation) },
+        });
+        Ok(Some(Served { result, writes }))
     }
 
     async fn marks(&self) -> Result<&Marks> {

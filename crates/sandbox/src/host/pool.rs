@@ -107,20 +107,27 @@ impl Pool {
         let preferred = if let Purpose::Continue(worker) | Purpose::Insist(worker) = purpose { worker } else { None };
         let since = Instant::now();
         let (sender, mut granted) = oneshot::channel();
-        {
+        let is_first_of_scope = {
             let mut state = self.state.lock();
             if matches!(purpose, Purpose::Begin) && state.is_queue_full() {
                 return Err(busy());
             }
-            state.queue.push_back((Want { scope: scope.clone(), preferred, since }, sender));
-        }
-        self.dispatch();
+            // A call that holds a context goes ahead of those that have only just come. Otherwise each of a crowd would
+            // need a context of its own, which costs as much as fifty slices.
+            let is_ahead = |(want, _): &(Want, _)| {
+                preferred.is_none() || want.preferred.is_some() || since - want.since >= PATIENCE
+            };
+            let place = state.queue.iter().rposition(is_ahead).map_or(0, |last| last + 1);
+            state.queue.insert(place, (Want { scope: scope.clone(), preferred, since }, sender));
+            state.workers_of(scope).next().is_none()
+        };
+        self.dispatch(is_first_of_scope);
         while matches!(purpose, Purpose::Insist(_)) || since.elapsed() < LONGEST_WAIT {
             if let Ok(Ok(lease)) = timeout(PATIENCE, &mut granted).await {
                 return self.start_if_new(lease);
             }
             if self.state.lock().claim_sweep() {
-                self.dispatch();
+                self.dispatch(true);
             }
         }
         Err(busy())
@@ -159,18 +166,20 @@ impl Pool {
         self.state.lock().abandon(worker, attempt);
     }
 
-    /// Hands out whatever can be handed out, oldest request first.
-    fn dispatch(self: &Arc<Self>) {
+    /// Hands out whatever can be handed out, in the order of the queue.
+    ///
+    /// Finding who needs a new worker means reading the whole queue, so that is done only if it `may_grow`.
+    fn dispatch(self: &Arc<Self>, may_grow: bool) {
         // The lock is free during `send`, because a lease that nobody takes is dropped there, and locks it again.
-        while let Some((sender, id, process)) = self.next_grant() {
+        while let Some((sender, id, process)) = self.next_grant(may_grow) {
             let _ = sender.send(Lease::new(self, id, process));
         }
     }
 
-    fn next_grant(&self) -> Option<(oneshot::Sender<Lease>, WorkerId, Option<Process>)> {
+    fn next_grant(&self, may_grow: bool) -> Option<(oneshot::Sender<Lease>, WorkerId, Option<Process>)> {
         let mut state = self.state.lock();
         let mut position = 0;
-        while state.has_room(&self.options) || state.workers.values().any(Worker::is_idle) {
+        while may_grow && state.has_room(&self.options) || state.workers.values().any(Worker::is_idle) {
             let (want, sender) = state.queue.get(position)?;
             if sender.is_closed() {
                 state.queue.remove(position);
@@ -338,16 +347,16 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         let Some(pool) = self.pool.upgrade() else { return };
-        let mut state = pool.state.lock();
+        let (is_lost, mut state) = (self.process.is_none(), pool.state.lock());
         match state.workers.get_mut(&self.id) {
-            Some(worker) if self.process.is_some() => {
+            Some(worker) if !is_lost => {
                 worker.process = self.process.take();
                 worker.last_used = Instant::now();
             }
             _ => drop(state.workers.remove(&self.id)),
         }
         drop(state);
-        pool.dispatch();
+        pool.dispatch(is_lost);
     }
 }
 

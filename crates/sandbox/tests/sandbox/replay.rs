@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use toolwright_model::Limits;
+use toolwright_model::function::Answer;
+use toolwright_model::{Limits, Timestamp};
 use toolwright_sandbox::Completion;
 
 use crate::fixture::{Fixture, NOW, show, tool};
@@ -126,10 +127,15 @@ async fn dropping_a_blocked_call_frees_its_context() {
 #[tokio::test]
 async fn however_much_room_a_worker_has_only_so_many_blocked_calls_keep_their_contexts() {
     let fixture = Fixture::with_limits(Limits { memory_mb: 1024, ..Limits::default() });
-    let other = fixture.program(&tool("", "await sleep(1); return input;")).await;
-    let oldest = fixture.program(&tool("let calls = 0;", "calls++; await sleep(1); return calls;")).await;
-    assert_eq!(fixture.output(&oldest, json!(0)).await, 1);
-    let others = join_all((0..140).map(|n| fixture.output(&other, json!(n))));
-    let (calls, outputs) = tokio::join!(biased; fixture.output(&oldest, json!(0)), others);
-    assert_eq!((calls, json!(outputs)), (json!(1), Value::from_iter(0..140)));
+    let counting = fixture.probe("let calls = 0;", "calls++; await sleep(1); return calls;").await;
+    assert_eq!(counting.play().await.seen(), 1);
+    let mut blocked = Vec::new();
+    for _ in 0..100 {
+        let mut execution = fixture.sandbox.execution(counting.invocation.clone(), Vec::new());
+        assert_eq!(execution.next().await.result, None);
+        blocked.push(execution);
+    }
+    // The oldest had the warm context, and would say 2 if it still did.
+    blocked[0].answer(Answer { call: 0, result: Ok(Value::Null), at: Timestamp::from_millis(NOW + 1) });
+    assert_eq!(blocked[0].next().await.result, Some(Ok(json!("1"))));
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use toolwright_model::{Limits, Result, Scope, Timestamp};
 use toolwright_store::Store;
 
-use super::{Served, Storage, Writes};
+use super::{Backlog, Served, Storage, Writes};
 
 /// Its clock stands still.
 struct Fixture {
@@ -38,12 +38,12 @@ impl Fixture {
     }
 
     async fn serve(&self, request: Value) -> Result<Served> {
-        self.storage.serve(&self.scope, &request, self.now).await
+        self.storage.serve(&self.scope, &request, self.now, &Backlog::default()).await.map(Option::unwrap)
     }
 
     async fn call(&self, request: Value) -> Result<Value> {
         let Served { result, writes } = self.serve(request).await?;
-        if let Some(Writes { commit, reservation }) = writes {
+        if let Some(Writes { commit, reservation, .. }) = writes {
             self.storage.store.commit(commit).await.expect("what was reserved has not changed");
             drop(reservation);
         }
