@@ -1,7 +1,7 @@
 //! Starts the runtime, again and again. A crash is its Tokio runtime being dropped, with every task where it was.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::{Arc, LazyLock, Weak, mpsc};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
+use toolwright_sandbox::Sandbox;
 use toolwright_store::Store;
 use toolwright_store::simulated::Disk;
 
@@ -56,7 +57,8 @@ impl Machine {
     /// Gives something only if every client is done and nothing is left to do, or if that takes too long.
     pub(super) fn run_until_crash(&self, clients: &[Arc<Client>]) -> Option<()> {
         let (world, builder) = (&self.world, builder());
-        let threads = paused_runtime(&builder);
+        let sandbox = Arc::new(builder.sandbox().clone());
+        let threads = paused_runtime(Arc::downgrade(&sandbox));
         let outcome = threads.block_on(world.host(async {
             world.note("the process starts".into());
             let store = world.disk.store(Arc::clone(world));
@@ -80,18 +82,21 @@ impl Machine {
 }
 
 /// Its clock jumps to the next timer whenever there is nothing to run, and stands still while a worker computes.
-fn paused_runtime(builder: &Builder) -> tokio::runtime::Runtime {
-    let (sandbox, brake) = (builder.sandbox().clone(), Mutex::new(None));
+///
+/// The workers' pipes hold the runtime, so it must not hold them.
+fn paused_runtime(sandbox: Weak<Sandbox>) -> tokio::runtime::Runtime {
+    let brake = Mutex::new(None);
     // Tokio does not move a paused clock while a blocking task is alive.
-    let hold_the_clock = move || match (sandbox.busy_workers(), &mut *brake.lock()) {
-        (0, brake) => *brake = None,
-        (_, brake @ None) => {
-            let (held, released) = mpsc::channel::<()>();
-            tokio::task::spawn_blocking(move || released.recv());
-            *brake = Some(held);
-        }
-        (_, Some(_)) => {}
-    };
+    let hold_the_clock =
+        move || match (sandbox.upgrade().map_or(0, |sandbox| sandbox.busy_workers()), &mut *brake.lock()) {
+            (0, brake) => *brake = None,
+            (_, brake @ None) => {
+                let (held, released) = mpsc::channel::<()>();
+                tokio::task::spawn_blocking(move || released.recv());
+                *brake = Some(held);
+            }
+            (_, Some(_)) => {}
+        };
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     // A worker's reply is looked for only once nothing else can run, so how soon it came makes no difference.
     runtime.event_interval(u32::MAX);
