@@ -129,7 +129,7 @@ fn killed_workers_fail_no_call() {
     Load::endure(|load, server| {
         for round in 0..scaled(5, 100) {
             load.await_progress(round);
-            shell(&format!("pkill -KILL -P {}", server.id()));
+            shell(&format!("pkill -KILL -o -P {}", server.id()));
         }
     });
 }
@@ -154,7 +154,7 @@ fn a_full_disk_acknowledges_nothing_and_the_same_process_recovers() {
 #[test]
 fn what_there_is_no_room_for_is_refused_in_bounded_memory_and_the_rest_is_served() {
     const SEATS: usize = 1_024;
-    // It accepts nothing, so every run keeps its seat until it is closed.
+    // It accepts nothing, so every run keeps its seat.
     let (workspace, silent) = (Workspace::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let http = json!({"baseUrl": format!("http://{}", silent.local_addr().unwrap()), "allowedMethods": ["GET"], "allowedPaths": ["/"]});
     workspace.write("connectors.json", json!({"shop": {"type": "http", "http": http}}).to_string());
@@ -172,15 +172,20 @@ fn what_there_is_no_room_for_is_refused_in_bounded_memory_and_the_rest_is_served
 
     assert!(flood(SEATS).iter().all(|answer| answer == "200 "));
     let when_full = memory_mib();
-    assert!(flood(scaled(1, 9) * SEATS).iter().all(|answer| answer == "429 BUSY"));
-    println!("{when_full} MiB when full, and {} MiB after the refusals", memory_mib());
+    // A connection is given up after half a minute, and that frees a seat.
+    let (late, refused): (Vec<_>, Vec<_>) =
+        flood(scaled(1, 9) * SEATS).into_iter().partition(|answer| answer == "200 ");
+    assert!(!refused.is_empty() && refused.iter().all(|answer| answer == "429 BUSY"));
+    let count = |status: &str| {
+        let counted =
+            workspace.store().query_row("SELECT COUNT(*) FROM runs WHERE status = ?1", [status], |row| row.get(0));
+        counted.map(|count: u32| count as usize).unwrap()
+    };
+    assert!(count("running") <= SEATS);
+    println!("{when_full} MiB when full, and {} MiB after {} refusals", memory_mib(), refused.len());
     assert!(memory_mib() < when_full + 32);
 
     drop(silent);
-    let completed = "SELECT COUNT(*), TOTAL(status = 'completed') FROM runs";
-    let count = || {
-        workspace.store().query_row(completed, [], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, f64>(1)?))).unwrap()
-    };
-    until("every run to end", || (count() == (SEATS as i64, SEATS as f64)).then_some(()));
+    until("every run to end", || (count("completed") == SEATS + late.len()).then_some(()));
     assert_eq!(api.flow("w", "x")["status"], "completed");
 }

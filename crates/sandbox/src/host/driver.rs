@@ -24,6 +24,9 @@ use super::replay;
 use super::requests::Ledger;
 use crate::protocol::{AttemptId, Cause, Event, Failure, Outcome, Reply, Request, Start, StateWrite, Task};
 
+/// Whatever killed a worker may be killing the others. One that is dead by then is not held against the call.
+const AFTER_A_CRASH: Duration = Duration::from_millis(100);
+
 pub(super) struct Driver {
     pool: Arc<Pool>,
     job: Job,
@@ -201,7 +204,12 @@ impl Driver {
             match self.advance(&mut lease).await {
                 Ok(ran) => return Ok(ran),
                 Err(Setback::Halted(halt)) => return Err(halt),
-                Err(Setback::Lost(loss)) => self.survive(loss)?,
+                Err(Setback::Lost(loss)) => {
+                    let pause = if matches!(loss, Loss::Crashed(_)) { AFTER_A_CRASH } else { Duration::ZERO };
+                    self.survive(loss)?;
+                    drop(lease);
+                    tokio::time::sleep(pause).await;
+                }
             }
         }
     }
