@@ -9,6 +9,8 @@ mod program;
 mod protocol;
 mod worker;
 
+#[cfg(feature = "fuzzing")]
+pub use host::fuzzing::hear_from_a_worker;
 pub use host::{Call, Completion, Execution, Invocation, Mode, Sandbox, SandboxOptions, StageContext, Subject};
 pub use program::{Linked, definition_of};
 pub use worker::run_worker;

@@ -5,6 +5,8 @@ mod driver;
 mod ending;
 mod execution;
 mod fold;
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzzing;
 mod link;
 mod metering;
 mod pool;

@@ -1,0 +1,1 @@
+../../../crates/machine/tests/machine/every_kind.yaml

@@ -1,0 +1,1 @@
+../../../examples/refunds/workflows/refund.cases.yaml

@@ -1,0 +1,1 @@
+../../../examples/changelog/workflows/changelog/stages/write.yaml
