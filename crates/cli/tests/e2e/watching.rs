@@ -49,15 +49,15 @@ fn files_are_followed_however_they_are_replaced() {
         workspace.write(format!("{folder}/index.ts"), format!("import m from './lib/n.json';\n{}", tool("t", "m", "")));
     };
     deep("scripts/t", 1);
-    workspace.write("shared/u.ts", tool("u", "1", ""));
-    std::os::unix::fs::symlink("../shared/u.ts", workspace.path("scripts/u.ts")).unwrap();
+    workspace.write("common/u.ts", tool("u", "1", ""));
+    std::os::unix::fs::symlink("../common/u.ts", workspace.path("scripts/u.ts")).unwrap();
     let (_server, api) = watching(&workspace, SERVE);
     let rename = |from: &str, to: &str| std::fs::rename(workspace.path(from), workspace.path(to)).unwrap();
 
     workspace.write("scripts/t/lib/.n.json.swp", "2");
     rename("scripts/t/lib/.n.json.swp", "scripts/t/lib/n.json");
     gives(&api, "t", 2);
-    workspace.write("shared/u.ts", tool("u", "2", ""));
+    workspace.write("common/u.ts", tool("u", "2", ""));
     gives(&api, "u", 2);
     deep(".next/t", 3);
     rename("scripts", ".previous");
