@@ -60,7 +60,6 @@ interface Operations {
   entry_dependents: [{ name: string }, { dependents: { entry: string; kind: catalog.EntryKind; revision: number }[] }];
   case_pin: [{ callId: string; output?: Json; mocks?: Json }, { entry: string; live?: catalog.CaseResult }];
   case_unpin: [{ callId: string }, object];
-  retire: [{ name: string; reason?: string }, object];
 
   list_runs: [Page & { flowName?: string; status?: runs.RunStatus }, More & { runs: runs.Run[] }];
   get_run: [{ runId: string }, OneRun];

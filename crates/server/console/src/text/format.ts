@@ -43,8 +43,3 @@ export function excerpt(value: Json | undefined): string {
 export function shortId(id: string): string {
   return id.slice(-8);
 }
-
-/** One argument of a command that is offered for copying. Names are a stranger's, so they must not be more than that. */
-export function shellWord(text: string): string {
-  return /^\w[\w.@-]*$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}

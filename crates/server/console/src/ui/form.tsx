@@ -15,7 +15,7 @@ interface FormProps {
   children: ComponentChildren;
 }
 
-/** Its fields include the name and value of the button that was pressed. */
+/** Its fields include the name and value of the button that was pressed. Enter presses the first. */
 export function Form({ class: className = "stack", label, onSubmit, children }: FormProps) {
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
     event.preventDefault();
@@ -72,14 +72,15 @@ interface ChoiceProps {
   value: string;
   label: string;
   hint?: string;
+  isRequired?: boolean;
   isChosen: boolean;
   onChoose(): void;
 }
 
-export function Choice({ name, value, label, hint, isChosen, onChoose }: ChoiceProps) {
+export function Choice({ name, value, label, hint, isRequired, isChosen, onChoose }: ChoiceProps) {
   return (
     <label class="choice">
-      <input type="radio" name={name} value={value} checked={isChosen} onChange={onChoose} />
+      <input type="radio" name={name} value={value} required={isRequired} checked={isChosen} onChange={onChoose} />
       <span>
         {label}
         {hint && <small>{hint}</small>}

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Problem } from "../api/values.ts";
 import { Icon, type IconName } from "./icon.tsx";
+import { Sentence } from "./sentence.tsx";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "plain";
 
@@ -31,9 +32,13 @@ export function ProblemNotice({ problem }: { problem: Problem | undefined }) {
   return (
     <Notice tone="bad">
       <p class="prose">
-        {problem.code && <code class="error-code">{problem.code}</code>} {problem.message}
+        {problem.code && <code class="error-code">{problem.code}</code>} <Sentence text={problem.message} />
       </p>
-      {problem.hint && <p class="prose muted">{problem.hint}</p>}
+      {problem.hint && (
+        <p class="prose muted">
+          <Sentence text={problem.hint} />
+        </p>
+      )}
     </Notice>
   );
 }

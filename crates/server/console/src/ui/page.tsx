@@ -16,7 +16,7 @@ export function PageHeader({ title, parent, badges, actions, children }: HeaderP
   useTitle(title);
   return (
     <header class="page-header">
-      <div class="page-heading">
+      <div>
         <div class="row">
           {parent && (
             <a class="crumb" href={parent.href}>

@@ -1,0 +1,38 @@
+import type { RevisionDiff } from "../api/catalog.ts";
+import { Line } from "../ui/code.tsx";
+import { Section } from "../ui/page.tsx";
+import { PatchView } from "../ui/patch.tsx";
+
+/** What it may reach comes first, since that is what a person is most often asked about. */
+export function Changes({ diff }: { diff: RevisionDiff }) {
+  const grants = diff.grants.split("\n").filter(Boolean);
+  return (
+    <>
+      <Section title="Grants" aside={grants.length === 0 && "No change"}>
+        {grants.length > 0 && (
+          <ul class="file">
+            {grants.map((line, index) => (
+              <li key={index} class={`source-line ${line.startsWith("-") ? "removed" : "added"}`}>
+                <span class="grant-change">{line.startsWith("-") ? "Loses" : "Gains"}</span>
+                <Line pieces={[{ text: line.replace(/^[+-]/, "") }]} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </Section>
+      <Section
+        title="Source"
+        aside={diff.source.length === 0 ? "No change" : diff.from && `r${diff.from} to r${diff.to}`}
+      >
+        {diff.source.map((patch) => (
+          <PatchView key={patch.name} {...patch} />
+        ))}
+      </Section>
+      <Section title="Schemas" aside={diff.schemas.length === 0 && "No change"}>
+        {diff.schemas.map((patch) => (
+          <PatchView key={patch.name} {...patch} file=".json" />
+        ))}
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,1 @@
+export const SECTIONS = ["inbox", "catalog", "runs", "data", "operations"] as const;
