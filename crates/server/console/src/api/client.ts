@@ -68,12 +68,14 @@ export async function request(path: string, init: RequestInit, token = session.p
   throw new Failure(body?.error?.code ? body.error : { code: "", message: `The server answered ${response.status}.` });
 }
 
-/** Longer than the server keeps any request waiting. */
-const PATIENCE_MS = 120_000;
+/** A connection can go quiet without failing. Only what runs code may rightly take longer than a few seconds. */
+function patienceMs(name: string): number {
+  return /_(execute|test|promote|decide|pin|rollback)$/.test(name) ? 180_000 : 30_000;
+}
 
 async function post<Value>(name: string, input: object, token?: string): Promise<Value> {
   const headers = { "content-type": "application/json" };
-  const init = { method: "POST", headers, body: JSON.stringify(input), signal: AbortSignal.timeout(PATIENCE_MS) };
+  const init = { method: "POST", headers, body: JSON.stringify(input), signal: AbortSignal.timeout(patienceMs(name)) };
   try {
     return (await (await request(name, init, token)).json()) as Value;
   } catch (error) {

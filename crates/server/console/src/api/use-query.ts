@@ -77,4 +77,6 @@ export function useQuery<Value>(inputs: unknown[], load: () => Promise<Value>, o
 }
 
 document.addEventListener("visibilitychange", () => document.hidden || refreshAll());
+addEventListener("online", refreshAll);
+addEventListener("offline", refreshAll);
 effect(() => void (isConnected.value && refreshAll()));

@@ -6,9 +6,10 @@ import { PatchView } from "../ui/patch.tsx";
 /** What it may reach comes first, since that is what a person is most often asked about. */
 export function Changes({ diff }: { diff: RevisionDiff }) {
   const grants = diff.grants.split("\n").filter(Boolean);
+  const codeFirst = diff.source.toSorted((one, other) => +(one.name === "cases.yaml") - +(other.name === "cases.yaml"));
   return (
     <>
-      <Section title="Grants" aside={grants.length === 0 && "No change"}>
+      <Section title="Grants" note={grants.length === 0 && "No change"}>
         {grants.length > 0 && (
           <ul class="file">
             {grants.map((line, index) => (
@@ -22,13 +23,13 @@ export function Changes({ diff }: { diff: RevisionDiff }) {
       </Section>
       <Section
         title="Source"
-        aside={diff.source.length === 0 ? "No change" : diff.from && `r${diff.from} to r${diff.to}`}
+        note={diff.source.length === 0 ? "No change" : diff.from !== null && `r${diff.from} to r${diff.to}`}
       >
-        {diff.source.map((patch) => (
+        {codeFirst.map((patch) => (
           <PatchView key={patch.name} {...patch} />
         ))}
       </Section>
-      <Section title="Schemas" aside={diff.schemas.length === 0 && "No change"}>
+      <Section title="Schemas" note={diff.schemas.length === 0 && "No change"}>
         {diff.schemas.map((patch) => (
           <PatchView key={patch.name} {...patch} file=".json" />
         ))}

@@ -17,6 +17,8 @@ import { Activity } from "./chart/activity.tsx";
 import { type EntryProps, newestFirst } from "./entry.ts";
 import { Traffic } from "./traffic.tsx";
 
+const MOST_DEPENDENTS = 50;
+
 export function OverviewTab({ entry, status }: EntryProps) {
   const { shadow, recentFailures, pinnedCalls, triggers } = status;
   const failures = <a href={href(["catalog", entry.name, "calls"], { verdict: "failed" })}>All failures</a>;
@@ -78,7 +80,8 @@ function Rollout({ status }: EntryProps) {
       )}
       {withdrawn?.withdrawal && (
         <Notice tone="plain" title={`r${withdrawn.revision} was rolled back automatically.`}>
-          <Sentence text={withdrawn.withdrawal.reason} />, <Time at={withdrawn.withdrawal.at} />.
+          <Sentence text={withdrawn.withdrawal.reason} /> (<Time at={withdrawn.withdrawal.at} />
+          ).
         </Notice>
       )}
     </div>
@@ -92,13 +95,16 @@ function Dependents({ name }: { name: string }) {
       <Loaded query={query}>
         {({ dependents }) => (
           <ul class="card list">
-            {dependents.map(({ entry, kind, revision }) => (
+            {dependents.slice(0, MOST_DEPENDENTS).map(({ entry, kind, revision }) => (
               <li key={entry} class="named">
                 <Icon name={kind} />
                 <EntryLink name={entry} />
                 <span class="muted">r{revision}</span>
               </li>
             ))}
+            {dependents.length > MOST_DEPENDENTS && (
+              <li class="muted">And {number(dependents.length - MOST_DEPENDENTS)} more.</li>
+            )}
             {dependents.length === 0 && <li class="muted">No live entry calls it by name.</li>}
           </ul>
         )}

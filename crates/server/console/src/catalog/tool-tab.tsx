@@ -28,7 +28,7 @@ export function ToolTab({ entry, status }: EntryProps) {
                 </Empty>
               )}
               {contract?.grants && (
-                <Section title="Grants" aside="A model is not told of these">
+                <Section title="Grants" note="A model is not told of these">
                   <Value value={contract.grants} />
                 </Section>
               )}

@@ -5,6 +5,7 @@ import { useAction } from "../api/use-action.ts";
 import type { Json } from "../api/values.ts";
 import { excerpt } from "../text/format.ts";
 import { parseField } from "../text/json.ts";
+import { Disclosure } from "../ui/disclosure.tsx";
 import { Field, type Fields, Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Section } from "../ui/page.tsx";
@@ -71,9 +72,15 @@ function TryForm({ entry, source: { revision, tools, contract } }: { entry: Entr
               <textarea name="input" class="mono" rows={6} placeholder={excerpt(contract?.examples[0]?.input)} />
             </Field>
           )}
-          <Field label="Mocks" aside="JSON, optional" hint="In a dry run these answer its effects, as in a case.">
-            <textarea name="mocks" class="mono grows" rows={1} placeholder='{"ai": ["a reply"]}' />
-          </Field>
+          <Disclosure class="muted" summary="Answer the effects of a dry run">
+            <Field
+              label="Mocks"
+              aside="JSON, optional"
+              hint="As in a case: http, ai, tools, connectors, answers and effects."
+            >
+              <textarea name="mocks" class="mono grows" rows={1} placeholder='{"ai": ["a reply"]}' />
+            </Field>
+          </Disclosure>
           <div class="row">
             <button name="mode" value="dry" class="button primary" aria-busy={trial.isBusy}>
               Dry run

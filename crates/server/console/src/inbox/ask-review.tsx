@@ -13,8 +13,8 @@ export function AskReview({ ask, onDone }: { ask: Ask; onDone(done: Outcome): vo
       <header class="stack tight">
         <h2 class="title">{ask.flowName} asks</h2>
         <p class="muted">
-          From the step {ask.cursor.stepName} of <TraceLink id={ask.topRunId}>a run</TraceLink> · asked{" "}
-          <Time at={ask.createdAt} />
+          From the step <code class="name">{ask.cursor.stepName}</code> of{" "}
+          <TraceLink id={ask.topRunId}>a run</TraceLink> · asked <Time at={ask.createdAt} />
           {ask.expiresAt && (
             <>
               {" "}

@@ -46,7 +46,7 @@ export function CallReview({ approval, onDone }: { approval: CallApproval; onDon
             ))}
           </ul>
         </Section>
-        <Section title="Arguments" aside="Exactly what the tool will get">
+        <Section title="Arguments" note="Exactly what the tool will get">
           <Value value={approval.input} />
         </Section>
       </div>

@@ -55,7 +55,7 @@ export function PromotionReview({ approval, onDone }: { approval: PromotionAppro
           <Reasons reasons={approval.reasons} />
         </Section>
         <Loaded query={diff}>{(loaded) => <Changes diff={loaded} />}</Loaded>
-        <Section title="Cases" aside={`${count(passedCases, "case")} passed${failed}`}>
+        <Section title="Cases" note={`${count(passedCases, "case")} passed${failed}`}>
           <Loaded query={draft}>
             {({ source }) => (
               <Cases cases={[...failedCases, ...source.cases.map((own) => ({ name: own, ok: true }))]} />

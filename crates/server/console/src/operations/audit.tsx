@@ -8,7 +8,6 @@ import { Filter } from "../ui/filter.tsx";
 import { EntryLink } from "../ui/links.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import type { Tone } from "../ui/notice.tsx";
-import { Sentence } from "../ui/sentence.tsx";
 import { type Column, CursorPager, PAGE_SIZE, Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 
@@ -29,14 +28,14 @@ const COLUMNS: Column<AuditEntry>[] = [
   {
     name: "What",
     look: "name",
-    cell: ({ entry, revision }) => (
+    cell: ({ entry, action, revision }) => (
       <>
-        {entry && <EntryLink name={entry} />} {revision && `r${revision}`}
+        {entry && <EntryLink name={entry} />} {revision && `${action === "rollback" ? "to " : ""}r${revision}`}
       </>
     ),
   },
   { name: "Who", look: "name", cell: ({ actor }) => actor },
-  { name: "Why", look: "text", cell: ({ reason }) => reason && <Sentence text={reason} /> },
+  { name: "Why", look: "text", cell: ({ reason }) => reason },
 ];
 
 export function AuditTable({ rows }: { rows: AuditEntry[] }) {

@@ -12,20 +12,6 @@ export function UsageTab() {
         const isHalted = halts.some(({ name }) => !name);
         return (
           <div class="stack loose">
-            <Section
-              title="Quotas"
-              aside={
-                <span>
-                  Set under <code>[quota]</code> in toolwright.toml
-                </span>
-              }
-            >
-              <ul class="quotas">
-                {Object.entries(quotas).map(([name, use]) => (
-                  <Quota key={name} name={words(name).replace("Cpu", "CPU")} {...use} />
-                ))}
-              </ul>
-            </Section>
             <Section title="Kill switch">
               <div class="card padded row apart">
                 <p class="muted">
@@ -36,6 +22,13 @@ export function UsageTab() {
                 {!isHalted && <HaltButton />}
               </div>
               {halts.map((halt) => halt.name && <HaltNotice key={halt.name} halt={halt} />)}
+            </Section>
+            <Section title="Quotas" note="Set under [quota] in toolwright.toml">
+              <ul class="quotas">
+                {Object.entries(quotas).map(([name, use]) => (
+                  <Quota key={name} name={words(name).replace("Cpu", "CPU")} {...use} />
+                ))}
+              </ul>
             </Section>
           </div>
         );

@@ -75,5 +75,5 @@ export function timeTaken(run: Run): string | undefined {
 }
 
 function outcomeOf(run: Run): string | undefined {
-  return hasEnded(run) ? (run.lastError?.message ?? run.output) : run.cursor && `At ${run.cursor.stepName}`;
+  return hasEnded(run) ? (run.lastError?.message ?? run.output) : run.cursor && `At the step ${run.cursor.stepName}`;
 }

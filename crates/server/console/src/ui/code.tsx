@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { Json } from "../api/values.ts";
 import { count } from "../text/format.ts";
 import { highlight, type Piece } from "../text/highlight.ts";
-import { INVISIBLE, nameOfCharacter } from "../text/invisible.ts";
+import { nameOfCharacter, splitAtInvisible } from "../text/invisible.ts";
 import { indentJson } from "../text/json.ts";
 
 export const SOURCE_CHARACTERS = 60_000;
@@ -13,7 +13,7 @@ const VALUE_CHARACTERS = 3000;
 export function Value({ value, label }: { value: Json | undefined; label?: string }) {
   const [text, file] = useMemo(() => {
     const json = typeof value === "string" ? indentJson(value) : JSON.stringify(value, null, 2);
-    return json === undefined ? [String(value), ""] : [json, ".json"];
+    return json === undefined ? [String(value).replaceAll("\r\n", "\n"), ""] : [json, ".json"];
   }, [value]);
   const [shown, rest] = useClipped(text, VALUE_CHARACTERS);
   const lines = useMemo(() => highlight(shown, file), [shown, file]);
@@ -23,9 +23,15 @@ export function Value({ value, label }: { value: Json | undefined; label?: strin
       {label && <figcaption>{label}</figcaption>}
       <div class="code">
         {text === "" && <span class="muted">Empty</span>}
-        {lines.map((pieces, index) => (
-          <Line key={index} pieces={pieces} />
-        ))}
+        {lines.map((pieces, index) =>
+          file ? (
+            <Line key={index} pieces={pieces} />
+          ) : (
+            <code key={index} class="line">
+              {pieces[0]?.text}
+            </code>
+          ),
+        )}
         {rest}
       </div>
     </figure>
@@ -84,10 +90,8 @@ export function useClipped(text: string, characters: number): [string, Component
   ];
 }
 
-const AT_INVISIBLE = new RegExp(`((?:${INVISIBLE.source})+)`, "u");
-
 function exact(text: string): ComponentChildren {
-  return text.split(AT_INVISIBLE).map((part, index) =>
+  return splitAtInvisible(text).map((part, index) =>
     index % 2 === 0 ? (
       part
     ) : (

@@ -40,16 +40,19 @@ export function useTitle(title: string): void {
 
 interface SectionProps {
   title: string;
+  /** A few words after the title. */
+  note?: string | false;
   aside?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Section({ title, aside, children }: SectionProps) {
+export function Section({ title, note, aside, children }: SectionProps) {
   const id = useId();
   return (
     <section class="section" aria-labelledby={id}>
       <header>
         <h2 id={id}>{title}</h2>
+        {note && <span class="muted">{note}</span>}
         {aside && <div class="row muted">{aside}</div>}
       </header>
       {children}

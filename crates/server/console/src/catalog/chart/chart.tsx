@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Bucket, CallStats } from "../../api/catalog.ts";
 import { compact, count, duration, number } from "../../text/format.ts";
 import { Marks } from "./marks.tsx";
-import { type Mark, roundUp, seriesClass, sum } from "./series.ts";
+import { DAY_MS, type Mark, roundUp, seriesClass, sum, ticks } from "./series.ts";
 
 interface Panel {
   title: string;
@@ -30,19 +30,21 @@ export function Chart({ stats, marks }: { stats: CallStats; marks: Mark[] }) {
   const mostCalls = roundUp(Math.max(...[...columns.values()].map((column) => sum(column, ({ calls }) => calls))));
   const mostMs = roundUp(Math.max(...stats.buckets.map(({ meanMs }) => meanMs)));
   const spot = ({ at, meanMs }: Bucket) => [x(Date.parse(at)) + slot / 2, y(LATENCY, meanMs / mostMs)];
-  const ticks = (width < 600 ? [0.15, 0.5, 0.85] : [0.1, 0.3, 0.5, 0.7, 0.9]).map((part) => from + part * (to - from));
-  const clock = to - from > 48 * 3_600_000 ? DAY : CLOCK;
+  const { step, times } = ticks(from, to, Math.floor(width / 120));
+  const clock = step >= DAY_MS ? DAY : CLOCK;
 
   return (
     <div ref={frame} class="chart" onPointerLeave={() => point(undefined)}>
       <svg width={width} height={HEIGHT} role="img" aria-label={describe(marks)}>
         <Grid panel={CALLS} width={width} label={(part) => compact(part * mostCalls)} />
         <Grid panel={LATENCY} width={width} label={(part) => (part ? duration(part * mostMs) : "0")} />
-        {ticks.map((at) => (
-          <text x={x(at)} y={HEIGHT - 8} text-anchor="middle">
-            {clock.format(at)}
-          </text>
-        ))}
+        {times
+          .filter((at) => x(at) < width - 2 * RIGHT)
+          .map((at) => (
+            <text x={x(at)} y={HEIGHT - 8} text-anchor="middle">
+              {clock.format(at)}
+            </text>
+          ))}
         <Marks marks={marks} x={x} width={width} bottom={LATENCY.bottom} />
         {[...Map.groupBy(stats.buckets, ({ revision }) => revision)].map(([revision, own]) => (
           <g key={revision} class={seriesClass(revision)}>

@@ -57,3 +57,15 @@ export function roundUp(value: number): number {
   const unit = 2 * 10 ** Math.max(0, Math.ceil(Math.log10(value || 1)) - 1);
   return Math.max(1, Math.ceil(value / unit)) * unit;
 }
+
+export const DAY_MS = 86_400_000;
+const TICK_MINUTES = [5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080, 20_160];
+
+/** Round times on the reader's own clock, and about `most` of them at most. */
+export function ticks(from: number, to: number, most: number): { step: number; times: number[] } {
+  const least = (to - from) / Math.max(3, most);
+  const step = TICK_MINUTES.map((minutes) => minutes * 60_000).find((ms) => ms >= least) ?? least;
+  const offset = new Date(from).getTimezoneOffset() * 60_000;
+  const first = Math.ceil((from - offset) / step) * step + offset;
+  return { step, times: Array.from({ length: Math.ceil((to - first) / step) }, (_, index) => first + index * step) };
+}

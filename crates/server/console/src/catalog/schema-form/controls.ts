@@ -77,6 +77,10 @@ function read({ name, path, isRequired, shape }: Control, fields: Fields): Json 
 
 function resolve(schema: Json, root: JsonObject): JsonObject {
   if (!isObject(schema)) return {};
+  const { anyOf, ...rest } = schema;
+  const [only, ...others] = Array.isArray(anyOf) ? anyOf.filter((part) => !isObject(part) || part.type !== "null") : [];
+  // What may also be null gets the control of its other type.
+  if (only !== undefined && others.length === 0) return { ...resolve(only, root), ...rest };
   if (typeof schema.$ref !== "string") return schema;
   const steps = schema.$ref.split("/").slice(1);
   const target = steps.reduce<Json | undefined>((found, step) => (isObject(found) ? found[step] : undefined), root);

@@ -1,0 +1,3 @@
+import * as z from "zod";
+
+export default z.object({ supplier: z.string(), payment: z.string().optional(), note: z.string().optional() });

@@ -1,0 +1,2 @@
+- { name: a parcel at home, input: { country: DE, grams: 900 }, output: { cents: 610 } }
+- { name: a parcel abroad, input: { country: NO, grams: 400 }, output: { cents: 1280 } }
