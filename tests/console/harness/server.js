@@ -79,7 +79,7 @@ export class Server {
   }
 }
 
-class Client {
+export class Client {
   constructor(url, token) {
     Object.assign(this, { url, token });
   }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { COUPON_BUG, COUPON_MEND, files } from "../demo/entries.js";
 import { visit } from "../harness/browser.js";
 import { button, confirm, journey, link, row, section, shows, workflow } from "../harness/journey.js";
+import { eventually } from "../harness/server.js";
 
 const ORDER = { name: "calculate_discount", input: { total: 200, tier: "gold" } };
 
@@ -11,9 +12,10 @@ journey("an entry shows its revisions, its tool, its callers and its chart", {},
   await operator.release("checkout", workflow("checkout", steps));
   for (let call = 0; call < 10; call++) await agent.call("tool_call", ORDER);
   await agent.release("discount", files("discount", COUPON_BUG));
-  while ((await agent.attempt("tool_call", ORDER)).error);
+  await eventually(async () => (await agent.attempt("tool_call", ORDER)).revision === 1);
 
   const page = await open("catalog");
+  await shows(row(page, "discount"), "Work out the discount");
   await page.getByLabel("Search the catalog").fill("calculate_");
   await row(page, "checkout").waitFor({ state: "detached" });
   await link(page, "discount").click();
@@ -32,11 +34,10 @@ journey("an entry shows its revisions, its tool, its callers and its chart", {},
   await row(page, "toUpperCase").first().click();
   await shows(page.locator("[aria-current=location]"), "coupon!.toUpperCase()");
   await confirm(page, "Pin as a case", "Pin", { "The right output": '{"discount": 30}' });
-  await shows(page, "The live revision passes it");
   await visit(page, "catalog/discount/revisions");
   await button(row(page, "Rolled back"), "Promote").click();
   await button(page.getByRole("dialog"), "Promote").click();
-  await shows(page.getByRole("dialog"), "r2 was refused");
+  await shows(page.getByRole("dialog"), "r2 was refused", "pinned");
 });
 
 journey(

@@ -1,5 +1,6 @@
 // Whatever a model or a stranger wrote stays text. Each journey also fails on a breach of the content security policy.
 import assert from "node:assert/strict";
+import { files } from "../demo/entries.js";
 import { visit } from "../harness/browser.js";
 import { button, journey, link, section, shows, workflow } from "../harness/journey.js";
 
@@ -115,4 +116,20 @@ journey("the page can run no script but its own", {}, async ({ server }) => {
   for (const directive of ["default-src 'none'", "script-src 'self'", "require-trusted-types-for 'script'"]) {
     assert.ok(policy.split("; ").includes(directive), policy);
   }
+});
+
+journey("a huge change is folded, and says that it is", {}, async ({ agent, open }) => {
+  const padding = `// ${"padding ".repeat(20)}\n`.repeat(300);
+  const sources = {
+    ...files("payout"),
+    "a.ts": `${padding}export const buried = 1;`,
+    "z.ts": "export const last = 1;",
+  };
+  await agent.release("payout", sources);
+  const page = await open("");
+  const file = (name) => section(page, "Source").locator("figure", { hasText: name });
+  await file("a.ts").getByRole("button", { name: "characters left" }).click();
+  await shows(file("a.ts"), "buried");
+  await button(file("z.ts"), "Show these changes too").click();
+  await shows(file("z.ts"), "last");
 });

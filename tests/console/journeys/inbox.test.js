@@ -7,8 +7,14 @@ import { eventually } from "../harness/server.js";
 async function proposeShipping(agent) {
   await agent.release("shipping", files("shipping"));
   await agent.release("shipping", files("shipping-next"), { mode: "shadow" });
-  for (const country of ["DE", "NO"])
-    await agent.call("tool_call", { name: "quote_shipping", input: { country, grams: 900 } });
+  const shadow = async () => (await agent.call("script_status", { scriptId: "shipping" })).shadow;
+  for (const [country, verdict] of Object.entries({ DE: "same", NO: "different" })) {
+    // A busy server skips a shadow's call, so it may take more than one.
+    await eventually(async () => {
+      await agent.call("tool_call", { name: "quote_shipping", input: { country, grams: 900 } });
+      return (await shadow())[verdict] > 0;
+    });
+  }
   return agent.call("script_promote", { scriptId: "shipping", reason: "Rates have changed" });
 }
 
@@ -34,9 +40,9 @@ journey("a promotion shows its evidence, and is rejected and then approved", {},
   await shows(section(page, "Source").locator(".added [data-token=keyword]"), "await");
   await shows(section(page, "Schemas").locator(".added"), '"days"');
   await shows(section(page, "Cases"), "2 cases passed, 1 failed", "the live revision: a parcel abroad");
-  await shows(section(page, "Shadow of r2"), "1 the same", "1 different", '"NO"');
+  await shows(section(page, "Shadow of r2"), /[1-9]\d* the same/, /[1-9]\d* different/, '"NO"');
   await button(page, "Replay the last 100 calls").click();
-  await shows(section(page, "Replay of r2"), "1 different");
+  await shows(section(page, "Replay of r2"), /[1-9]\d* different/);
 
   const latest = async () => {
     const { liveRevision, history } = await operator.call("script_status", { scriptId: "shipping" });

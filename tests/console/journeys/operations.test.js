@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { files } from "../demo/entries.js";
 import { button, confirm, journey, link, row, shows } from "../harness/journey.js";
+import { Client } from "../harness/server.js";
 
 journey("read models, Artifacts and Records are browsed", {}, async ({ operator, open }) => {
   for (const name of ["ledger", "onboarding"]) await operator.release(name, files(name));
@@ -44,15 +45,10 @@ journey("a token is shown once and revoked, and a secret is never shown", {}, as
   const page = await open("operations/tokens");
   await confirm(page, "New token", "Create", { Label: "kiosk" });
   const token = await page.locator("code.whole").innerText();
-  const ask = () =>
-    fetch(`${server.url}/api/v1/tool_list`, {
-      method: "POST",
-      headers: { authorization: `Bearer ${token}` },
-      body: "{}",
-    });
-  assert.equal((await (await ask()).json()).role, "user");
+  const kiosk = new Client(server.url, token);
+  assert.equal((await kiosk.call("tool_list")).role, "user");
   await confirm(page, button(row(page, "kiosk"), "Revoke"), "Revoke");
-  assert.equal((await ask()).status, 401);
+  assert.equal((await kiosk.attempt("tool_list")).error.code, "UNAUTHORIZED");
 
   await link(page, "Secrets").click();
   await confirm(page, "New secret", "Save", {

@@ -54,7 +54,7 @@ journey("a run is followed as it happens", { model: hesitantModel }, async ({ op
   await shows(timeline, "Prompt", "Tools that it called");
   await node(page, "gate: succeeded").click();
   await page.getByRole("link", { name: "workflow.yaml:" }).click();
-  await shows(page.locator("[aria-current=location]"), /"id": "gate"|\{/);
+  await shows(page.locator("[aria-current=location]"), /"id": "gate"|^\s*\{$/);
 });
 
 journey(

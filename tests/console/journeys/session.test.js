@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { files } from "../demo/entries.js";
-import { visit } from "../harness/browser.js";
+import { signIn, visit } from "../harness/browser.js";
 import { button, journey, link, shows } from "../harness/journey.js";
+import { Client, eventually } from "../harness/server.js";
 
 const storedToken = (page) =>
   page.evaluate(() => JSON.parse(Object.entries(localStorage).find(([key]) => key.endsWith("session"))[1]).token);
 
-journey("a link signs in once, and leaves no ticket behind", {}, async ({ server, profile, operator }) => {
+journey("a link signs in once, and leaves no ticket behind", {}, async ({ server, profile }) => {
   const address = await server.link();
   const page = await profile.newPage();
   await page.goto(address);
@@ -17,14 +18,10 @@ journey("a link signs in once, and leaves no ticket behind", {}, async ({ server
     [],
   );
 
-  const token = await storedToken(page);
-  const statusOf = async () => {
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-    return (await fetch(`${operator.url}/api/v1/usage`, { method: "POST", headers, body: "{}" })).status;
-  };
-  assert.equal(await statusOf(), 200);
+  const holder = new Client(server.url, await storedToken(page));
+  await holder.call("usage");
   await Promise.all([page.waitForResponse("**/sign_out"), button(page, "Sign out").click()]);
-  assert.equal(await statusOf(), 401);
+  assert.equal((await holder.attempt("usage")).error.code, "UNAUTHORIZED");
 
   await page.goto(address);
   await shows(page, "That link has been used already");
@@ -92,3 +89,25 @@ journey(
     await user.call("status");
   },
 );
+
+journey("a browser that comes back after its token has expired is told so", {}, async ({ server, operator, open }) => {
+  const page = await open("runs");
+  const soon = () => ({ role: "operator", expiresAt: new Date(Date.now() + 500).toISOString() });
+  const token = await eventually(async () => (await operator.attempt("token_create", soon())).token);
+  await eventually(async () => (await new Client(server.url, token).attempt("status")).error);
+  await page.evaluate(
+    ([old, expired]) =>
+      Object.entries(localStorage).forEach(([key, value]) => (localStorage[key] = value.replace(old, expired))),
+    [operator.token, token],
+  );
+  await page.reload();
+  await shows(page, "Your token has expired or was revoked");
+});
+
+journey("it works under a proxy's path prefix", {}, async ({ server, profile, operator }) => {
+  await profile.route("**", (route) => {
+    const url = route.request().url();
+    return url.includes("/tools/") ? route.fallback({ url: url.replace("/tools/", "/") }) : route.abort();
+  });
+  await shows(await signIn(profile, new Client(`${server.url}/tools`, operator.token), "runs"), "No runs yet");
+});

@@ -135,7 +135,8 @@ export interface GraphEdge {
   to: number | null;
   label?: string;
   onError: boolean;
-  taken: boolean;
+  /** How many times. */
+  taken: number;
 }
 
 export interface RunGraph {

@@ -1,7 +1,7 @@
 import type { RevisionDiff } from "../api/catalog.ts";
 import { Line } from "../ui/code.tsx";
 import { Section } from "../ui/page.tsx";
-import { PatchView } from "../ui/patch.tsx";
+import { Patches } from "../ui/patch.tsx";
 
 /** What it may reach comes first, since that is what a person is most often asked about. */
 export function Changes({ diff }: { diff: RevisionDiff }) {
@@ -25,14 +25,10 @@ export function Changes({ diff }: { diff: RevisionDiff }) {
         title="Source"
         note={diff.source.length === 0 ? "No change" : diff.from !== null && `r${diff.from} to r${diff.to}`}
       >
-        {codeFirst.map((patch) => (
-          <PatchView key={patch.name} {...patch} />
-        ))}
+        <Patches patches={codeFirst} />
       </Section>
       <Section title="Schemas" note={diff.schemas.length === 0 && "No change"}>
-        {diff.schemas.map((patch) => (
-          <PatchView key={patch.name} {...patch} file=".json" />
-        ))}
+        <Patches patches={diff.schemas} file=".json" />
       </Section>
     </>
   );

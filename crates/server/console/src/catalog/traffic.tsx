@@ -65,8 +65,8 @@ function Report({ report: { same, different, skipped, diffs }, revision }: { rep
             </span>
           }
         >
+          <Value label="Input" value={input} />
           <div class="columns">
-            <Value label="Input" value={input} />
             <Value label="Live" value={expected} />
             <Value label={`r${revision}`} value={actual} />
           </div>

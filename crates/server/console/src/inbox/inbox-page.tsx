@@ -21,7 +21,13 @@ const hasTwoPanes = matchMedia("(min-width: 1000px)");
 export function InboxPage({ inbox, id }: { inbox: Query<Inbox>; id: string | undefined }) {
   useTitle("Inbox");
   useEffect(inbox.refresh, [id]);
-  const first = inbox.value?.items[0]?.id;
+  // The list may be a moment behind, and must not offer again what has just been decided.
+  const [decided, setDecided] = useState<string[]>([]);
+  const value = inbox.value && {
+    ...inbox.value,
+    items: inbox.value.items.filter((item) => !decided.includes(item.id)),
+  };
+  const first = value?.items[0]?.id;
   // What is open is always named by the address, so a change of the list never puts another item under the pointer.
   useEffect(() => {
     if (!id && first && hasTwoPanes.matches) replace(href(["inbox", first]));
@@ -32,9 +38,9 @@ export function InboxPage({ inbox, id }: { inbox: Query<Inbox>; id: string | und
       <div class="inbox-list">
         <h1>Inbox</h1>
         {!hasRole("operator") && <p class="hint">Promotions and calls are shown only to an operator.</p>}
-        <Loaded query={inbox}>{(loaded) => <List inbox={loaded} id={id} />}</Loaded>
+        <Loaded query={{ ...inbox, value }}>{(loaded) => <List inbox={loaded} id={id} />}</Loaded>
       </div>
-      {id && inbox.value && <Detail key={id} id={id} inbox={inbox.value} />}
+      {id && value && <Detail key={id} id={id} inbox={value} onDecided={() => setDecided((old) => [...old, id])} />}
     </div>
   );
 }
@@ -69,7 +75,7 @@ function List({ inbox, id }: { inbox: Inbox; id: string | undefined }) {
   );
 }
 
-function Detail({ id, inbox }: { id: string; inbox: Inbox }) {
+function Detail({ id, inbox, onDecided }: { id: string; inbox: Inbox; onDecided(): void }) {
   const [outcome, setOutcome] = useState<Outcome>();
   const listed = inbox.items.find((item) => item.id === id);
   // A shared address may name an approval that is newer than the list, or beyond its end.
@@ -81,6 +87,12 @@ function Detail({ id, inbox }: { id: string; inbox: Inbox }) {
   );
   const item = listed ?? sought.value?.[0];
   const next = inbox.items.find((other) => other.id !== id);
+
+  function finish(done: Outcome) {
+    setOutcome(done);
+    onDecided();
+  }
+
   return (
     <article class="inbox-item">
       <a class="crumb" href={href(["inbox"])}>
@@ -88,7 +100,7 @@ function Detail({ id, inbox }: { id: string; inbox: Inbox }) {
         Inbox
       </a>
       {outcome && <OutcomeView outcome={outcome} next={next} />}
-      {!outcome && item && <Review item={item} onDone={setOutcome} />}
+      {!outcome && item && <Review item={item} onDone={finish} />}
       {!outcome && !item && (
         <Loaded query={sought}>
           {() => (

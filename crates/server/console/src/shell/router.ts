@@ -23,6 +23,7 @@ export function hrefWith(changes: Parameters): string {
 
 export function go(address: string): void {
   location.hash = address;
+  route.value = parse(address);
 }
 
 /** Leaves no trace of the present address in the history. */

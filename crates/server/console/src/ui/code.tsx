@@ -6,7 +6,7 @@ import { highlight, type Piece } from "../text/highlight.ts";
 import { nameOfCharacter, splitAtInvisible } from "../text/invisible.ts";
 import { indentJson } from "../text/json.ts";
 
-export const SOURCE_CHARACTERS = 60_000;
+export const SOURCE_CHARACTERS = 30_000;
 const VALUE_CHARACTERS = 3000;
 
 /** Text as it is, and anything else, or text that holds JSON, as laid-out JSON. */

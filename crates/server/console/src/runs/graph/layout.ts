@@ -46,9 +46,9 @@ function pointOf({ x, y }: Partial<Point>): Point | undefined {
   return x === undefined || y === undefined ? undefined : { x, y };
 }
 
-/** Where an edge meets a node: on its top or its bottom, a little towards where the edge goes. */
+/** Where an edge meets a node: on its top or its bottom, towards where the edge goes. */
 function port({ x, y }: Point, { width, height }: typeof NODE, towards: Point): Point {
-  const shift = Math.max(-width / 3, Math.min(width / 3, (towards.x - x) / 4));
+  const shift = Math.max(-width / 3, Math.min(width / 3, towards.x - x));
   return { x: x + shift, y: y + (Math.sign(towards.y - y) * height) / 2 };
 }
 

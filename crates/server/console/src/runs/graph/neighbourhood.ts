@@ -18,9 +18,7 @@ export function neighbourhood({ nodes, edges }: RunGraph, centre: number): Neigh
   return {
     nodes: [...kept].sort((one, other) => one - other),
     edges:
-      merged.length <= MOST_EDGES
-        ? merged
-        : merged.sort((one, other) => +other.taken - +one.taken).slice(0, MOST_EDGES),
+      merged.length <= MOST_EDGES ? merged : merged.sort((one, other) => other.taken - one.taken).slice(0, MOST_EDGES),
   };
 }
 
@@ -30,7 +28,7 @@ function nearest(edges: GraphEdge[], centre: number): Set<number> {
   // A set's iterator visits what is added meanwhile, which makes this a breadth-first search.
   for (const node of found) {
     const touching = [...(incoming.get(node) ?? []), ...(outgoing.get(node) ?? [])];
-    for (const { from, to } of touching.sort((one, other) => +other.taken - +one.taken)) {
+    for (const { from, to } of touching.sort((one, other) => other.taken - one.taken)) {
       if (found.size >= MOST_NODES) return found;
       found.add(from).add(to ?? from);
     }
@@ -43,7 +41,7 @@ function merge(parallel: GraphEdge[]): GraphEdge[] {
   const shared = {
     label: [...labels].join(", ").replace("_default", "otherwise"),
     onError: parallel.every(({ onError }) => onError),
-    taken: parallel.some(({ taken }) => taken),
+    taken: Math.max(...parallel.map(({ taken }) => taken)),
   };
   return parallel.slice(0, 1).map((first) => ({ ...first, ...shared }));
 }
