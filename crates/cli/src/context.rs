@@ -50,10 +50,12 @@ impl<'a> Context<'a> {
 
     /// For a command that only carries runs on. They need the project that they began with, named again or not.
     pub(crate) fn for_stored_runs(global: &'a Global) -> Outcome<Self> {
-        let mut context = Self::leaving_no_trace(global)?;
-        context.config.project =
-            context.config.project.or_else(|| DataFolder::new(context.data.clone()).sole_project());
-        Ok(context)
+        Self::leaving_no_trace(global).map(Self::with_stored_project)
+    }
+
+    pub(crate) fn with_stored_project(mut self) -> Self {
+        self.config.project = self.config.project.or_else(|| DataFolder::new(self.data.clone()).sole_project());
+        self
     }
 
     /// For the workspace that `path` is or belongs to, with the entries that `path` selects.

@@ -36,7 +36,9 @@ fn main() -> ExitCode {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(shown).init();
 
     let output = Output { json: arguments.global.json };
-    let result = tokio::runtime::Runtime::new()
+    // The sandbox's workers need the other cores.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).div_ceil(2);
+    let result = (tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build())
         .map_err(|cause| Error::internal(cause).into())
         .and_then(|runtime| runtime.block_on(commands::dispatch(arguments)));
     let exit: Exit = result.unwrap_or_else(|failure| output.failure(&failure));

@@ -162,7 +162,12 @@ pub struct ContentHash(String);
 
 impl ContentHash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        Self(hex::encode(Sha256::digest(bytes)))
+        Self::from_bits(Sha256::digest(bytes).into())
+    }
+
+    /// For bits that are as random as a digest's already.
+    pub fn from_bits(bits: [u8; 32]) -> Self {
+        Self(hex::encode(bits))
     }
 
     pub fn as_str(&self) -> &str {

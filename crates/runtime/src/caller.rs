@@ -39,6 +39,10 @@ impl Caller {
         Self { scope, role, source: Source::default(), credential, cause: None, is_agent: role == Role::Author }
     }
 
+    pub(crate) fn owner() -> Self {
+        Self::new(Scope::default(), Role::Operator, Credential::Owner)
+    }
+
     pub(crate) fn of_run(scope: Scope, run: &RunStart) -> Self {
         Self { cause: Some(run.next_hop()), ..Self::new(scope, Role::Author, Credential::Run(run.run_id.clone())) }
     }

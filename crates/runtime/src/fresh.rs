@@ -50,11 +50,14 @@ pub(crate) fn determinants() -> Determinants {
 }
 
 pub(crate) fn seed() -> ContentHash {
-    ContentHash::of(rand::random::<[u8; 32]>())
+    let mut bits = [0; 32];
+    rand::rng().fill(&mut bits);
+    ContentHash::from_bits(bits)
 }
 
 /// Six bits a character, from a cryptographic generator.
 pub(crate) fn random_text(length: usize) -> String {
-    let mut generator = rand::rng();
-    (0..length).map(|_| char::from(ALPHABET[generator.random_range(0..ALPHABET.len())])).collect()
+    let mut bytes = vec![0_u8; length];
+    rand::rng().fill(&mut bytes[..]);
+    bytes.into_iter().map(|byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect()
 }

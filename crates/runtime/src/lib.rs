@@ -165,8 +165,18 @@ impl Runtime {
         self.tokens.owner_token()
     }
 
+    /// What [`Self::owner_token`] is authenticated as.
+    pub fn owner(&self) -> Caller {
+        Caller::owner()
+    }
+
     pub fn authenticate(&self, token: &str) -> Result<Caller> {
         self.tokens.authenticate(token)
+    }
+
+    /// For [`operations::ConsoleSignIn`] and nothing else, since a ticket may have been seen in a browser's history.
+    pub fn authenticate_ticket(&self, ticket: &str) -> Result<Caller> {
+        self.tokens.authenticate_ticket(ticket)
     }
 
     /// A live tool, for a protocol that must know its schema and cannot wait. [`Self::read_catalog`] must come first.

@@ -1,4 +1,4 @@
-//! Removes ended runs and call records once they are old. Nothing else is ever pruned.
+//! Removes ended runs, call records and their charts once they are old. Nothing else is ever pruned.
 
 use std::num::NonZeroU32;
 use std::sync::Weak;
@@ -65,6 +65,9 @@ pub(crate) async fn prune(store: &Store, scope: &Scope, days: u32) -> Result<Pru
     while let removed @ 1.. = remove_runs(store, scope, cutoff).await? {
         runs += removed;
     }
+    let mut commit = Commit::default();
+    commit.remove_call_minutes(scope, cutoff);
+    store.commit(commit).await?;
     Ok(Pruned { runs, calls: remove_calls(store, scope, cutoff).await? })
 }
 

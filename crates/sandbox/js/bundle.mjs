@@ -2,7 +2,15 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
-const shared = { bundle: true, format: "esm", target: "es2024", outdir: "dist", external: ["toolwright:*"] };
+// With no `tsconfigRaw`, esbuild would follow the paths that are there for the type checker.
+const shared = {
+  bundle: true,
+  format: "esm",
+  target: "es2024",
+  outdir: "dist",
+  external: ["toolwright:*"],
+  tsconfigRaw: {},
+};
 
 // Zod's translations are more than half of its size, and every context would pay to load them.
 const englishOnly = {
@@ -27,8 +35,10 @@ const markComputedDefaults = {
 };
 
 // Our own names are kept, because scripts see them: `url.constructor.name`.
-const ours = (await readdir("src/modules")).filter((file) => file !== "zod.ts");
+const ours = (await readdir("src/modules")).filter((file) => !["zod.ts", "prelude.ts"].includes(file));
 await build({ ...shared, entryPoints: ours.map((file) => `src/modules/${file}`), keepNames: true });
+// That adds a call to the making of each closure, and the prelude makes some for every call.
+await build({ ...shared, entryPoints: ["src/modules/prelude.ts"] });
 const plugins = [englishOnly, markComputedDefaults];
 await build({ ...shared, entryPoints: ["src/modules/zod.ts"], plugins, minify: true });
 

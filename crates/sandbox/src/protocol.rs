@@ -1,7 +1,8 @@
 //! What the host and a worker say to each other, one line of JSON at a time.
 //!
 //! The host's first line is the [`toolwright_model::Limits`], and every later one is a [`Request`]. The worker answers
-//! with any number of [`Event`]s and then one [`Reply`]. Nothing here names a type of the JavaScript engine.
+//! each in turn, with any number of [`Event`]s and then one [`Reply`].
+//! Nothing here names a type of the JavaScript engine.
 
 use std::borrow::Cow;
 use std::time::Duration;

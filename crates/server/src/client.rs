@@ -39,6 +39,10 @@ impl Client {
         Ok(Self { http: builder.build().map_err(Error::internal)?, url, token })
     }
 
+    pub(crate) fn url(&self) -> String {
+        self.url.to_string()
+    }
+
     pub(crate) async fn invoke(&self, identity: &Identity, operation: &str, input: &Value) -> Result<Value, Failure> {
         #[derive(Deserialize)]
         struct Refusal {

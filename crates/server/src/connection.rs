@@ -10,12 +10,12 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 use toolwright_model::identity::{Role, Source};
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
-use toolwright_runtime::operations::{self, Nature, ToolList};
+use toolwright_runtime::operations::{self, Nature, Operation, ToolList};
 use toolwright_runtime::{RunEvent, RunEventKind};
 
 use crate::client::{Client, Failure};
 use crate::folder::{Announcement, DataFolder, Tenure, Witness};
-use crate::gateway::{Gateway, Local};
+use crate::gateway::{Gateway, Local, send_as_json};
 use crate::owner::{Owner, Settings};
 
 /// How long to wait for an owner that is starting or stopping, and how often to look.
@@ -65,6 +65,14 @@ impl Connection {
         match &*self.current().await {
             Link::Owner(owner) => owner.open_for_business().map(|()| Some(owner.announcement.url.clone())),
             Link::Client(..) => Ok(None),
+        }
+    }
+
+    /// Of the server, which may be this process.
+    pub async fn url(&self) -> String {
+        match &*self.current().await {
+            Link::Owner(owner) => owner.announcement.url.clone(),
+            Link::Client(client, _) => client.url(),
         }
     }
 
@@ -144,12 +152,19 @@ impl Connection {
 
     fn local(&self, owner: &Owner) -> Result<Local> {
         let Identity { scope, role, source } = self.identity.clone();
-        let caller = owner.runtime.authenticate(owner.runtime.owner_token())?.in_scope(scope.unwrap_or_default())?;
+        let caller = owner.runtime.owner().in_scope(scope.unwrap_or_default())?;
         Ok(Local { runtime: Arc::clone(&owner.runtime), caller: caller.at_most(role).through(source) })
     }
 }
 
 impl Gateway for Connection {
+    async fn send<O: Operation>(&self, operation: O) -> Result<O::Output> {
+        match &*self.current().await {
+            Link::Owner(owner) => self.local(owner)?.send(operation).await,
+            Link::Client(..) => Box::pin(send_as_json(self, operation)).await,
+        }
+    }
+
     async fn invoke(&self, operation: &str, input: Value) -> Result<Value> {
         let deadline = Instant::now() + PATIENCE;
         loop {
@@ -186,8 +201,9 @@ async fn establish(destination: &Destination) -> Result<Link> {
             return Owner::start(ownership, settings).await.map(Link::Owner);
         }
         match folder.announcement() {
-            // A server waits for a short command to finish, since it has to be the owner itself.
-            Some((owner, _)) if settings.tenure == Tenure::Serve && owner.tenure == Tenure::Command => {}
+            // A server waits for a short command to finish, since it has to be the owner itself. A console needs one that lasts.
+            Some((owner, _))
+                if matches!(settings.tenure, Tenure::Serve | Tenure::Console) && owner.tenure == Tenure::Command => {}
             Some((owner, witness)) => {
                 check_compatible(folder, settings, &owner)?;
                 return Ok(Link::Client(Client::new(&owner.url, owner.token)?, Some(witness)));
@@ -203,7 +219,11 @@ async fn establish(destination: &Destination) -> Result<Link> {
 fn check_compatible(folder: &DataFolder, settings: &Settings, owner: &Announcement) -> Result<()> {
     let Announcement { pid, url, .. } = owner;
     if settings.tenure == Tenure::Serve {
-        let command = if owner.tenure == Tenure::Mcp { "mcp" } else { "serve" };
+        let command = match owner.tenure {
+            Tenure::Mcp => "mcp",
+            Tenure::Console => "console",
+            Tenure::Serve | Tenure::Command => "serve",
+        };
         let message =
             format!("`toolwright {command}` (process {pid}) already serves {} at {url}", folder.path().display());
         return Err(Error::conflict(message).with_hint("stop it first, or name another folder with `--data`"));

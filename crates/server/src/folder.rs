@@ -21,6 +21,7 @@ pub enum Tenure {
     Command,
     /// For as long as an MCP client keeps its input open.
     Mcp,
+    Console,
     Serve,
 }
 

@@ -16,12 +16,14 @@ pub trait Gateway: Send + Sync + 'static {
     }
 
     fn send<O: Operation>(&self, operation: O) -> impl Future<Output = Result<O::Output>> + Send {
-        async move {
-            let output = self.invoke(O::NAME, serde_json::to_value(operation).map_err(Error::internal)?).await?;
-            serde_json::from_value(output)
-                .map_err(|cause| Error::internal(format!("the result of `{}` was not understood: {cause}", O::NAME)))
-        }
+        send_as_json(self, operation)
     }
+}
+
+pub(crate) async fn send_as_json<O: Operation>(gateway: &(impl Gateway + ?Sized), operation: O) -> Result<O::Output> {
+    let output = gateway.invoke(O::NAME, serde_json::to_value(operation).map_err(Error::internal)?).await?;
+    serde_json::from_value(output)
+        .map_err(|cause| Error::internal(format!("the result of `{}` was not understood: {cause}", O::NAME)))
 }
 
 /// A runtime in this process, for one caller.
@@ -34,6 +36,10 @@ pub(crate) struct Local {
 impl Gateway for Local {
     async fn invoke(&self, operation: &str, input: Value) -> Result<Value> {
         self.runtime.invoke(&self.caller, operation, input).await.map_err(|error| self.caller.shown(error))
+    }
+
+    async fn send<O: Operation>(&self, operation: O) -> Result<O::Output> {
+        Box::pin(self.runtime.perform(&self.caller, operation)).await.map_err(|error| self.caller.shown(error))
     }
 
     fn describe_tool(&self, name: &str) -> Option<ListedTool> {

@@ -13,5 +13,6 @@ mod owner;
 pub use connection::{Connection, Destination, Identity};
 pub use folder::{DataFolder, Tenure};
 pub use gateway::Gateway;
+pub use http::CONSOLE_NOTICES;
 pub use mcp::serve_stdio;
 pub use owner::Settings;

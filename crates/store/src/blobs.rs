@@ -20,6 +20,11 @@ const SMALLEST: usize = 1024;
 /// JSON text by its hash.
 pub(crate) type Blobs = HashMap<ContentHash, String>;
 
+/// Whether [`extract`] could find anything in this JSON.
+pub(crate) fn may_be_in(text: &str) -> bool {
+    text.len() >= SMALLEST || text.contains(PREFIX)
+}
+
 /// Large strings are moved at any depth. Large arrays and objects are moved whole from `envelope` levels down.
 pub(crate) fn extract(value: &mut Value, envelope: usize, blobs: &mut Blobs) {
     let moves = match &*value {

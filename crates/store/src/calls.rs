@@ -66,6 +66,9 @@ pub struct Counts {
     failures: u64,
     served_successes: u64,
     served_failures: u64,
+    total_ms: u64,
+    slowest_ms: u64,
+    last_ended: Timestamp,
 }
 
 pub struct CallFilter<'a> {
@@ -125,6 +128,9 @@ impl Counts {
             failures: self.failures + u64::from(call.verdict == Verdict::Failed),
             served_successes: self.served_successes + served(Verdict::Succeeded),
             served_failures: self.served_failures + served(Verdict::Failed),
+            total_ms: self.total_ms + call.duration_ms,
+            slowest_ms: self.slowest_ms.max(call.duration_ms),
+            last_ended: self.last_ended.max(call.at.plus_millis(call.duration_ms)),
         }
     }
 }
@@ -219,5 +225,6 @@ impl Commit {
             more.served_successes,
             more.served_failures
         ));
+        self.chart_calls(scope, pin, more.last_ended, [more.calls, more.failures, more.total_ms, more.slowest_ms]);
     }
 }

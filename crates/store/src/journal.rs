@@ -7,7 +7,7 @@ use toolwright_model::journal::{JOURNAL_FORMAT, Record, RunStart};
 use toolwright_model::{Result, RunId, Scope, Timestamp, json};
 
 use crate::blobs::{self, Blobs};
-use crate::statement::{decode, json_column, sql, to_value};
+use crate::statement::{decode, json_column, sql, to_json, to_value};
 use crate::{Commit, RunStatus, Store};
 
 /// A snapshot is due once waking the run would fold this many events, or read this many bytes. It also waits until
@@ -120,12 +120,15 @@ impl JournalWriter {
     }
 
     pub fn push(&mut self, record: &Record) {
-        let mut body = to_value(record);
-        let size = json::encoded_length(&body);
-        self.pending_bytes += size;
-        self.bytes_since_snapshot += size;
-        blobs::extract(&mut body, EVENT_ENVELOPE, &mut self.blobs);
-        self.events.push(body.to_string());
+        let mut text = to_json(record);
+        self.pending_bytes += text.len();
+        self.bytes_since_snapshot += text.len();
+        if blobs::may_be_in(&text) {
+            let mut body = to_value(record);
+            blobs::extract(&mut body, EVENT_ENVELOPE, &mut self.blobs);
+            text = body.to_string();
+        }
+        self.events.push(text);
     }
 
     /// The size of the events that are not in a commit yet.

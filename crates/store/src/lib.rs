@@ -6,6 +6,7 @@
 
 mod audit;
 mod blobs;
+mod call_minutes;
 mod calls;
 mod catalog;
 mod halts;
@@ -37,6 +38,7 @@ use serde::de::DeserializeOwned;
 use toolwright_model::{Error, Result};
 
 pub use crate::audit::{AuditAction, AuditEntry, AuditRow};
+pub use crate::call_minutes::CallBucket;
 pub use crate::calls::{CallFilter, CallRecord, Circumstances, Counts, Verdict};
 pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, RevisionState, Withdrawal};
 pub use crate::halts::Halt;
@@ -120,6 +122,16 @@ impl Commit {
 
     pub fn is_empty(&self) -> bool {
         self.statements.is_empty()
+    }
+
+    /// Of the text that it writes.
+    pub fn bytes(&self) -> usize {
+        self.statements
+            .iter()
+            .flat_map(|statement| &statement.parameters)
+            .filter_map(|value| value.as_str())
+            .map(str::len)
+            .sum()
     }
 
     fn push(&mut self, statement: Statement) {

@@ -13,4 +13,5 @@ pub(crate) const ALL: &[&str] = &[
     include_str!("../migrations/007_releases.sql"),
     include_str!("../migrations/008_triggers.sql"),
     include_str!("../migrations/009_retention.sql"),
+    include_str!("../migrations/010_console.sql"),
 ];

@@ -161,7 +161,7 @@ impl Commit {
                  WHERE scope = $1 AND entry = $2 AND key = $3 AND name = $4 AND token = COALESCE($5, token))",
             "DELETE FROM timers WHERE scope = $1 AND entry = $2 AND key = $3 AND name = $4 AND token = COALESCE($5, token)",
         ] {
-            self.push(Statement { sql, parameters: parameters.clone(), refusal: None });
+            self.push(Statement { sql, parameters: parameters.clone(), refusal: None, is_brief: false });
         }
     }
 }

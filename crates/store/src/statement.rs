@@ -24,6 +24,8 @@ pub(crate) struct Statement {
     pub parameters: Vec<Value>,
     /// What the commit fails with if this statement changes no row.
     pub refusal: Option<Error>,
+    /// It looks up a few small rows by key, which takes less time than handing it to another thread.
+    pub is_brief: bool,
 }
 
 /// `sql!("… $1 … $2", a, b)`. The text must be a literal, so that no value can ever become part of it.
@@ -33,6 +35,7 @@ macro_rules! sql {
             sql: $text,
             parameters: vec![$($crate::statement::to_value(&$parameter)),*],
             refusal: None,
+            is_brief: false,
         }
     };
 }

@@ -133,7 +133,8 @@ impl Store {
         ids: &[(Category, &str)],
         locations: &[(Category, &Location)],
     ) -> Result<Vec<Item>> {
-        self.read_items(select_heads(scope, ids, locations)).await
+        const FEW: usize = 4;
+        self.read_items(Statement { is_brief: ids.len() <= FEW, ..select_heads(scope, ids, locations) }).await
     }
 
     async fn read_items(&self, query: Statement) -> Result<Vec<Item>> {

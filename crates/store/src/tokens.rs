@@ -40,6 +40,10 @@ impl Commit {
         ));
     }
 
+    pub fn forget_token(&mut self, id: &str) {
+        self.push(sql!("DELETE FROM tokens WHERE id = $1", id));
+    }
+
     pub fn revoke_token(&mut self, id: &str, at: Timestamp) {
         self.require(
             sql!("UPDATE tokens SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL", id, at),

@@ -27,6 +27,17 @@ impl Store {
         .await
     }
 
+    /// The top-level runs that wait for a person's answer, oldest first.
+    pub async fn asking_runs(&self, scope: &Scope, after: Option<&RunId>, limit: u32) -> Result<Vec<RunId>> {
+        self.values(sql!(
+            "SELECT DISTINCT question_of AS value FROM waits WHERE scope = $1 AND question_of > $2 ORDER BY 1 LIMIT $3",
+            scope,
+            after.map_or("", RunId::as_str),
+            limit
+        ))
+        .await
+    }
+
     /// Each as it was sealed, by its name.
     pub async fn run_secrets(&self, run: &RunId) -> Result<HashMap<String, String>> {
         #[derive(Deserialize)]
@@ -40,8 +51,15 @@ impl Store {
 }
 
 impl Commit {
-    pub fn open_wait(&mut self, scope: &Scope, run: &RunId, id: &str) {
-        self.push(sql!("INSERT INTO waits (run, id, scope) VALUES ($1, $2, $3)", run, id, scope));
+    /// If it is a question for a person, it is `question_of` the top-level run that shows it.
+    pub fn open_wait(&mut self, scope: &Scope, run: &RunId, id: &str, question_of: Option<&RunId>) {
+        self.push(sql!(
+            "INSERT INTO waits (run, id, scope, question_of) VALUES ($1, $2, $3, $4)",
+            run,
+            id,
+            scope,
+            question_of
+        ));
     }
 
     pub fn close_wait(&mut self, run: &RunId, id: &str) {

@@ -67,6 +67,8 @@ secret set SHOP_KEY --host api.example.com
 secret set GITHUB_HOOK
 secret list
 token create --role author --label ci
+console
+console --print --server https://tools.example.com
 serve . --watch
 serve --listen 0.0.0.0:7411
 mcp .

@@ -196,7 +196,13 @@ pub(crate) enum Command {
     /// Manage the tokens of HTTP clients
     #[command(subcommand)]
     Token(Token),
-    /// Serve the HTTP API, and MCP at /mcp
+    /// Open the console in a browser, signed in
+    Console {
+        /// Only print the link, which works once
+        #[arg(long)]
+        print: bool,
+    },
+    /// Serve the HTTP API, the console, and MCP at /mcp
     Serve {
         /// A workspace to load first
         path: Option<PathBuf>,

@@ -5,6 +5,7 @@ mod api;
 mod approvals;
 mod build;
 mod check;
+mod console;
 mod history;
 mod init;
 mod load;
@@ -79,6 +80,7 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
         Command::Secret(command) => secret::secret(global, command).await,
         Command::Token(command @ Token::Create { .. }) => token::token(&Context::here(global)?, command).await,
         Command::Token(command) => token::token(&Context::leaving_no_trace(global)?, command).await,
+        Command::Console { print } => console::console(global, print).await,
         Command::Serve { path, listen, watch } => serve::http(global, path.as_deref(), listen, watch).await,
         Command::Mcp { path, role } => serve::mcp(global, path.as_deref(), role).await,
         Command::Api { operation, input } => api::api(global, operation.as_deref(), input.as_deref()).await,
@@ -88,7 +90,10 @@ pub(crate) async fn dispatch(Arguments { global, command }: Arguments) -> Outcom
             let script = String::from_utf8_lossy(&script);
             print(global, &script, &script)
         }
-        Command::Licenses => print(global, &THIRD_PARTY_NOTICES, THIRD_PARTY_NOTICES),
+        Command::Licenses => {
+            let notices = format!("{THIRD_PARTY_NOTICES}\n{}", toolwright_server::CONSOLE_NOTICES);
+            print(global, &notices, &notices)
+        }
     }
 }
 

@@ -87,7 +87,7 @@ async fn load_first<'a>(
 }
 
 /// Listens from the moment that it is called, so that an early signal drains too.
-fn termination() -> Result<impl Future<Output = ()>> {
+pub(super) fn termination() -> Result<impl Future<Output = ()>> {
     let listen = |kind| signal(kind).map_err(Error::internal);
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
     Ok(async move {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use toolwright_model::effect::Pin;
-use toolwright_model::{CallId, Scope, json};
+use toolwright_model::{CallId, Scope};
 use toolwright_store::{CallRecord, Commit, Counts, Spending, Store, Verdict};
 
 use crate::release::Monitor;
@@ -43,13 +43,14 @@ impl Recorder {
     }
 
     pub(super) fn record(self: &Arc<Self>, scope: &Scope, record: &CallRecord) {
-        let (bytes, is_watched) = (json::encoded_length(record), self.monitor.watches(scope, record));
+        let (mut commit, is_watched) = (Commit::default(), self.monitor.watches(scope, record));
+        commit.record_call(scope, record);
         let mut batch = self.batch.lock();
         let counts = batch.counts.entry((scope.clone(), record.pin())).or_default();
         *counts = counts.with(record);
         if batch.bytes < BATCH_BYTES {
-            batch.bytes += bytes;
-            batch.commit.record_call(scope, record);
+            batch.bytes += commit.bytes();
+            batch.commit.extend(commit);
         }
         if is_watched {
             batch.watched.push((scope.clone(), record.pin(), record.call_id.clone()));

@@ -13,8 +13,25 @@ const MOST_EXPANSIONS: u32 = 512;
 const MOST_ALTERNATIVES: usize = 256;
 
 pub(crate) fn arguments(value: &mut Value, schema: &Value) {
-    let repairer = Repairer { root: schema };
-    repairer.repair(value, &repairer.shape([vec![schema]]), 0);
+    if has_suspects(value, 0) {
+        let repairer = Repairer { root: schema };
+        repairer.repair(value, &repairer.shape([vec![schema]]), 0);
+    }
+}
+
+/// Most arguments have neither a `null` nor a string that starts as JSON does, and need no look at the schema.
+fn has_suspects(value: &Value, depth: usize) -> bool {
+    match value {
+        _ if depth > json::DEEPEST_VALUE => true,
+        Value::Null => true,
+        Value::Bool(_) | Value::Number(_) => false,
+        Value::String(text) => {
+            matches!(text.trim(), "true" | "false" | "null")
+                || text.trim_start().starts_with(|first| matches!(first, '{' | '[' | '"' | '-' | '0'..='9'))
+        }
+        Value::Array(items) => items.iter().any(|item| has_suspects(item, depth + 1)),
+        Value::Object(fields) => fields.values().any(|field| has_suspects(field, depth + 1)),
+    }
 }
 
 /// A value must fit every schema of at least one alternative. References and combinators are already expanded.

@@ -53,13 +53,13 @@ impl Builder {
         } else {
             std::env::current_exe().map_err(Error::internal)?
         };
-        Ok(Self::with_workers(executable, limits))
-    }
-
-    pub(crate) fn with_workers(executable: PathBuf, limits: Limits) -> Self {
         // More workers than cores, so that a few runaway scripts cannot keep the others waiting.
         let max_workers = std::thread::available_parallelism().map_or(1, usize::from).saturating_mul(2).clamp(4, 32);
-        Self { sandbox: Sandbox::new(SandboxOptions { executable, limits, max_workers }), limits }
+        Ok(Self::with_workers(SandboxOptions { executable, limits, max_workers, is_lockstep: false }))
+    }
+
+    pub(crate) fn with_workers(options: SandboxOptions) -> Self {
+        Self { limits: options.limits, sandbox: Sandbox::new(options) }
     }
 
     pub(crate) fn limits(&self) -> Limits {

@@ -3,6 +3,7 @@
 mod pins;
 mod recording;
 mod replay;
+mod run_graph;
 mod shadows;
 mod timeline;
 mod trace;
@@ -19,6 +20,8 @@ pub use self::pins::PinnedCase;
 pub(crate) use self::pins::{pin, unpin};
 pub(crate) use self::replay::Replayer;
 pub use self::replay::{Difference, ReplayReport};
+pub(crate) use self::run_graph::RunGraph;
+pub(crate) use self::run_graph::run_graph;
 pub(crate) use self::shadows::Shadows;
 pub(crate) use self::trace::{Page, trace};
 pub use self::trace::{Trace, Traced};

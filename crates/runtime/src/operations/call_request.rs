@@ -85,7 +85,8 @@ impl AsRun<'_> {
     }
 
     async fn run(&self, start: RunStart) -> Result<ToolResult> {
-        let run = self.attend(start).await?;
+        // Boxed, or its size would be that of every call's future, which is copied several times.
+        let run = Box::pin(self.attend(start)).await?;
         if let Some(mut error) = run.last_error {
             error.details.run_id = Some(run.run_id);
             return Err(error);
@@ -111,6 +112,7 @@ impl AsRun<'_> {
         self.runtime.changes.spawn(async move {
             let run = match runs.start(&scope, start, None, Duration::ZERO).await {
                 Ok(run) if !run.is_at_rest() && !run.halted => tokio::select! {
+                    biased;
                     run = runs.view(&scope, &id, PATIENCE) => run,
                     () = answered.closed() => runs.cancel(&scope, &id, "the call was cancelled".into(), Duration::ZERO).await,
                 },

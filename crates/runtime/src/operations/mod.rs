@@ -7,6 +7,7 @@ mod approvals;
 mod call_request;
 mod entries;
 mod history;
+mod insight;
 mod launch;
 mod oversight;
 mod readmodels;
@@ -15,6 +16,7 @@ mod schema;
 mod scripts;
 mod secrets;
 mod service;
+mod sessions;
 mod status;
 mod storage;
 mod tokens;
@@ -40,6 +42,7 @@ pub use self::agents::*;
 pub use self::approvals::*;
 pub use self::entries::*;
 pub use self::history::*;
+pub use self::insight::*;
 pub use self::launch::*;
 pub use self::oversight::*;
 pub use self::readmodels::*;
@@ -47,6 +50,7 @@ pub use self::runs::*;
 pub use self::scripts::*;
 pub use self::secrets::*;
 pub use self::service::*;
+pub use self::sessions::*;
 pub use self::status::*;
 pub use self::storage::*;
 pub use self::tokens::*;
@@ -59,7 +63,7 @@ pub use crate::calls::{CallResult, OutputShape};
 use crate::{Caller, Runtime};
 
 /// Every operation, in the order that a model should meet them.
-pub static TABLE: [Row; 67] = [
+pub static TABLE: [Row; 74] = [
     row::<ToolSearch>(),
     row::<ToolCall>(),
     row::<ToolList>(),
@@ -72,6 +76,7 @@ pub static TABLE: [Row; 67] = [
     row::<RetryRun>(),
     row::<CancelRun>(),
     row::<ListRuns>(),
+    row::<QuestionList>(),
     row::<ListWorkflows>(),
     row::<Status>(),
     row::<ReadmodelList>(),
@@ -104,6 +109,9 @@ pub static TABLE: [Row; 67] = [
     row::<WorkflowStatus>(),
     row::<CallList>(),
     row::<GetTrace>(),
+    row::<GetRunGraph>(),
+    row::<CallStats>(),
+    row::<EntryDependents>(),
     row::<DiffRevisions>(),
     row::<FeatureBuild>(),
     row::<WorkspacePlan>(),
@@ -124,6 +132,9 @@ pub static TABLE: [Row; 67] = [
     row::<TokenCreate>(),
     row::<TokenList>(),
     row::<TokenRevoke>(),
+    row::<ConsoleLink>(),
+    row::<ConsoleSignIn>(),
+    row::<SignOut>(),
     row::<SecretSet>(),
     row::<SecretList>(),
     row::<SecretRemove>(),
@@ -144,7 +155,7 @@ pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Send + 'static 
     const SUITS_MODELS: bool = true;
     const CONCERN: Concern = Concern::Anything;
 
-    type Output: Serialize + DeserializeOwned + JsonSchema;
+    type Output: Serialize + DeserializeOwned + JsonSchema + Send;
 
     fn run(self, runtime: &Runtime, caller: &Caller) -> impl Future<Output = Result<Self::Output>> + Send;
 }
@@ -186,7 +197,7 @@ pub struct Row {
     pub concern: Concern,
     suits_models: bool,
     described: LazyLock<schema::Described>,
-    run: for<'a> fn(&'a Runtime, &'a Caller, Value) -> BoxFuture<'a, Result<Value>>,
+    run: for<'a> fn(&'a Arc<Runtime>, &'a Caller, Value) -> BoxFuture<'a, Result<Value>>,
 }
 
 const fn row<O: Operation>() -> Row {
@@ -199,7 +210,7 @@ const fn row<O: Operation>() -> Row {
         described: LazyLock::new(schema::describe::<O>),
         run: |runtime, caller, input| {
             Box::pin(async move {
-                let output = schema::parse::<O>(input)?.run(runtime, caller).await?;
+                let output = runtime.perform(caller, schema::parse::<O>(input)?).await?;
                 serde_json::to_value(output).map_err(Error::internal)
             })
         },
@@ -246,19 +257,25 @@ impl Runtime {
             Error::not_found(format!("there is no operation `{}`", excerpt(name)))
                 .with_suggestion(did_you_mean(name, TABLE.iter().map(|row| row.name)))
         })?;
-        if caller.role < row.role {
-            return Err(Error::forbidden(format!(
-                "`{name}` is for the role {}, and yours is {}",
-                row.role, caller.role
-            )));
-        }
-        let input = schema::prepare(input, row.input_schema())?;
-        if row.nature == Nature::Changes {
+        check_role(caller, name, row.role)?;
+        (row.run)(self, caller, schema::prepare(input, row.input_schema())?).await
+    }
+
+    /// As [`Self::invoke`], for a caller in this process, which need not go through JSON.
+    pub async fn perform<O: Operation>(self: &Arc<Self>, caller: &Caller, operation: O) -> Result<O::Output> {
+        check_role(caller, O::NAME, O::ROLE)?;
+        if O::NATURE == Nature::Changes {
             let (runtime, caller) = (Arc::clone(self), caller.clone());
-            let change = self.changes.spawn(async move { (row.run)(&runtime, &caller, input).await });
-            change.await.map_err(Error::internal)?
+            self.changes.spawn(async move { operation.run(&runtime, &caller).await }).await.map_err(Error::internal)?
         } else {
-            (row.run)(self, caller, input).await
+            operation.run(self, caller).await
         }
     }
+}
+
+fn check_role(caller: &Caller, operation: &str, least: Role) -> Result<()> {
+    if caller.role < least {
+        return Err(Error::forbidden(format!("`{operation}` is for the role {least}, and yours is {}", caller.role)));
+    }
+    Ok(())
 }

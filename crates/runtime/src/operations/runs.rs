@@ -12,7 +12,7 @@ use toolwright_store::{RunFilter, RunStatus};
 
 use super::{Nature, Operation, PATIENCE};
 use crate::cases::Rehearsed;
-use crate::{Caller, RunView, Runtime};
+use crate::{Caller, PendingAction, RunView, Runtime};
 
 /// Run a live workflow. Returns once the run has ended or is `waiting` for one of its `pendingActions` or for its
 /// `pendingAgentCall`, which you take with `claim_agent_call`, or after `waitMs`; follow one that is still `running` with
@@ -146,8 +146,6 @@ impl Operation for ListRuns {
     type Output = ListedRuns;
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedRuns> {
-        /// A page of runs with large outputs ends early.
-        const PAGE_BYTES: usize = 8 << 20;
         let limit = self.limit.unwrap_or(100).clamp(1, 1_000);
         let filter = RunFilter {
             entry: self.flow_name.as_ref(),
@@ -155,7 +153,41 @@ impl Operation for ListRuns {
             before: self.cursor.as_ref(),
             limit: limit + 1,
         };
-        let ids = runtime.store.runs(&caller.scope, &filter).await?;
+        ListedRuns::of(runtime, caller, &runtime.store.runs(&caller.scope, &filter).await?, limit).await
+    }
+}
+
+/// List the runs that wait for a person's answer, oldest first.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct QuestionList {
+    /// 100 by default, and 1000 at most.
+    pub limit: Option<u32>,
+    /// The `nextCursor` of the page before.
+    pub cursor: Option<RunId>,
+}
+
+impl Operation for QuestionList {
+    const NAME: &'static str = "question_list";
+    const ROLE: Role = Role::User;
+    const NATURE: Nature = Nature::Reads;
+    const SUITS_MODELS: bool = false;
+    type Output = ListedRuns;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedRuns> {
+        let limit = self.limit.unwrap_or(100).clamp(1, 1_000);
+        let ids = runtime.store.asking_runs(&caller.scope, self.cursor.as_ref(), limit + 1).await?;
+        let mut listed = ListedRuns::of(runtime, caller, &ids, limit).await?;
+        listed.runs.retain(|run| run.pending_actions.iter().any(PendingAction::is_question));
+        Ok(listed)
+    }
+}
+
+impl ListedRuns {
+    /// An id past the `limit` means that there are more.
+    async fn of(runtime: &Runtime, caller: &Caller, ids: &[RunId], limit: u32) -> Result<Self> {
+        /// A page of runs with large outputs ends early.
+        const PAGE_BYTES: usize = 8 << 20;
         let (mut runs, mut bytes) = (Vec::new(), 0);
         for id in ids.iter().take(limit as usize) {
             let run = runtime.runs.view(&caller.scope, id, Duration::ZERO).await?.shown_to(caller);
@@ -166,7 +198,7 @@ impl Operation for ListRuns {
             }
         }
         let next_cursor = runs.last().filter(|_| runs.len() < ids.len()).map(|last| last.run_id.clone());
-        Ok(ListedRuns { runs, next_cursor })
+        Ok(Self { runs, next_cursor })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright_model::bundle::{EntryKind, SourceFiles};
+use toolwright_model::bundle::{EntryKind, SourceFiles, Summary};
 use toolwright_model::call::Handler;
 use toolwright_model::case::Case;
 use toolwright_model::identity::Role;
@@ -179,6 +179,9 @@ pub struct ListedScript {
     /// The name of its live revision's tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<ToolName>,
+    /// That tool's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
     #[serde(flatten)]
     pub standing: Standing,
 }
@@ -192,12 +195,17 @@ impl Operation for ScriptList {
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<ListedScripts> {
         let live = runtime.catalog.live(&caller.scope).await?;
         let entries = runtime.store.entries(&caller.scope, EntryKind::Script).await?;
-        let scripts = entries.into_iter().map(|entry| ListedScript {
-            tool: live.summary(&entry.id).and_then(|summary| summary.tool_names().next().cloned()),
-            standing: Standing::of(&live, &entry.id),
-            script_id: entry.id,
-            live_revision: entry.live_revision,
-            latest_revision: entry.latest_revision,
+        let scripts = entries.into_iter().map(|entry| {
+            let summary = live.summary(&entry.id);
+            let listing = summary.iter().flat_map(Summary::contracts).find_map(|contract| contract.listing.as_ref());
+            ListedScript {
+                tool: listing.map(|listing| listing.name.clone()),
+                description: listing.map(|listing| listing.description.clone()),
+                standing: Standing::of(&live, &entry.id),
+                script_id: entry.id,
+                live_revision: entry.live_revision,
+                latest_revision: entry.latest_revision,
+            }
         });
         let filter = self.filter.unwrap_or_default().to_lowercase();
         let matches = |script: &ListedScript| {

@@ -40,8 +40,8 @@ impl Operation for TokenCreate {
         if self.label.as_ref().is_some_and(|label| label.len() > 255 || label.contains(char::is_control)) {
             return Err(Error::invalid_request("a `label` is one line of at most 255 bytes"));
         }
-        let (id, token) = runtime.tokens.create(&caller, self.role, self.label, self.expires_at).await?;
-        Ok(CreatedToken { id, token })
+        let issued = runtime.tokens.create(&caller, self.role, self.label, self.expires_at).await?;
+        Ok(CreatedToken { id: issued.row.id, token: issued.secret })
     }
 }
 

@@ -60,6 +60,11 @@ pub struct SignalRequest {
 }
 
 impl PendingAction {
+    /// Whether `answer_ask` answers it.
+    pub(crate) fn is_question(&self) -> bool {
+        matches!(self.request, ActionRequest::UserAskQuestions(_) | ActionRequest::UserAskConfirmation(_))
+    }
+
     /// None for an Agent's task, which no person answers.
     pub(super) fn of(open: OpenWait) -> Option<Self> {
         let (id, prompt) = (open.id(), open.wait.prompt);

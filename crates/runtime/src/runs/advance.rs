@@ -25,7 +25,7 @@ use crate::fresh;
 use crate::storage::Backlog;
 
 /// A busy run is flushed this often anyway. That bounds how stale its view is, and what a crash makes it repeat.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(25);
+const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
 const FLUSH_BYTES: usize = 8 << 20;
 
 /// While there is room, an idle run stays in memory this long for a timer or a child, to save reading it back.

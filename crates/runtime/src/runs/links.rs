@@ -104,10 +104,10 @@ impl Links {
         before.own_waits.difference(&self.own_waits).for_each(|id| commit.close_wait(&run.run_id, id));
         let is_new = |id: &String| self.own_waits.contains(id) && !before.own_waits.contains(id);
         for wait in self.report.waits.iter().filter(|wait| is_new(&wait.id())) {
-            commit.open_wait(scope, &run.run_id, &wait.id());
-            PendingAction::of(wait.clone())
-                .into_iter()
-                .for_each(|action| notifier.add(commit, scope, || News::wait(action)));
+            let (action, top) = (PendingAction::of(wait.clone()), run.parent.as_ref().map(|parent| &parent.root));
+            let question_of = action.iter().any(PendingAction::is_question).then(|| top.unwrap_or(&run.run_id));
+            commit.open_wait(scope, &run.run_id, &wait.id(), question_of);
+            action.into_iter().for_each(|action| notifier.add(commit, scope, || News::wait(action)));
         }
         let (was_held, is_held, id) = (&before.held_keys, &self.held_keys, &run.run_id);
         was_held.difference(is_held).for_each(|(entry, key)| commit.release_key(scope, entry, key, id));

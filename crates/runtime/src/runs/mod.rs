@@ -339,7 +339,7 @@ impl Runs {
     }
 
     /// That of the revision which `start` names.
-    async fn graph(&self, scope: &Scope, start: &RunStart) -> Result<Arc<Graph>> {
+    pub(crate) async fn graph(&self, scope: &Scope, start: &RunStart) -> Result<Arc<Graph>> {
         if let Some(call) = &start.call {
             return Ok(Arc::new(Graph::of_call(call)));
         }

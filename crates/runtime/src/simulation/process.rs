@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use toolwright_sandbox::Sandbox;
+use toolwright_sandbox::{Sandbox, SandboxOptions};
 use toolwright_store::Store;
 use toolwright_store::simulated::Disk;
 
@@ -98,7 +98,7 @@ fn paused_runtime(sandbox: Weak<Sandbox>) -> tokio::runtime::Runtime {
             (_, Some(_)) => {}
         };
     let mut runtime = tokio::runtime::Builder::new_current_thread();
-    // A worker's reply is looked for only once nothing else can run, so how soon it came makes no difference.
+    // Otherwise a task that only passes on a worker's death would shift when the pipes are looked at.
     runtime.event_interval(u32::MAX);
     runtime.enable_all().start_paused(true).on_thread_park(hold_the_clock).build().unwrap()
 }
@@ -108,7 +108,8 @@ fn builder() -> Builder {
     let worker: PathBuf =
         std::env::current_exe().unwrap().parent().unwrap().with_file_name("toolwright-sandbox-worker");
     assert!(worker.exists(), "{} is missing: test the whole workspace", worker.display());
-    Builder::with_workers(worker, Config::default().limits)
+    let limits = Config::default().limits;
+    Builder::with_workers(SandboxOptions { executable: worker, limits, max_workers: 4, is_lockstep: true })
 }
 
 fn config() -> Config {

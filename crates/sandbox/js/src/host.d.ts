@@ -16,6 +16,13 @@ declare const host: {
   retire(): void;
   /** Reports the stage's State as JSON, or that it has been cleared. */
   writeState(json: string | undefined): void;
+  /** `judge` is asked about whatever is not plainly JSON. It throws, or else says whether that is an array. */
+  encode(
+    value: unknown,
+    refusesUndefined: boolean,
+    deepest: number,
+    judge: (value: unknown, path: string[], doubt: Doubt) => boolean,
+  ): string;
   /** Ends the call if an output of this length passes the limit. */
   checkOutputLength(length: number): void;
   readonly longestOutput: number;
@@ -32,6 +39,8 @@ declare const host: {
   /** Takes the locale and the options as JSON. */
   createCollator(settings: string): (left: string, right: string) => number;
 };
+
+export type Doubt = "kind" | "cycle" | "depth";
 
 export interface UrlParts {
   href: string;

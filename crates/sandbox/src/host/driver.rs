@@ -192,16 +192,17 @@ impl Driver {
     }
 
     async fn run_on_any_worker(&mut self) -> Result<Ran, Halt> {
-        let mut is_new = self.history.is_empty();
+        let mut is_first_try = true;
         loop {
-            let preferred = self.blocked.as_ref().map(|residence| residence.worker);
+            let (preferred, attempt) = (self.blocked.as_ref().map(|residence| residence.worker), new_attempt());
             let purpose = match self.job.urgency {
-                Urgency::MayBeRefused if std::mem::take(&mut is_new) => Purpose::Begin,
+                Urgency::MayBeRefused if is_first_try && self.history.is_empty() => Purpose::Begin,
                 Urgency::MayBeRefused => Purpose::Continue(preferred),
                 Urgency::MustRun => Purpose::Insist(preferred),
             };
-            let mut lease = self.pool.acquire(&self.job.scope, purpose).await.map_err(Halt::Aborted)?;
-            match self.advance(&mut lease).await {
+            let offer = std::mem::take(&mut is_first_try).then(|| self.only_request(attempt)).flatten();
+            let mut lease = self.pool.acquire(&self.job.scope, purpose, offer.as_ref()).await.map_err(Halt::Aborted)?;
+            match self.advance(&mut lease, attempt).await {
                 Ok(ran) => return Ok(ran),
                 Err(Setback::Halted(halt)) => return Err(halt),
                 Err(Setback::Lost(loss)) => {
@@ -211,6 +212,15 @@ impl Driver {
                     tokio::time::sleep(pause).await;
                 }
             }
+        }
+    }
+
+    /// What the next slice takes, unless that is a replay.
+    fn only_request(&self, new_attempt: AttemptId) -> Option<Request<'_>> {
+        match (&self.blocked, self.history.last()) {
+            (Some(residence), Some(turn)) => Some(Request::Resume(residence.attempt, Cow::Borrowed(&turn.answer))),
+            (_, None) => Some(self.job.start(new_attempt, false)),
+            (None, Some(_)) => None,
         }
     }
 
@@ -233,7 +243,7 @@ impl Driver {
     }
 
     /// Runs the slice that follows the history: in the call's own context if this worker has it, or else by replay.
-    async fn advance(&mut self, lease: &mut Lease) -> Result<Ran, Setback> {
+    async fn advance(&mut self, lease: &mut Lease, new_attempt: AttemptId) -> Result<Ran, Setback> {
         let mut residence = self.blocked.take().filter(|residence| residence.worker == lease.worker());
         let resumed = match &residence {
             Some(residence) => {
@@ -244,7 +254,11 @@ impl Driver {
         };
         let ran = match resumed {
             Some(ran) => ran,
-            None => self.replay(lease, residence.insert(Residence::new(&self.pool, lease)).attempt).await?,
+            None => {
+                let pool = Some(Arc::clone(&self.pool));
+                residence = Some(Residence { pool, worker: lease.worker(), attempt: new_attempt });
+                self.replay(lease, new_attempt).await?
+            }
         };
         match (&ran.outcome, residence) {
             (Outcome::Blocked(_), residence) => self.blocked = residence,
@@ -278,12 +292,7 @@ impl Driver {
 
     async fn start(&mut self, lease: &mut Lease, attempt: AttemptId) -> Result<Ran, Loss> {
         for is_program_needed in [false, true] {
-            let reply = self.exchange(lease, |job, _| {
-                let program = is_program_needed.then_some(Cow::Borrowed(&*job.program));
-                let (hash, task) = (Cow::Borrowed(&job.program.hash), Cow::Borrowed(&job.task));
-                Request::Start(Start { attempt, hash, program, task })
-            });
-            match reply.await? {
+            match self.exchange(lease, |job, _| job.start(attempt, is_program_needed)).await? {
                 Reply::Ran { outcome, state, .. } => return Ok(Ran { outcome, state }),
                 Reply::ProgramNeeded => {}
                 _ => break,
@@ -311,7 +320,7 @@ impl Driver {
         let time_left = self.allowance(Limit::CallTimeoutMs).saturating_sub(self.time_spent);
         let most_log_bytes = self.limits().get(Limit::LogKb);
         let request = request(&self.job, &self.history);
-        let (began, charge) = (Instant::now(), Charge::open(&self.pool, &self.job.scope));
+        let (began, charge) = (Instant::now(), Charge::open(&self.pool, &self.job.scope, lease.sent_at()));
         let reply = lease.exchange(&request, time_left, |event| self.attempt.record(event, most_log_bytes)).await;
         self.time_spent += began.elapsed();
         if let Ok(reply) = &reply {
@@ -345,12 +354,17 @@ impl Tally {
     }
 }
 
-impl Residence {
-    fn new(pool: &Arc<Pool>, lease: &Lease) -> Self {
-        static ATTEMPTS: AtomicU64 = AtomicU64::new(0);
-        let attempt = AttemptId(ATTEMPTS.fetch_add(1, Ordering::Relaxed));
-        Self { pool: Some(Arc::clone(pool)), worker: lease.worker(), attempt }
+impl Job {
+    fn start(&self, attempt: AttemptId, is_program_needed: bool) -> Request<'_> {
+        let program = is_program_needed.then_some(Cow::Borrowed(&*self.program));
+        let (hash, task) = (Cow::Borrowed(&self.program.hash), Cow::Borrowed(&self.task));
+        Request::Start(Start { attempt, hash, program, task })
     }
+}
+
+fn new_attempt() -> AttemptId {
+    static ATTEMPTS: AtomicU64 = AtomicU64::new(0);
+    AttemptId(ATTEMPTS.fetch_add(1, Ordering::Relaxed))
 }
 
 impl Drop for Residence {

@@ -65,8 +65,8 @@ async fn ask<T>(
     let mut purpose = Purpose::Begin;
     let mut has_crashed = false;
     loop {
-        let mut lease = pool.acquire(scope, purpose).await?;
-        let (_charge, mut progress) = (Charge::open(pool, scope), None);
+        let mut lease = pool.acquire(scope, purpose, None).await?;
+        let (_charge, mut progress) = (Charge::open(pool, scope, lease.sent_at()), None);
         let on_event = |event| {
             if !matches!(event, Event::Logged(_)) {
                 progress = Some(event);

@@ -19,8 +19,8 @@ pub(super) struct Charge<'a> {
 }
 
 impl<'a> Charge<'a> {
-    pub(super) fn open(pool: &'a Pool, scope: &'a Scope) -> Self {
-        Self { pool, scope, began: Instant::now(), reported: None }
+    pub(super) fn open(pool: &'a Pool, scope: &'a Scope, began: Instant) -> Self {
+        Self { pool, scope, began, reported: None }
     }
 
     /// Gives what is charged. One thread cannot have used more CPU time than has passed.

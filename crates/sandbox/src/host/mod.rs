@@ -47,6 +47,8 @@ pub struct SandboxOptions {
     pub limits: Limits,
     /// Across all scopes. Workers that slow scripts hold are not counted, up to three times this many in all.
     pub max_workers: usize,
+    /// For a simulation. The thread stands still while a worker computes, so how long that takes changes nothing.
+    pub is_lockstep: bool,
 }
 
 /// The same call on a fresh context always does the same thing: `now` and `seed` are all it sees of time and chance.

@@ -1,10 +1,13 @@
 //! One worker process, as the host sees it.
 
-use std::io;
+use std::io::{self, Cursor};
+use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use toolwright_model::{Error, ErrorCode, Limit, Limits};
@@ -12,13 +15,20 @@ use toolwright_model::{Error, ErrorCode, Limit, Limits};
 use crate::protocol::{Event, Message, OVERRUN_SIGNAL, Reply, Request, VALUES_PER_SLICE, write_line};
 use crate::{SandboxOptions, WORKER_ARGUMENT};
 
+const KEPT_BUFFER: usize = 16 << 10;
+
 /// Dropping it kills the process.
 pub(super) struct Process {
-    child: Child,
     requests: ChildStdin,
+    /// What is past the cursor goes out while the next reply is awaited.
+    unsent: Cursor<Vec<u8>>,
+    replies: Replies,
+    is_lockstep: bool,
+}
+
+struct Replies {
+    child: Child,
     messages: BufReader<ChildStdout>,
-    /// Lines that need no reply, and go out with the next request.
-    unsent: Vec<u8>,
     longest_message: u64,
     has_replied: bool,
 }
@@ -55,27 +65,52 @@ impl Process {
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (requests, messages) = pipes.ok_or_else(|| cannot_start(io::ErrorKind::BrokenPipe.into()))?;
 
-        let mut unsent = Vec::new();
-        write_line(&mut unsent, &options.limits);
-        let longest_message = longest_message(&options.limits);
-        Ok(Self { child, requests, messages: BufReader::new(messages), unsent, longest_message, has_replied: false })
+        let mut unsent = Cursor::new(Vec::new());
+        write_line(unsent.get_mut(), &options.limits);
+        let (messages, longest_message) = (BufReader::new(messages), longest_message(&options.limits));
+        let replies = Replies { child, messages, longest_message, has_replied: false };
+        Ok(Self { requests, unsent, replies, is_lockstep: options.is_lockstep })
     }
 
     pub(super) fn send_later(&mut self, request: &Request) {
-        write_line(&mut self.unsent, request);
+        write_line(self.unsent.get_mut(), request);
     }
 
-    /// Sends `request` and reads up to its reply. `on_event` returns whether an honest worker could have sent that.
-    pub(super) async fn exchange(
-        &mut self,
-        request: &Request<'_>,
-        mut on_event: impl FnMut(Event) -> bool,
-    ) -> Result<Reply, Loss> {
-        self.send_later(request);
+    pub(super) fn send_line_later(&mut self, line: &[u8]) {
+        self.unsent.get_mut().extend_from_slice(line);
+    }
+
+    /// Reads up to the next reply. `on_event` returns whether an honest worker could have sent that.
+    ///
+    /// It writes meanwhile, since a worker whose reply does not fit the pipe will read no more until that is taken.
+    pub(super) async fn reply(&mut self, is_unsent: bool, on_event: impl FnMut(Event) -> bool) -> Result<Reply, Loss> {
         // A new worker that will not read may still have said why.
-        if self.requests.write_all(&std::mem::take(&mut self.unsent)).await.is_err() && self.has_replied {
-            return Err(Loss::Stale);
+        let may_be_stale = is_unsent && self.replies.has_replied;
+        let watched = self.replies.messages.get_ref().as_fd();
+        let watched = self.is_lockstep.then(|| watched.try_clone_to_owned().ok()).flatten();
+        let send = async {
+            if self.requests.write_all_buf(&mut self.unsent).await.is_err() && may_be_stale {
+                return Loss::Stale;
+            }
+            self.unsent.get_mut().clear();
+            self.unsent.get_mut().shrink_to(KEPT_BUFFER);
+            self.unsent.set_position(0);
+            while let Some(pipe) = &watched
+                && poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], PollTimeout::NONE) == Err(Errno::EINTR)
+            {
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            loss = send => Err(loss),
+            reply = self.replies.next(on_event) => reply,
         }
+    }
+}
+
+impl Replies {
+    async fn next(&mut self, mut on_event: impl FnMut(Event) -> bool) -> Result<Reply, Loss> {
         loop {
             match self.receive().await? {
                 Message::Event(event) => {

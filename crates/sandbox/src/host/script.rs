@@ -8,7 +8,7 @@ use toolwright_model::call::Handler;
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::function::Turn;
 use toolwright_model::grants::Grants;
-use toolwright_model::{Error, ErrorCode, Limit, Limits};
+use toolwright_model::{Error, ErrorCode, Limit, Limits, is_default};
 
 use super::ending::{read_value, report};
 use crate::protocol::{CapabilityError, Cause, Circumstances, Failure, HostCallId};
@@ -23,7 +23,9 @@ const PRELUDE_CODES: [ErrorCode; 4] =
 pub(super) struct Assignment<'a> {
     pub handler: &'a Handler,
     pub input: &'a Value,
+    #[serde(skip_serializing_if = "is_default")]
     pub needs_approval: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub has_stage: bool,
     #[serde(flatten)]
     pub terms: Terms<'a>,
@@ -33,8 +35,11 @@ pub(super) struct Assignment<'a> {
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Terms<'a> {
+    #[serde(skip_serializing_if = "is_default::<Grants>")]
     pub grants: &'a Grants,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub secrets: &'a BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
     pub has_project: bool,
 }
 

@@ -16,6 +16,7 @@ use std::{process, thread};
 
 use toolwright_model::Limits;
 
+use self::channel::Requests;
 use self::shelf::Shelf;
 use crate::protocol::{Message, Reply, Request};
 
@@ -27,6 +28,9 @@ const STACK_BYTES: usize = 4 * engine::STACK_BYTES;
 
 /// A worker that has had no request for this long has time to get ready for the next.
 const LULL: Duration = Duration::from_millis(2);
+
+/// After this long it gives back the memory that a crowd of calls has needed.
+const REST: Duration = Duration::from_secs(1);
 
 /// Turns this process into a worker. It must be called before any thread is started.
 pub fn run_worker() -> ! {
@@ -41,20 +45,21 @@ fn start() -> Fallible<()> {
     }
     malloc::use_one_arena();
     cpu::arm_hard_kill()?;
-    let limits: Limits = serde_json::from_slice(&channel::receive()?.unwrap_or_default())?;
+    let mut requests = Requests::new();
+    let limits: Limits = serde_json::from_slice(&requests.receive()?.unwrap_or_default())?;
     jail::restrict(&limits)?;
     thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         // A panic must end the process, or the host would be left waiting for a reply.
-        let outcome = std::panic::catch_unwind(|| jail::seal().and_then(|()| serve(limits)));
+        let outcome = std::panic::catch_unwind(|| jail::seal().and_then(|()| serve(limits, requests)));
         outcome.map_or_else(|_| process::abort(), exit)
     })?;
     // This thread stays free to notice that the host has died, whatever a script is doing on the other.
     channel::wait_for_hangup()
 }
 
-fn serve(limits: Limits) -> Fallible<()> {
+fn serve(limits: Limits, mut requests: Requests) -> Fallible<()> {
     let mut shelf = Shelf::new(limits);
-    while let Some(line) = channel::receive()? {
+    while let Some(line) = requests.receive()? {
         let reply = match serde_json::from_slice(&line)? {
             Request::Warm => shelf.prepare_spare().map(|()| Reply::Ready)?,
             Request::Link { entry, files, now_ms } => {
@@ -72,8 +77,12 @@ fn serve(limits: Limits) -> Fallible<()> {
         };
         channel::send(&Message::Reply(reply));
         shelf.sweep();
-        if !shelf.has_spare() && channel::is_quiet_for(LULL) {
+        requests.stay_awake();
+        if !shelf.has_spare() && requests.is_quiet_for(LULL) {
             shelf.prepare_spare()?;
+        }
+        if shelf.is_crowded() && requests.is_quiet_for(REST) {
+            shelf.thin_out();
         }
     }
     Ok(())

@@ -21,13 +21,16 @@ pub(super) struct Shelf {
     warm: VecDeque<Context>,
     /// In the middle of a call. The one that has waited longest is first.
     blocked: VecDeque<(AttemptId, Context)>,
+    /// Since it was last thinned out.
+    most_blocked_bytes: usize,
     /// Freeing a context takes time, which is better spent after the reply.
     discarded: Vec<Context>,
 }
 
 impl Shelf {
     pub(super) fn new(limits: Limits) -> Self {
-        Self { limits, spare: None, warm: VecDeque::new(), blocked: VecDeque::new(), discarded: Vec::new() }
+        let (spare, warm, blocked, most_blocked_bytes, discarded) = Default::default();
+        Self { limits, spare, warm, blocked, most_blocked_bytes, discarded }
     }
 
     pub(super) fn limits(&self) -> Limits {
@@ -68,19 +71,45 @@ impl Shelf {
         if !context.is_reusable() || context.bytes() > WARM_BYTES {
             return self.discarded.push(context);
         }
+        // Calls that were blocked at once will be again while the load lasts, and would each need a new context.
+        let room = WARM_BYTES + self.most_blocked_bytes;
         self.warm.push_back(context);
-        while self.warm.iter().map(Context::bytes).sum::<usize>() > WARM_BYTES {
+        self.keep_warm(room);
+    }
+
+    pub(super) fn is_crowded(&self) -> bool {
+        self.warm_bytes() > WARM_BYTES
+    }
+
+    /// For when the crowd has gone.
+    pub(super) fn thin_out(&mut self) {
+        self.most_blocked_bytes = 0;
+        self.keep_warm(WARM_BYTES);
+        self.sweep();
+    }
+
+    fn keep_warm(&mut self, bytes: usize) {
+        while self.warm_bytes() > bytes {
             self.discarded.extend(self.warm.pop_front());
         }
+    }
+
+    fn blocked_bytes(&self) -> usize {
+        self.blocked.iter().map(|(_, context)| context.bytes()).sum()
+    }
+
+    fn warm_bytes(&self) -> usize {
+        self.warm.iter().map(Context::bytes).sum()
     }
 
     /// Blocked calls share what one call may use. The newest is always kept, so that a replay can catch up.
     pub(super) fn put_blocked(&mut self, attempt: AttemptId, context: Context) {
         let room = self.limits.get(Limit::MemoryMb).saturating_sub(context.bytes());
-        while self.blocked.iter().map(|(_, context)| context.bytes()).sum::<usize>() > room {
+        while self.blocked_bytes() > room {
             self.discarded.extend(self.blocked.pop_front().map(|(_, context)| context));
         }
         self.blocked.push_back((attempt, context));
+        self.most_blocked_bytes = self.most_blocked_bytes.max(self.blocked_bytes());
     }
 
     pub(super) fn sweep(&mut self) {

@@ -80,6 +80,23 @@ async fn an_output_that_is_not_json_is_refused_with_its_path() {
 }
 
 #[tokio::test]
+async fn an_output_is_written_as_json_stringify_would_write_it() {
+    let fixture = Fixture::new();
+    let body = r#"let reads = 0;
+        const value = { 2: -0, 1: 1e-7, "a\"\n\0": "é😀\u2028" + "x".repeat(600) + "\\", gone: undefined, half: 0.1 + 0.2,
+            bare: Object.create(null), seen: new Proxy({ list: new Proxy([1, [null, true]], {}) }, {}), get once() { return ++reads; } };
+        const expected = JSON.stringify({ ...value, once: 2 });
+        return [value, expected, 2 ** 53, 2 ** 70];"#;
+    let output = fixture.returns(body).await;
+    assert_eq!(output[0].to_string(), output[1].as_str().unwrap());
+    assert_eq!((output[2].as_u64(), output[3].as_f64()), (Some(1 << 53), Some(2_f64.powi(70))));
+
+    let shared = fixture.fails("let a: any = []; for (let i = 0; i < 60; i++) a = [a, a]; return a;").await;
+    assert!(shared.hint.unwrap().contains("value_mb"), "{}", shared.message);
+    assert_eq!(fixture.fails("return { get a() { throw new Error('no'); } };").await.message, "Error: no");
+}
+
+#[tokio::test]
 async fn an_output_that_does_not_fit_its_schema_is_the_scripts_fault() {
     let fixture = Fixture::new();
     let source =

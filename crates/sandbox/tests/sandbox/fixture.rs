@@ -30,7 +30,7 @@ impl Fixture {
     }
 
     pub(crate) fn with_limits(limits: Limits) -> Self {
-        Self::with_options(SandboxOptions { executable: WORKER.into(), limits, max_workers: 1 })
+        Self::with_options(SandboxOptions { executable: WORKER.into(), limits, max_workers: 1, is_lockstep: false })
     }
 
     pub(crate) fn with_options(options: SandboxOptions) -> Self {

@@ -44,13 +44,60 @@ async fn a_burst_of_quick_calls_shares_the_warm_worker() {
     let workers = Workers::real();
     let fixture = workers.fixture(32);
     let echo = fixture.program(&tool("", "return input;")).await;
-    // While a blocking task runs a paused clock stands still, so a slow machine cannot wear out the pool's patience.
-    let (_release, held) = std::sync::mpsc::channel::<()>();
-    tokio::task::spawn_blocking(move || held.recv());
-    tokio::time::pause();
+    let _held = hold_the_clock();
     let outputs = join_all((0..32).map(|n| fixture.output(&echo, json!(n)))).await;
     assert_eq!(outputs, (0..32).collect::<Vec<_>>());
     assert_eq!(workers.started().len(), 1);
+}
+
+/// Until the sender is dropped, so that a slow machine wears out nobody's patience and every slice counts as quick.
+fn hold_the_clock() -> std::sync::mpsc::Sender<()> {
+    let (release, held) = std::sync::mpsc::channel();
+    tokio::task::spawn_blocking(move || held.recv());
+    tokio::time::pause();
+    release
+}
+
+#[tokio::test]
+async fn calls_that_are_sent_ahead_each_get_their_own_answer() {
+    let workers = Workers::real();
+    let fixture = workers.fixture(1);
+    let mut programs = Vec::new();
+    // One that waits, one whose reply is larger than a pipe, and more than a worker keeps warm.
+    let bodies = ["await sleep(0); console.log(input[0]); return input;", "return [input[0], 'x'.repeat(3e5)];"];
+    for (n, body) in bodies.into_iter().chain(["return input;"; 14]).enumerate() {
+        programs.push(fixture.program(&tool(&format!("// {n}"), body)).await);
+    }
+    let _held = hold_the_clock();
+    let call = |n: usize| fixture.call(&programs[if n < 60 { n % 3 } else { n % 16 }], json!([n, "y".repeat(15_000)]));
+    for (n, completion) in join_all((0..100).map(call)).await.into_iter().enumerate() {
+        assert_eq!(completion.result.unwrap()[0], n);
+        assert!(completion.logs.iter().all(|line| line.message == n.to_string()), "{n}: {:?}", completion.logs);
+    }
+    assert_eq!(workers.started().len(), 1);
+}
+
+#[tokio::test]
+async fn those_in_line_are_served_though_a_call_before_them_runs_away_or_is_dropped() {
+    for is_dropped in [false, true] {
+        let workers = Workers::real();
+        let fixture = workers.fixture(2);
+        let body = "if (input === 2) Array.prototype.reverse.call({ length: 2 ** 53 - 1 }); return input;";
+        let program = fixture.program(&tool("", body)).await;
+        let held = hold_the_clock();
+        let [first, second, hog, last] = [0, 1, 2, 3].map(|n| {
+            let (fixture, program) = (fixture.clone(), program.clone());
+            tokio::spawn(async move { fixture.output(&program, json!(n)).await })
+        });
+        assert_eq!((first.await.unwrap(), second.await.unwrap()), (json!(0), json!(1)));
+        drop(held);
+        tokio::time::resume();
+        if is_dropped {
+            hog.abort();
+        }
+        assert_eq!(last.await.unwrap(), 3);
+        assert_eq!((hog.is_finished(), workers.started().len()), (is_dropped, 2));
+    }
 }
 
 #[tokio::test]

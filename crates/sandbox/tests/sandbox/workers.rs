@@ -67,7 +67,7 @@ impl Workers {
 /// No endless loop ends by itself within a test's lifetime.
 pub(crate) fn fixture_of(executable: &Path, max_workers: usize) -> Fixture {
     let limits = Limits { call_cpu_ms: 300_000, call_timeout_ms: 300_000, ..Limits::default() };
-    Fixture::with_options(SandboxOptions { executable: executable.into(), limits, max_workers })
+    Fixture::with_options(SandboxOptions { executable: executable.into(), limits, max_workers, is_lockstep: false })
 }
 
 pub(crate) async fn until(condition: impl Fn() -> bool) {

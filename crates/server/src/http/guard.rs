@@ -1,4 +1,4 @@
-//! What every request but a health check or a webhook must pass: no foreign origin, and a valid token.
+//! What every request but a health check, a webhook or a file of the console must pass: no foreign origin, and a valid token.
 
 use std::net::SocketAddr;
 use std::str::FromStr;
@@ -11,6 +11,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use reqwest::Url;
 use toolwright_model::{Error, ErrorCode, Result};
+use toolwright_runtime::operations::{ConsoleSignIn, Operation};
 use toolwright_runtime::{Caller, Runtime};
 
 use super::Refusal;
@@ -37,7 +38,7 @@ pub(super) async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let (caller, token) = guard.identify(request.headers())?;
+    let (caller, token) = guard.identify(request.uri().path(), request.headers())?;
     request.extensions_mut().insert(caller);
     request.extensions_mut().insert(token);
     Ok(next.run(request).await)
@@ -51,7 +52,7 @@ impl Guard {
         Self { own_origins: origins.map(|origin| origin.ascii_serialization()).collect(), runtime }
     }
 
-    fn identify(&self, headers: &HeaderMap) -> Result<(Caller, Token)> {
+    fn identify(&self, path: &str, headers: &HeaderMap) -> Result<(Caller, Token)> {
         if headers.get_all(ORIGIN).iter().any(|origin| self.own_origins.iter().all(|own| own != origin)) {
             return Err(Error::forbidden("requests from other web origins are refused")
                 .with_hint("behind a proxy, set `public_url` under `[server]`"));
@@ -62,7 +63,10 @@ impl Guard {
                 .with_hint("`toolwright token create` makes one")
         })?;
         let token = Token(token.trim().into());
-        let mut caller = self.runtime.authenticate(&token.0)?;
+        let mut caller = match path.strip_prefix("/api/v1/") {
+            Some(ConsoleSignIn::NAME) => self.runtime.authenticate_ticket(&token.0)?,
+            _ => self.runtime.authenticate(&token.0)?,
+        };
         if let Some(scope) = header(headers, SCOPE_HEADER)? {
             caller = caller.in_scope(scope)?;
         }

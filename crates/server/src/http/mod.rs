@@ -1,6 +1,7 @@
 //! The HTTP routes.
 
 mod body;
+mod console;
 mod events;
 mod guard;
 mod hooks;
@@ -22,6 +23,7 @@ use toolwright_model::identity::Role;
 use toolwright_runtime::{Caller, Runtime, operations};
 
 pub(crate) use self::body::{LARGEST_WORKSPACE, largest_request, read as read_body, read_json, too_large};
+pub use self::console::CONSOLE_NOTICES;
 use self::guard::Guard;
 pub(crate) use self::guard::{ROLE_HEADER, SCOPE_HEADER, SOURCE_HEADER, Token};
 pub(crate) use self::reply::{Refusal, status_of};
@@ -40,6 +42,7 @@ pub(crate) fn router(runtime: &Arc<Runtime>, address: SocketAddr) -> Router {
         .fallback(unknown_route)
         .layer(middleware::from_fn_with_state(guard, guard::admit))
         .route("/hooks/{scope}/{webhook}", post(hooks::receive).with_state(Arc::clone(runtime)))
+        .merge(console::router())
         .route("/healthz", get(async || Json(json!({"status": "ok"}))))
 }
 

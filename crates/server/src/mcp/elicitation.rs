@@ -64,23 +64,35 @@ impl<G: Gateway> Exchange<'_, G> {
             || serde_json::from_str::<Resumption>(state).is_ok()
     }
 
+    /// What follows a wait is boxed: its size would be that of every request's future, which is copied several times.
     pub(super) async fn respond(&self, request: CallToolRequestParams) -> Result<CallToolResponse> {
-        let (mut run, mut chosen, mut last, mut rounds) = match &request.request_state {
-            Some(state) => {
-                if let Some(pending) =
-                    self.server.person.as_ref().and_then(|person| person.open_promotions.lock().remove(state))
-                {
-                    return self.decide_promotion(pending, response_to(state, &request)).await;
-                }
-                let (run, interaction, rounds) = self.resume(state, &request).await?;
-                (run, None, Some(interaction), rounds)
-            }
-            None => match self.door.call(&self.server.gateway, &request.name, request.arguments).await? {
-                Called::Done(result) => return Ok(result.into()),
-                Called::Pending(promotion) => return self.ask_about(promotion).await,
-                Called::Waiting { run, action_id } => (*run, action_id, None, 0),
-            },
-        };
+        if let Some(state) = &request.request_state {
+            return Box::pin(self.take_up(state, &request)).await;
+        }
+        match self.door.call(&self.server.gateway, &request.name, request.arguments).await? {
+            Called::Done(result) => Ok(result.into()),
+            Called::Pending(promotion) => Box::pin(self.ask_about(*promotion)).await,
+            Called::Waiting { run, action_id } => Box::pin(self.converse(*run, action_id, None, 0)).await,
+        }
+    }
+
+    async fn take_up(&self, state: &str, request: &CallToolRequestParams) -> Result<CallToolResponse> {
+        if let Some(pending) =
+            self.server.person.as_ref().and_then(|person| person.open_promotions.lock().remove(state))
+        {
+            return self.decide_promotion(pending, response_to(state, request)).await;
+        }
+        let (run, interaction, rounds) = self.resume(state, request).await?;
+        self.converse(run, None, Some(interaction), rounds).await
+    }
+
+    async fn converse(
+        &self,
+        mut run: RunView,
+        mut chosen: Option<String>,
+        mut last: Option<Interaction>,
+        mut rounds: u32,
+    ) -> Result<CallToolResponse> {
         let may_go_on =
             |last| matches!(last, Interaction::Answered | Interaction::Superseded) && self.door != Door::Interact;
         while last.is_none_or(may_go_on)

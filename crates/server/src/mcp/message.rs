@@ -1,7 +1,10 @@
 //! Reads one JSON-RPC message, or makes the reply that says why it cannot be read.
 
 use rmcp::ErrorData;
-use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonRpcVersion2_0, RequestId,
+    ServerJsonRpcMessage,
+};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toolwright_model::json;
@@ -30,7 +33,7 @@ pub(super) fn read(text: &[u8], limit: usize) -> Incoming {
     let error = match size {
         _ if text.is_empty() => return Incoming::Ignored,
         Err(error) => ErrorData::invalid_request(error.message.clone(), Some(serde_json::json!({"error": error}))),
-        Ok(()) => match serde_json::from_slice(&json::saturate_integers(text)) {
+        Ok(()) => match parse(&json::saturate_integers(text)) {
             Ok(message) => return Incoming::Message(message),
             Err(cause) if cause.is_data() => ErrorData::invalid_request("this is not a JSON-RPC message of MCP", None),
             Err(cause) => ErrorData::parse_error(format!("the message is not valid JSON: {cause}"), None),
@@ -48,4 +51,23 @@ pub(super) fn read(text: &[u8], limit: usize) -> Incoming {
         Err(_) => None,
     };
     Incoming::Refused(ServerJsonRpcMessage::error(error, id).into())
+}
+
+/// `rmcp` tries one kind of message after another. Nearly all are a tool's call, so that is tried first.
+fn parse(text: &[u8]) -> serde_json::Result<Box<ClientJsonRpcMessage>> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Call {
+        #[serde(rename = "jsonrpc")]
+        _version: JsonRpcVersion2_0,
+        id: RequestId,
+        #[serde(rename = "method")]
+        _method: CallToolRequestMethod,
+        params: CallToolRequestParams,
+    }
+    let Ok(Call { id, mut params, .. }) = serde_json::from_slice(text) else { return serde_json::from_slice(text) };
+    let meta = params.meta.take();
+    let mut request = CallToolRequest::new(params);
+    meta.into_iter().for_each(|meta| _ = request.extensions.insert(meta));
+    Ok(ClientJsonRpcMessage::request(request.into(), id).into())
 }

@@ -105,7 +105,7 @@ impl<G: Gateway + Clone> ServerHandler for McpServer<G> {
         if request.request_state.as_ref().is_some_and(|state| !exchange.recognizes(state)) {
             return Err(ErrorData::invalid_params("`requestState` is not one that this server gave", None));
         }
-        let result = context.ct.run_until_cancelled(exchange.respond(request)).await;
+        let result = context.ct.run_until_cancelled(Box::pin(exchange.respond(request))).await;
         let result = result.ok_or_else(|| ErrorData::internal_error("the request was cancelled", None))?;
         Ok(result.unwrap_or_else(|error| exchange.door.failure(&error).into()))
     }

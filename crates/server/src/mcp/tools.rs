@@ -44,7 +44,7 @@ pub(super) enum Door {
 pub(super) enum Called {
     Done(CallToolResult),
     /// A promotion that a person must decide.
-    Pending(Promotion),
+    Pending(Box<Promotion>),
     /// With the one action to ask, if the caller chose it.
     Waiting {
         run: Box<RunView>,
@@ -82,7 +82,7 @@ impl Door {
     ) -> Result<Called> {
         let input = Value::from(arguments.unwrap_or_default());
         match self {
-            Self::Interact => interact(gateway, input).await,
+            Self::Interact => Box::pin(interact(gateway, input)).await,
             Self::Direct => {
                 Ok(match gateway.send(ToolCall { name: name.to_owned(), input, idempotency_key: None }).await? {
                     ToolResult::Done(result) => Called::Done(CallToolResult::structured(as_object(*result))),
@@ -90,7 +90,7 @@ impl Door {
                 })
             }
             Self::Operation | Self::ToolCall | Self::ScriptExecute => {
-                let mut result = gateway.invoke(name, input).await?;
+                let mut result = Box::pin(gateway.invoke(name, input)).await?;
                 if (self != Self::Operation || ADVANCING.contains(&name)) && result["run"]["status"] == "waiting" {
                     let run = serde_json::from_value(result["run"].take()).map_err(Error::internal)?;
                     return Ok(Called::Waiting { run, action_id: None });

@@ -8,6 +8,8 @@ pub mod simulated;
 mod upgrade;
 mod writer;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -61,6 +63,7 @@ impl Database for Sqlite {
 impl Readers {
     async fn read(self: Arc<Self>, query: Statement) -> Result<Vec<Value>> {
         let turn = Arc::clone(&self.turns).acquire_owned().await.map_err(Error::internal)?;
+        let is_brief = query.is_brief;
         let read = move || {
             let idle = self.idle.lock().pop();
             let connection = idle.map_or_else(|| connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY), Ok)?;
@@ -69,7 +72,8 @@ impl Readers {
             drop(turn);
             rows
         };
-        tokio::task::spawn_blocking(read).await.map_err(Error::internal)?.map_err(failure)
+        if is_brief { read() } else { tokio::task::spawn_blocking(read).await.map_err(Error::internal)? }
+            .map_err(failure)
     }
 }
 
@@ -98,8 +102,11 @@ fn rows(connection: &Connection, query: &Statement) -> rusqlite::Result<Vec<Valu
 }
 
 fn prepare<'c>(connection: &'c Connection, statement: &Statement) -> rusqlite::Result<CachedStatement<'c>> {
+    thread_local!(static TRANSLATED: RefCell<HashMap<*const str, String>> = RefCell::default());
     // SQLite reads `$2` as a name, numbered by where it first appears. Its spelling of a position is `?2`.
-    let mut prepared = connection.prepare_cached(&statement.sql.replace('$', "?").replace("--sqlite", ""))?;
+    let translate = || statement.sql.replace('$', "?").replace("--sqlite", "");
+    let mut prepared = TRANSLATED
+        .with_borrow_mut(|known| connection.prepare_cached(known.entry(statement.sql).or_insert_with(translate)))?;
     for (parameter, position) in statement.parameters.iter().zip(1_usize..) {
         match (parameter, parameter.as_i64()) {
             (_, Some(number)) => prepared.raw_bind_parameter(position, number),

@@ -41,7 +41,7 @@ impl Disk {
 
     /// What is stored at this very moment.
     pub fn query(&self, sql: &'static str, parameters: Vec<Value>) -> Result<Vec<Value>> {
-        rows(&self.0.lock(), &Statement { sql, parameters, refusal: None }).map_err(failure)
+        rows(&self.0.lock(), &Statement { sql, parameters, refusal: None, is_brief: false }).map_err(failure)
     }
 
     fn commit(&self, statements: &[Statement]) -> Result<()> {

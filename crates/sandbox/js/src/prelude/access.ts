@@ -8,10 +8,10 @@ import type { Tenure } from "./functions/tenure.ts";
 
 /** Mirrors `Terms` in the host. */
 export interface Terms {
-  grants: Grants;
+  grants?: Grants;
   /** Each granted secret's placeholder. */
-  secrets: Record<string, string>;
-  hasProject: boolean;
+  secrets?: Record<string, string>;
+  hasProject?: true;
 }
 
 /** What stands in for each capability that has not been granted. */
@@ -29,13 +29,23 @@ const withoutGrants = denying({
 
 const scriptWithoutGrants = denying({ storage: "storage: true", project: "project: true" }, withoutGrants);
 
-/** Few functions read `signal` or `vars`, so they are made on demand. `own` has what only this kind of function has. */
-export function createAccess(tenure: Tenure, terms: Terms, varsJson: string, key: string, own: object): object {
+const NO_GRANTS: Grants = {};
+
+/** Yet to be frozen, so that what only one kind of function has can be added. */
+type OpenAccess = Record<string, unknown>;
+
+/** Few functions read `signal` or `vars`, so they are made on demand. */
+export function createAccess(
+  tenure: Tenure,
+  { grants, secrets }: Terms,
+  varsJson: string,
+  key: string,
+  denials: object = withoutGrants,
+): OpenAccess {
   let vars: Access["vars"] | undefined;
-  lendFetch(tenure, terms.grants);
-  return Object.freeze({
-    // A package's `project` is simply absent if there is none.
-    __proto__: "handler" in terms ? scriptWithoutGrants : withoutGrants,
+  lendFetch(tenure, grants ?? NO_GRANTS);
+  const access = {
+    __proto__: denials,
     get signal() {
       return tenure.signal;
     },
@@ -43,21 +53,25 @@ export function createAccess(tenure: Tenure, terms: Terms, varsJson: string, key
       return (vars ??= JSON.parse(varsJson, (_key, value: unknown) => Object.freeze(value)) as Access["vars"]);
     },
     idempotencyKey: key,
-    ...createCapabilities(tenure, terms),
-    ...own,
-  });
-}
-
-/** A package always has these, but a script needs a grant for each. */
-export function ofAScript(tenure: Tenure, terms: Terms): object {
-  const { storage, project, commands } = terms.grants;
-  return {
-    ...(storage && { storage: createStorage(tenure, { mayCommit: false }) }),
-    ...((project || commands) && { project: grantedProject(tenure, terms) }),
   };
+  return grants ? addTo(access, createCapabilities(tenure, grants, secrets ?? {})) : access;
 }
 
-function grantedProject(tenure: Tenure, { grants, hasProject }: Terms): object {
+/** A package always has `storage`, and its `project` is simply absent if there is none. A script needs a grant for each. */
+export function createScriptAccess(tenure: Tenure, terms: Terms, varsJson: string, key: string): OpenAccess {
+  const access = createAccess(tenure, terms, varsJson, key, scriptWithoutGrants);
+  const { grants, hasProject = false } = terms;
+  if (grants?.storage) addTo(access, { storage: createStorage(tenure, { mayCommit: false }) });
+  if (grants?.project || grants?.commands) addTo(access, { project: grantedProject(tenure, grants, hasProject) });
+  return access;
+}
+
+/** An assignment would meet the denial that `access` inherits. Getters stay getters. */
+export function addTo(access: OpenAccess, more: object): OpenAccess {
+  return Object.defineProperties(access, Object.getOwnPropertyDescriptors(more));
+}
+
+function grantedProject(tenure: Tenure, grants: Grants, hasProject: boolean): object {
   const methods = Object.entries(createProject(tenure, asCapabilityError)).map(([name, method]) => {
     const grant = name === "run" ? "commands" : "project";
     const refuse = (): never => {

@@ -1,23 +1,23 @@
-import type { ZodSafeParseResult, ZodType } from "toolwright:zod";
+import type { ZodType } from "toolwright:zod";
+import { after, type Eventual } from "./eventual.ts";
 import { Fault, failed } from "./failure.ts";
 import { issuesOf, listIssues } from "./issues.ts";
 import { encode, NotJson } from "./json.ts";
+import { parse, type Parsed } from "./parse.ts";
 
 /** What a script has returned, as JSON. No result is `null`, unless the schema has its own idea of `undefined`. */
-export async function finishOutput(output: unknown, schema: ZodType | undefined): Promise<string> {
-  if (schema) {
-    if (output === undefined && takesNullButNotUndefined(schema)) output = null;
-    output = acceptedOutput(await schema.safeParseAsync(output));
-  }
-  return toJson("the output", output ?? null, encode);
+export function finishOutput(output: unknown, schema: ZodType | undefined): Eventual<string> {
+  if (!schema) return toJson("the output", output ?? null, encode);
+  const parsing = parse(schema, output === undefined && takesNullButNotUndefined(schema) ? null : output);
+  return after(parsing, (parsed) => toJson("the output", acceptedOutput(parsed) ?? null, encode));
 }
 
-export function acceptedInput(parsed: ZodSafeParseResult<unknown>): unknown {
+export function acceptedInput(parsed: Parsed): unknown {
   if (parsed.success) return parsed.data;
   throw new Fault("invalid arguments", { invalidInput: issuesOf(parsed.error) });
 }
 
-export function acceptedOutput(parsed: ZodSafeParseResult<unknown>): unknown {
+export function acceptedOutput(parsed: Parsed): unknown {
   if (parsed.success) return parsed.data;
   throw failed(`the output does not fit \`outputSchema\`: ${listIssues(parsed.error)}`);
 }

@@ -2,7 +2,6 @@
 // since a promise that nothing awaits would be rejected unseen.
 import type { Capabilities, ReadModelAccess } from "toolwright";
 import type { ZodType } from "toolwright:zod";
-import type { Terms } from "./access.ts";
 import { isZod } from "./definition.ts";
 import { asCapabilityError, denied } from "./failure.ts";
 import { encodeOr, type Operation, type Tenure } from "./functions/tenure.ts";
@@ -27,7 +26,11 @@ type Send = (method: string, kind: string, request: object, read?: (result: neve
 /** These are seen through even if nothing awaits them, since their results are of little use. */
 const LASTING_KINDS = new Set(["publish", "start"]);
 
-export function createCapabilities(tenure: Tenure, { grants, secrets }: Terms): Partial<Capabilities> {
+export function createCapabilities(
+  tenure: Tenure,
+  grants: Grants,
+  secrets: Record<string, string>,
+): Partial<Capabilities> {
   const send: Send = (method, kind, request, read = (result) => result) => {
     const json = encodeArgument(method, request);
     const operation: Operation = LASTING_KINDS.has(kind) ? "hostWrite" : "droppable";

@@ -1,4 +1,4 @@
-import type { core, ZodError } from "toolwright:zod";
+import type { core } from "toolwright:zod";
 
 export interface Issue {
   path: string;
@@ -18,7 +18,7 @@ const MOST_ISSUES = 20;
 /** What Zod says of a union or a key, unless the author has said something better. */
 const VAGUE = new Set(["Invalid input", "Invalid key in record"]);
 
-export function issuesOf({ issues }: ZodError): Issue[] {
+export function issuesOf({ issues }: { issues: core.$ZodIssue[] }): Issue[] {
   const leaves = flatten(issues, []);
   const listed = leaves.slice(0, MOST_ISSUES).map(({ path, message, option }) => ({
     path: path.map(String).join("."),
@@ -28,7 +28,7 @@ export function issuesOf({ issues }: ZodError): Issue[] {
   return unlisted > 0 ? [...listed, { path: "", message: `and ${unlisted} more` }] : listed;
 }
 
-export function listIssues(error: ZodError): string {
+export function listIssues(error: { issues: core.$ZodIssue[] }): string {
   return issuesOf(error)
     .map(({ path, message }) => (path ? `${path}: ${message}` : message))
     .join("; ");

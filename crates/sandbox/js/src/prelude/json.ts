@@ -1,4 +1,4 @@
-import host from "toolwright:host";
+import host, { type Doubt } from "toolwright:host";
 
 /** Says where a value stops being JSON, and why. */
 export class NotJson {
@@ -25,28 +25,24 @@ const HINTS_BY_CLASS = new Map([
   ["URL", "use its `.href`"],
 ]);
 
-const LARGEST_EXACT_INTEGER = 2 ** 53;
 const LONGEST_PATH = 12;
 
-/** Stands for the levels of a request that a value will be put in. */
-const ENVELOPE = {};
-
-const quote = JSON.stringify;
-const { longestOutput } = host;
+/** The levels of a request that a value will be put in. */
+const ENVELOPE = 3;
 
 /** Like `JSON.stringify`, but where that would change or drop a value this throws. It drops `undefined` properties. */
 export function encode(value: unknown): string {
-  return encodeValue(value, [], false);
+  return host.encode(value, false, host.deepestValue, judge);
 }
 
 /** As `encode`, but an `undefined` property is not JSON either. */
 export function encodeStrictly(value: unknown): string {
-  return encodeValue(value, [], true);
+  return host.encode(value, true, host.deepestValue, judge);
 }
 
-/** As `encode`, for a value that is sent up to three levels down in another. */
+/** As `encode`, for a value that is sent some levels down in another. */
 export function encodePart(value: unknown): string {
-  return encodeValue(value, [ENVELOPE, ENVELOPE, ENVELOPE], false);
+  return host.encode(value, false, host.deepestValue - ENVELOPE, judge);
 }
 
 /** "a Date", "an array", "undefined". */
@@ -56,58 +52,32 @@ export function kindOf(value: unknown): string {
   return `${/^[aeio]/i.test(name) ? "an" : "a"} ${name === "Array" ? "array" : name}`;
 }
 
-function encodeValue(value: unknown, ancestors: object[], isStrict: boolean): string {
-  switch (typeof value) {
-    case "string":
-      if (value.isWellFormed()) return quote(value);
-      throw new NotJson("has a lone surrogate", "a string was cut within a character: slice `[...text]` instead");
-    case "number":
-      if (!Number.isFinite(value)) throw new NotJson(`is ${value}`, "use a finite number, or null");
-      // Written as an integer it would pass for an exact one.
-      return Math.abs(value) > LARGEST_EXACT_INTEGER ? value.toExponential() : `${value}`;
-    case "boolean":
-      return value ? "true" : "false";
-    case "object":
-      return value === null ? "null" : encodeContainer(value, ancestors, isStrict);
-    case "bigint":
-      throw new NotJson("is a BigInt", "use `String(value)`, or `Number(value)` if it is small");
-    default:
-      throw new NotJson(`is ${kindOf(value)}`, "leave it out, or use null");
-  }
+/** Of what the encoder has doubts about, only a proxy can be JSON. */
+function judge(value: unknown, path: string[], doubt: Doubt): boolean {
+  const isProxy = doubt === "kind" && typeof value === "object" && (Array.isArray(value) || isPlain(value!));
+  if (isProxy) return Array.isArray(value);
+  const error = refusalOf(value, path.length, doubt);
+  error.path.push(...path);
+  throw error;
 }
 
-function encodeContainer(container: object, ancestors: object[], isStrict: boolean): string {
-  const isArray = Array.isArray(container);
-  if (!isArray && !isPlain(container)) {
-    const hint = HINTS_BY_CLASS.get(className(container)) ?? "copy what you need into a plain object or array";
-    throw new NotJson(`is ${kindOf(container)}`, hint);
-  }
-  if (ancestors.includes(container)) throw new NotJson("contains itself", "refer to it by an id instead");
-  if (ancestors.push(container) > host.deepestValue) {
-    const deepest = host.deepestValue - (ancestors.lastIndexOf(ENVELOPE) + 1);
-    throw new NotJson(`is nested more than ${deepest} deep`, "flatten it");
-  }
-
-  const keys = isArray ? undefined : Object.keys(container);
-  const count = (keys ?? (container as unknown[])).length;
-  let text = "";
-  for (let index = 0; index < count; index++) {
-    const key = keys ? keys[index]! : index;
-    const item = (container as Record<string | number, unknown>)[key];
-    if (keys && item === undefined && !isStrict) continue;
-    try {
-      if (text !== "") text += ",";
-      if (keys) text += `${encodeValue(key, ancestors, isStrict)}:`;
-      text += encodeValue(item, ancestors, isStrict);
-    } catch (error) {
-      if (error instanceof NotJson) error.path.unshift(`${key}`.toWellFormed());
-      throw error;
+function refusalOf(value: unknown, depth: number, doubt: Doubt): NotJson {
+  if (doubt === "cycle") return new NotJson("contains itself", "refer to it by an id instead");
+  if (doubt === "depth") return new NotJson(`is nested more than ${depth} deep`, "flatten it");
+  switch (typeof value) {
+    case "string":
+      return new NotJson("has a lone surrogate", "a string was cut within a character: slice `[...text]` instead");
+    case "number":
+      return new NotJson(`is ${value}`, "use a finite number, or null");
+    case "bigint":
+      return new NotJson("is a BigInt", "use `String(value)`, or `Number(value)` if it is small");
+    case "object": {
+      const hint = HINTS_BY_CLASS.get(className(value!)) ?? "copy what you need into a plain object or array";
+      return new NotJson(`is ${kindOf(value)}`, hint);
     }
-    // A small value that shares its parts can be enormous as text.
-    if (text.length > longestOutput) host.checkOutputLength(text.length);
+    default:
+      return new NotJson(`is ${kindOf(value)}`, "leave it out, or use null");
   }
-  ancestors.pop();
-  return isArray ? `[${text}]` : `{${text}}`;
 }
 
 function isPlain(value: object): boolean {

@@ -38,7 +38,7 @@ pub(super) struct Context {
     // These are handles into the heap, so they come before `quickjs` and are dropped before it.
     prelude: Persistent<Object<'static>>,
     tool: Option<Persistent<Value<'static>>>,
-    running: Option<Persistent<Promise<'static>>>,
+    running: Option<Persistent<Value<'static>>>,
     quickjs: rquickjs::Context,
     program: Option<Rc<Program>>,
     meter: Rc<Meter>,
@@ -132,6 +132,7 @@ impl Context {
         self.slice(|this, ctx| {
             let (argument, key) = (ctx.json_parse(task.argument.get())?, task.idempotency_key.as_str());
             this.call_prelude(ctx, runner, (this.tool.clone(), argument, task.vars.get(), key, task.state.as_deref()))
+                .or_else(|error| this.as_rejection(ctx, error))
         })
     }
 
@@ -186,19 +187,22 @@ impl Context {
         self.quickjs.with(|ctx| Ok(names_in(&rquickjs::Module::import(&ctx, module)?.finish()?)?))
     }
 
-    /// Lets the script go on until it has nothing left to run. `step` sets it going, and gives the call's promise.
-    fn slice(&mut self, step: impl for<'js> FnOnce(&Self, &Ctx<'js>) -> rquickjs::Result<Promise<'js>>) -> Outcome {
+    /// Lets the script go on until it has nothing left to run. `step` sets it going, and gives the call's output or a
+    /// promise of it.
+    fn slice(&mut self, step: impl for<'js> FnOnce(&Self, &Ctx<'js>) -> rquickjs::Result<Value<'js>>) -> Outcome {
         let mut is_settled = false;
         let state = self.run(|ctx| {
-            let promise = step(self, ctx)?;
+            let output = step(self, ctx)?;
             while let Err(error) = drain_jobs(ctx) {
                 self.interrupt(ctx, error)?;
             }
-            is_settled = promise.state() != PromiseState::Pending;
+            let state = output.as_promise().map_or(PromiseState::Resolved, Promise::state);
+            is_settled = state != PromiseState::Pending;
             if is_settled {
-                self.call_prelude::<()>(ctx, "concludeRejections", (promise.state() == PromiseState::Resolved,))?;
+                self.call_prelude::<()>(ctx, "concludeRejections", (state == PromiseState::Resolved,))?;
             }
-            Ok(promise.result::<String>().transpose()?.ok_or_else(|| Persistent::save(ctx, promise)))
+            let text = output.as_promise().map_or_else(|| Some(output.get()), Promise::result::<String>);
+            Ok(text.transpose()?.ok_or_else(|| Persistent::save(ctx, output)))
         });
         self.running = None;
         let outcome = match state {
@@ -213,6 +217,16 @@ impl Context {
         // An `execute` that is still suspended could be woken by a later call.
         self.is_tainted |= !is_settled;
         outcome
+    }
+
+    /// A call that throws before it has waited for anything has settled like any other.
+    fn as_rejection<'js>(&self, ctx: &Ctx<'js>, error: rquickjs::Error) -> rquickjs::Result<Value<'js>> {
+        if !error.is_exception() || self.meter.passed().is_some() {
+            return Err(error);
+        }
+        let thrown = ctx.catch();
+        let (promise, _, reject) = ctx.promise()?;
+        reject.call::<_, ()>((thrown,)).map(|()| promise.into_value())
     }
 
     /// Offers the prelude an exception that no promise caught. It throws it again unless it has work to finish first.

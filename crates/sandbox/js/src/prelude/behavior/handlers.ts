@@ -17,7 +17,8 @@ const LONGEST_KEY = 1_024;
 const HOW_TO_WRITE_EVENTS = 'return a list like `[{ type: "earned", data: { points: 5 } }]`, or nothing';
 
 export async function runHandler(behavior: Behavior, call: Call): Promise<string> {
-  const target: Partial<Command> & Pick<Command, "key" | "handle"> = find(behavior, call.handler);
+  const { handler, grants = {} } = call.job;
+  const target: Partial<Command> & Pick<Command, "key" | "handle"> = find(behavior, handler);
   const input = await call.admit(target.inputSchema);
   const key = checkKey(target.key(input));
 
@@ -29,14 +30,14 @@ export async function runHandler(behavior: Behavior, call: Call): Promise<string
   const outgoing: string[] = [];
   const returned = await call.hold(
     (access) => target.handle(input, JSON.parse(before), access as BehaviorAccess),
-    (tenure) => ({ key, ...createOutbox(tenure, call.terms.grants, Object.keys(behavior.signals ?? {}), outgoing) }),
+    (tenure) => ({ key, ...createOutbox(tenure, grants, Object.keys(behavior.signals ?? {}), outgoing) }),
   );
   const events = encodeEvents(returned);
   const state = events.reduce((current, event) => applyEvent(behavior, current, JSON.parse(event) as Event), before);
   const readModel = project(behavior, state, key);
 
   // Whatever can fail comes before the commit, and nothing is left to run after it.
-  const output = "tool" in call.handler ? await respond(target, readModel ?? state, input) : "null";
+  const output = "tool" in handler ? await respond(target, readModel ?? state, input) : "null";
   cancelAll();
   const commit = `"events":[${events}],"state":${state},"readModel":${readModel ?? "null"},"outgoing":[${outgoing}]`;
   await askHost("instance", `{"operation":"commit",${commit}}`);

@@ -4,9 +4,11 @@ import type { ZodType } from "toolwright:zod";
 import { createAccess, type Terms } from "../access.ts";
 import { acceptedInput, acceptedOutput, toJson } from "../call.ts";
 import { show } from "../console.ts";
+import { after, type Eventual } from "../eventual.ts";
 import { failed } from "../failure.ts";
 import { listIssues } from "../issues.ts";
 import { encode, encodeStrictly } from "../json.ts";
+import { parse } from "../parse.ts";
 import { createInteraction } from "./interaction.ts";
 import { createProject } from "./project.ts";
 import { createState, type StateOperation, writeWithSchema } from "./state.ts";
@@ -26,55 +28,59 @@ type Assignment = Terms & { export: string; stateSchema: string } & (
 const LONGEST_EXCERPT = 200;
 
 /** One function of a staged package, from the top to its result as JSON. */
-export async function runFunction(
+export function runFunction(
   exports: Record<string, unknown>,
   job: Assignment,
   varsJson: string,
   idempotencyKey: string,
   stateJson: string | undefined,
-): Promise<string> {
+): Eventual<string> {
   const target = exports[job.export];
   const tenure = new Tenure({ forgivesFailures: job.role !== "tool" });
   const state = createState(tenure, stateJson, writeWithSchema(exports[job.stateSchema] as ZodType));
-  const access = () => createAccess(tenure, job, varsJson, idempotencyKey, ofAPackage(tenure, job, state)) as never;
+  const access = () => ofAPackage(createAccess(tenure, job, varsJson, idempotencyKey), tenure, job, state) as never;
 
   switch (job.role) {
     case "initializer": {
       const initialize = target as (context: object) => unknown;
-      await tenure.hold(async () => state.create(await initialize(Object.freeze(job.context))));
-      return "null";
+      return after(tenure.hold(async () => state.create(await initialize(Object.freeze(job.context)))), () => "null");
     }
     case "code": {
       const code = target as (input: null, access: object) => unknown;
-      return encodeOutcome(await tenure.hold(() => code(null, access())), "the Code returned");
+      return after(tenure.hold(() => code(null, access())), (result) => encodeOutcome(result, "the Code returned"));
     }
-    case "tool": {
-      const tool = target as AgentTool;
-      const input = acceptedInput(await tool.inputSchema.safeParseAsync(job.input));
-      const output = await tenure.hold(() => tool.execute(input, access()));
-      return toJson("the output", acceptedOutput(await tool.outputSchema.safeParseAsync(output)), encodeStrictly);
-    }
-    case "answer": {
-      const parsed = await (target as ZodType).safeParseAsync(job.answer);
-      if (!parsed.success) throw failed(`the answer does not fit \`outputSchema\`: ${listIssues(parsed.error)}`);
-      return encodeOutcome(parsed.data, "`outputSchema` turned the answer into");
-    }
+    case "tool":
+      return runTool(target as AgentTool, job.input, tenure, access);
+    case "answer":
+      return after(parse(target as ZodType, job.answer), (parsed) => {
+        if (!parsed.success) throw failed(`the answer does not fit \`outputSchema\`: ${listIssues(parsed.error)}`);
+        return encodeOutcome(parsed.data, "`outputSchema` turned the answer into");
+      });
     case "save":
-      await tenure.hold(() => save(state, job));
-      return "null";
+      return after(tenure.hold(() => save(state, job)), () => "null");
     case "write":
-      return toJson("the State", await tenure.hold(() => write(state, job.operation)), encode);
+      return after(tenure.hold(() => write(state, job.operation)), (written) => toJson("the State", written, encode));
   }
 }
 
-function ofAPackage(tenure: Tenure, { role, hasProject }: Assignment, state: object): object {
-  const isCode = role === "code";
-  return {
-    state,
-    storage: createStorage(tenure, { mayCommit: isCode }),
-    ...(isCode && { interaction: createInteraction(tenure) }),
-    ...(hasProject && { project: createProject(tenure) }),
-  };
+async function runTool(tool: AgentTool, raw: unknown, tenure: Tenure, access: () => never): Promise<string> {
+  const input = acceptedInput(await parse(tool.inputSchema, raw));
+  const output = await tenure.hold(() => tool.execute(input, access()));
+  return toJson("the output", acceptedOutput(await parse(tool.outputSchema, output)), encodeStrictly);
+}
+
+function ofAPackage(access: Record<string, unknown>, tenure: Tenure, job: Assignment, state: object): object {
+  const isCode = job.role === "code";
+  access.state = state;
+  defineOnDemand(access, "storage", () => createStorage(tenure, { mayCommit: isCode }));
+  if (isCode) defineOnDemand(access, "interaction", () => createInteraction(tenure));
+  if (job.hasProject) access.project = createProject(tenure);
+  return Object.freeze(access);
+}
+
+function defineOnDemand(access: object, name: string, create: () => object): void {
+  let made: object | undefined;
+  Object.defineProperty(access, name, { enumerable: true, get: () => (made ??= create()) });
 }
 
 function encodeOutcome(result: unknown, source: string): string {

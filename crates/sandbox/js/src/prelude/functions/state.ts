@@ -2,21 +2,32 @@ import type { StateAccess } from "@intloom/workflow-sdk";
 import host from "toolwright:host";
 import { LoomError } from "toolwright:loom-error";
 import type { ZodType } from "toolwright:zod";
+import { after, type Eventual } from "../eventual.ts";
 import { asLoomError } from "../failure.ts";
 import { listIssues } from "../issues.ts";
+import { parse, type Parsed } from "../parse.ts";
 import { encodeOr, type Tenure } from "./tenure.ts";
 
 /** Mirrors `StateOperation` in the model. */
 export type StateOperation = { create: unknown } | { update: unknown } | "clear";
 
 /** Carries out a write, given the State before it, and gives the State after it. Both are JSON. */
-type Writer = (operation: StateOperation, current: string | undefined) => Promise<string | undefined>;
+type Writer = (operation: StateOperation, current: string | undefined) => Eventual<string | undefined>;
 
 const INVALID = "STAGE_STATE_INVALID";
 
 /** The State is kept as JSON, so that each read is a copy and the host needs no second encoding. */
 export function createState(tenure: Tenure, json: string | undefined, writer: Writer): StateAccess<unknown> {
+  let latest = json;
   let lastWrite: Promise<void> | undefined;
+
+  /** Code sees a write only once it has waited for something, however quick the schema was. */
+  function carryOut(operation: StateOperation): Eventual<void> {
+    return after(writer(operation, latest), (next) => {
+      latest = next;
+      queueMicrotask(() => (json = next));
+    });
+  }
 
   /** `prepare` runs at the call, and its operation is carried out once every earlier write has settled. */
   function write(prepare: () => StateOperation): Promise<void> {
@@ -25,8 +36,10 @@ export function createState(tenure: Tenure, json: string | undefined, writer: Wr
         throw new LoomError("STAGE_STATE_INACTIVE", "State cannot be written while a question is open");
       }
       const operation = prepare();
-      const apply = async () => void (json = await writer(operation, json));
-      return (lastWrite = (lastWrite ?? Promise.resolve()).then(apply, apply));
+      const apply = () => carryOut(operation);
+      const written = lastWrite ? lastWrite.then(apply, apply) : apply();
+      if (written instanceof Promise) lastWrite = written;
+      return written;
     });
   }
 
@@ -43,15 +56,11 @@ export function createState(tenure: Tenure, json: string | undefined, writer: Wr
 
 /** For a package's own function. */
 export function writeWithSchema(schema: ZodType): Writer {
-  return async (operation, current) => {
-    let next;
-    if (operation !== "clear") {
-      if ("create" in operation && current !== undefined) throw exists();
-      if ("update" in operation && current === undefined) throw notFound();
-      next = await parse(schema, "create" in operation ? operation.create : operation.update);
-    }
-    host.writeState(next);
-    return next;
+  return (operation, current) => {
+    if (operation === "clear") return report(undefined);
+    if ("create" in operation && current !== undefined) throw exists();
+    if ("update" in operation && current === undefined) throw notFound();
+    return after(parseState(schema, "create" in operation ? operation.create : operation.update), store);
   };
 }
 
@@ -59,8 +68,8 @@ export function writeWithSchema(schema: ZodType): Writer {
 export function writeThroughHost(tenure: Tenure): Writer {
   return async (operation) => {
     const json = encodeOr(INVALID, "the State", operation);
-    const after = await tenure.callHost({ kind: "state", json, operation: "stateWrite", toError: asLoomError });
-    return JSON.stringify((after as { value?: unknown }).value);
+    const reply = await tenure.callHost({ kind: "state", json, operation: "stateWrite", toError: asLoomError });
+    return JSON.stringify((reply as { value?: unknown }).value);
   };
 }
 
@@ -68,15 +77,27 @@ function copyOf(value: unknown): unknown {
   return JSON.parse(encodeOr(INVALID, "the State", value));
 }
 
-async function parse(schema: ZodType, value: unknown): Promise<string> {
-  let parsed;
+function parseState(schema: ZodType, value: unknown): Eventual<Parsed> {
   try {
-    parsed = await schema.safeParseAsync(value);
+    const parsing = parse(schema, value);
+    return parsing instanceof Promise ? parsing.catch(blameSchema) : parsing;
   } catch (cause) {
-    throw new LoomError(INVALID, "the State's schema threw", { cause });
+    return blameSchema(cause);
   }
+}
+
+function blameSchema(cause: unknown): never {
+  throw new LoomError(INVALID, "the State's schema threw", { cause });
+}
+
+function store(parsed: Parsed): string | undefined {
   if (!parsed.success) throw new LoomError(INVALID, `the State does not fit its schema: ${listIssues(parsed.error)}`);
-  return encodeOr(INVALID, "what the schema made of the State", parsed.data);
+  return report(encodeOr(INVALID, "what the schema made of the State", parsed.data));
+}
+
+function report(json: string | undefined): string | undefined {
+  host.writeState(json);
+  return json;
 }
 
 function exists(): Error {

@@ -19,13 +19,14 @@ export function createStorage(tenure: Tenure, { mayCommit }: { mayCommit: boolea
 
 function call<Result>(tenure: Tenure, request: { operation: string } & Record<string, unknown>): Promise<Result> {
   const operation: Operation = request.operation === "commit" ? "hostWrite" : "droppable";
-  return tenure.perform(operation, async () => {
+  return tenure.perform(operation, () => {
     if (operation === "hostWrite" && tenure.isAsking) {
       throw new LoomError("EXECUTION_OWNERSHIP_LOST", "nothing can be committed while a question is open");
     }
     // In a query, `undefined` is a filter that is not set.
     const encoder = request.query === undefined ? encodeStrictly : encode;
     const json = encodeOr("INVALID_REQUEST", `an argument of \`storage.${request.operation}\``, request, encoder);
-    return ((await tenure.callHost({ kind: "storage", json, operation, toError: asLoomError })) ?? undefined) as Result;
+    const reply = tenure.callHost({ kind: "storage", json, operation, toError: asLoomError });
+    return (operation === "hostWrite" ? reply : reply.then((found) => found ?? undefined)) as Promise<Result>;
   });
 }

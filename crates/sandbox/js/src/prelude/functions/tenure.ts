@@ -1,5 +1,6 @@
 import host from "toolwright:host";
 import { LoomError } from "toolwright:loom-error";
+import type { Eventual } from "../eventual.ts";
 import { asCapabilityError, asLoomError, chainOf } from "../failure.ts";
 import { cancel, type HostError, request } from "../host-calls.ts";
 import { encodeStrictly, NotJson } from "../json.ts";
@@ -17,6 +18,10 @@ export interface HostCall {
   toError(source: HostError): Error;
   /** Drops the call when it aborts. */
   signal?: AbortSignal;
+}
+
+interface Leniency {
+  mayBeCaught: boolean;
 }
 
 let onUncaught: ((thrown: unknown) => void) | undefined;
@@ -44,8 +49,8 @@ export class Tenure {
   /** It fails the function even if that returns. */
   #failure: { error: unknown } | undefined;
   readonly #forgivesFailures: boolean;
-  readonly #writes = new Map<Promise<unknown>, Operation>();
-  readonly #droppable = new Map<number, (reason: unknown) => void>();
+  #writes: Map<Promise<unknown>, Operation> | undefined;
+  #droppable: Map<number, (reason: unknown) => void> | undefined;
 
   /** Code and scripts may catch a capability's error and carry on. A package's Tool may do so only with some. */
   constructor({ forgivesFailures }: { forgivesFailures: boolean }) {
@@ -63,30 +68,22 @@ export class Tenure {
   }
 
   /** Runs the function, revokes its access, and sees its writes through. */
-  async hold<Result>(work: () => Result | Promise<Result>): Promise<Result> {
-    let result: Result | undefined;
+  hold(work: () => unknown): Eventual<unknown> {
+    let result: unknown, isThenable: boolean;
     try {
-      result = await new Promise<Result>((resolve, reject) => {
-        onUncaught = reject;
-        Promise.resolve(work()).then(resolve, reject);
-      });
-      if (this.isAsking) {
-        throw new LoomError("STEP_INTERACTION_INVALID", "the Code returned with a question open: `await` the answer");
-      }
+      result = work();
+      isThenable = typeof (result as PromiseLike<unknown> | undefined)?.then === "function";
     } catch (error) {
-      if (!this.#failure || chainOf(error).includes(this.#failure.error)) this.#failure = { error };
+      return this.#threw(error);
     }
-
-    onUncaught = (error) => (this.#failure ??= { error });
-    this.#revoke();
-    // The State's schema may itself wait for a timer.
-    if (this.#writes.size > 0) await this.#finish("stateWrite");
-    dropTimers();
-    if (this.#writes.size > 0) await this.#finish("hostWrite");
-    onUncaught = undefined;
-
-    if (this.#failure) throw this.#failure.error;
-    return result as Result;
+    if (!isThenable) return this.#returned(result);
+    return new Promise((resolve, reject) => {
+      onUncaught = reject;
+      Promise.resolve(result).then(resolve, reject);
+    }).then(
+      (value) => this.#returned(value),
+      (error: unknown) => this.#threw(error),
+    );
   }
 
   check(): void {
@@ -94,59 +91,92 @@ export class Tenure {
   }
 
   /** Every asynchronous method of `access` goes through here. */
-  async perform<Result>(
-    operation: Operation,
-    begin: () => Promise<Result>,
-    { mayBeCaught = false } = {},
-  ): Promise<Result> {
-    this.check();
-    // By the time that it fails, the author's frames are gone.
-    const site = new Error();
-    let underWay: Promise<Result> | undefined;
+  perform<Result>(operation: Operation, begin: () => Eventual<Result>, options?: Leniency): Promise<Result> {
+    if (this.#isOver) return Promise.reject(ownershipLost());
+    let underWay: Eventual<Result>;
     try {
       underWay = begin();
-      if (operation !== "droppable") this.#writes.set(underWay, operation);
-      return await underWay;
     } catch (error) {
-      if (error instanceof Error) Reflect.set(error, "stack", site.stack);
-      // A function that has settled can no longer make up for a write that failed.
-      const isForgiven = this.#isOver ? operation === "droppable" : mayBeCaught || this.#forgivesFailures;
-      if (!isForgiven) this.#failure ??= { error };
-      if (operation !== "droppable") noteFailedWrite(error);
-      throw error;
-    } finally {
-      if (underWay) this.#writes.delete(underWay);
+      underWay = Promise.reject(error);
     }
+    return underWay instanceof Promise ? this.#follow(operation, underWay, options) : Promise.resolve(underWay);
   }
 
   callHost({ kind, json, operation, toError, signal }: HostCall): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const id = request(kind, json, (result) => {
-        this.#droppable.delete(id);
+        this.#droppable?.delete(id);
         if ("Ok" in result) resolve(result.Ok);
         else reject(toError(result.Err));
       });
-      if (operation === "droppable") this.#droppable.set(id, reject);
+      if (operation === "droppable") (this.#droppable ??= new Map()).set(id, reject);
       signal?.addEventListener("abort", () => this.#drop(id, signal.reason));
     });
   }
 
-  #revoke(): void {
+  #follow<Result>(operation: Operation, underWay: Promise<Result>, options: Leniency | undefined): Promise<Result> {
+    // By the time that it fails, the author's frames are gone.
+    const site = new Error();
+    if (operation !== "droppable") (this.#writes ??= new Map()).set(underWay, operation);
+    return underWay.then(
+      (result) => (this.#writes?.delete(underWay), result),
+      (error: unknown) => {
+        this.#writes?.delete(underWay);
+        if (error instanceof Error) Reflect.set(error, "stack", site.stack);
+        // A function that has settled can no longer make up for a write that failed.
+        const isForgiven = this.#isOver ? operation === "droppable" : options?.mayBeCaught || this.#forgivesFailures;
+        if (!isForgiven) this.#failure ??= { error };
+        if (operation !== "droppable") noteFailedWrite(error);
+        throw error;
+      },
+    );
+  }
+
+  #returned(result: unknown): Eventual<unknown> {
+    if (!this.isAsking) return this.#end(result);
+    const message = "the Code returned with a question open: `await` the answer";
+    return this.#threw(new LoomError("STEP_INTERACTION_INVALID", message));
+  }
+
+  #threw(error: unknown): Eventual<unknown> {
+    if (!this.#failure || chainOf(error).includes(this.#failure.error)) this.#failure = { error };
+    return this.#end(undefined);
+  }
+
+  #end(result: unknown): Eventual<unknown> {
     this.#isOver = true;
-    for (const id of this.#droppable.keys()) this.#drop(id, ownershipLost());
+    this.#droppable?.forEach((_, id) => this.#drop(id, ownershipLost()));
     this.#controller?.abort();
+    if (this.#writes?.size) return this.#seeWritesThrough().then(() => this.#conclude(result));
+    dropTimers();
+    return this.#conclude(result);
+  }
+
+  async #seeWritesThrough(): Promise<void> {
+    onUncaught = (error) => (this.#failure ??= { error });
+    // The State's schema may itself wait for a timer.
+    await this.#finish("stateWrite");
+    dropTimers();
+    await this.#finish("hostWrite");
+  }
+
+  #conclude(result: unknown): unknown {
+    onUncaught = undefined;
+    if (this.#failure) throw this.#failure.error;
+    return result;
   }
 
   #drop(id: number, reason: unknown): void {
-    const reject = this.#droppable.get(id);
+    const reject = this.#droppable?.get(id);
     if (!reject) return;
-    this.#droppable.delete(id);
+    this.#droppable?.delete(id);
     cancel(id);
     reject(reason);
   }
 
   #finish(wanted: Operation): Promise<unknown> {
-    return Promise.allSettled([...this.#writes].flatMap(([write, operation]) => (operation === wanted ? [write] : [])));
+    const writes = [...(this.#writes ?? [])].filter(([, operation]) => operation === wanted);
+    return Promise.allSettled(writes.map(([write]) => write));
   }
 }
 

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod collation;
+mod json;
 mod urls;
 
 use std::rc::Rc;
@@ -9,8 +10,9 @@ use std::rc::Rc;
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Exception, Module, Object, Result, TypedArray};
 use serde_json::value::RawValue;
+use toolwright_model::Limit;
 use toolwright_model::error::{LogLevel, LogLine};
-use toolwright_model::{Limit, json};
+use toolwright_model::json::DEEPEST_VALUE;
 
 use super::loader;
 use super::meter::Meter;
@@ -23,13 +25,14 @@ const NO_CHANCE: &str = "nothing random can be had";
 pub(super) fn declare<'js>(ctx: &Ctx<'js>, meter: &Rc<Meter>, world: &Rc<World>) -> Result<()> {
     let host = Object::new(ctx.clone())?;
     host.set("load", Func::from(|ctx: Ctx<'js>, name: String| loader::evaluate_builtin(&ctx, &name)))?;
-    host.set("deepestValue", json::DEEPEST_VALUE)?;
+    host.set("deepestValue", DEEPEST_VALUE)?;
     define_time_and_chance(&host, world)?;
     define_host_calls(&host, meter, world)?;
     define_state(&host, meter, world)?;
     define_outputs(&host, meter)?;
     bytes::define(&host)?;
     collation::define(&host)?;
+    json::define(&host, meter)?;
     urls::define(&host)?;
     Module::declare(ctx.clone(), "toolwright:host", "export default import.meta.host;")?.meta()?.set("host", host)
 }
