@@ -1,9 +1,9 @@
 // A run's graph beside its timeline, both kept up to date while it goes on.
 import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { followRun } from "../api/events.ts";
 import { hasEnded, type Run } from "../api/runs.ts";
-import { LIVE, useOperation } from "../api/use-query.ts";
+import { useOperation } from "../api/use-query.ts";
 import { numberParameter } from "../shell/router.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { Section } from "../ui/page.tsx";
@@ -13,12 +13,26 @@ import { STEPS_IN_A_PAGE, Timeline, TimelinePager } from "./timeline.tsx";
 
 export function Progress({ run, onChange }: { run: Run; onChange(): void }) {
   const [runId, isActive, before] = [run.runId, !hasEnded(run), numberParameter("before")];
-  const graph = useOperation("run_graph", { runId }, isActive ? LIVE : {});
-  const trace = useOperation("trace", { id: runId, before, limit: STEPS_IN_A_PAGE }, isActive ? LIVE : {});
+  const graph = useOperation("run_graph", { runId });
+  const trace = useOperation("trace", { id: runId, before, limit: STEPS_IN_A_PAGE });
   const turns = useSignal<Turns>(new Map());
 
+  // The graph and the trace each cost the server a reading of the whole journal, so they are not polled. The run is,
+  // which covers for a stream that is not getting through.
+  const version = `${run.updatedAt} ${run.status}`;
+  const loadedVersion = useRef(version);
   useEffect(() => {
-    if (!isActive) return undefined;
+    if (loadedVersion.current === version) return;
+    loadedVersion.current = version;
+    for (const { refresh } of [graph, trace]) refresh();
+  }, [version]);
+
+  // The stream reads the journal too, so it waits until there is something to look at.
+  const isShown = useRef(false);
+  isShown.current ||= graph.value !== undefined && trace.value !== undefined;
+  const isFollowed = isActive && isShown.current;
+  useEffect(() => {
+    if (!isFollowed) return undefined;
     return followRun(runId, {
       onOpen: () => (turns.value = new Map()),
       onEvents(events) {
@@ -27,7 +41,7 @@ export function Progress({ run, onChange }: { run: Run; onChange(): void }) {
         for (const refresh of [onChange, graph.refresh, trace.refresh]) refresh();
       },
     });
-  }, [runId, isActive]);
+  }, [runId, isFollowed]);
 
   return (
     <div class="progress">

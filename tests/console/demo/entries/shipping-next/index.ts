@@ -4,7 +4,7 @@ import * as z from "zod";
 export default defineTool({
   id: "quote_shipping",
   description: "Quote the price of sending a parcel.",
-  inputSchema: z.strictObject({ country: z.string().length(2), grams: z.int().positive() }),
+  inputSchema: z.object({ country: z.string().length(2), grams: z.int().positive() }),
   outputSchema: z.strictObject({ cents: z.int(), days: z.int().optional() }),
   grants: { http: ["rates.carrier.example"], secrets: ["CARRIER_KEY"] },
   async execute({ country, grams }, access) {

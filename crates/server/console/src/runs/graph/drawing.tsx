@@ -13,7 +13,7 @@ const GLYPHS = {
 };
 const TONES = { unvisited: "plain", active: "info", succeeded: "good", failed: "bad" };
 /** A wide graph shrinks to fit, down to this. Past it, it scrolls. */
-const LEAST_SCALE = 0.75;
+const LEAST_SCALE = 0.66;
 
 interface DrawingProps {
   nodes: GraphNode[];
