@@ -158,7 +158,9 @@ impl<'a> Context<'a> {
         listen: Option<SocketAddr>,
         work: impl AsyncFnOnce(&Connection) -> Outcome<T>,
     ) -> Outcome<T> {
-        let identity = Identity { scope: self.global.scope.clone(), role: Role::Operator, source: Source::Cli };
+        let trace_parent = std::env::var("TRACEPARENT").ok().and_then(|span| span.parse().ok());
+        let identity =
+            Identity { scope: self.global.scope.clone(), role: Role::Operator, source: Source::Cli, trace_parent };
         let connection = Connection::open(self.destination(tenure, listen)?, identity).await.map_err(|error| {
             if matches!(error.code, ErrorCode::Conflict | ErrorCode::InvalidRequest) {
                 Failure::Usage(error)

@@ -5,14 +5,13 @@ mod attend;
 mod commands;
 mod context;
 mod exit;
+mod logs;
 mod output;
 mod workspace;
 
 use std::process::ExitCode;
 
 use toolwright_model::Error;
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::prelude::*;
 
 use crate::arguments::Arguments;
 use crate::exit::{Exit, Failure};
@@ -31,16 +30,12 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    // `rmcp` warns of ordinary things, such as a cancelled request.
-    let shown = Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(shown).init();
-
     let output = Output { json: arguments.global.json };
     // The sandbox's workers need the other cores.
     let threads = std::thread::available_parallelism().map_or(1, usize::from).div_ceil(2);
     let result = (tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build())
         .map_err(|cause| Error::internal(cause).into())
-        .and_then(|runtime| runtime.block_on(commands::dispatch(arguments)));
+        .and_then(|runtime| logs::start().and_then(|()| runtime.block_on(commands::dispatch(arguments))));
     let exit: Exit = result.unwrap_or_else(|failure| output.failure(&failure));
     exit.into()
 }

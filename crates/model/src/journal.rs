@@ -14,7 +14,7 @@ use crate::grants::Grants;
 use crate::graph::Graph;
 use crate::identity::{AgentExecutor, Source};
 use crate::wait::{OpenWait, Reply};
-use crate::{ContentHash, EntryId, Error, Revision, RunId, Text, Timestamp, is_default};
+use crate::{ContentHash, EntryId, Error, Revision, RunId, Text, Timestamp, TraceParent, is_default};
 
 /// The version of the stored form of an [`Event`].
 pub const JOURNAL_FORMAT: u32 = 1;
@@ -206,6 +206,9 @@ pub struct Heritage {
     /// It is a rehearsal on the seed of something that was recorded.
     #[serde(skip_serializing_if = "is_default")]
     pub is_replay: bool,
+    /// The span that the top-level run was started for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace_parent: Option<TraceParent>,
 }
 
 /// How a run came of another without being called by it.

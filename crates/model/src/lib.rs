@@ -32,6 +32,7 @@ pub mod schedule;
 pub mod task;
 pub mod template;
 pub mod time;
+mod trace_parent;
 pub mod trigger;
 pub mod wait;
 
@@ -40,6 +41,7 @@ pub use error::{Error, ErrorCode, Result};
 pub use limits::{Limit, Limits};
 pub use names::{CallId, ContentHash, EntryId, Revision, RunId, Scope, ToolName};
 pub use time::Timestamp;
+pub use trace_parent::TraceParent;
 
 /// Text that flows through a run. It is shared, since one value is often an input, an output and a variable at once.
 pub type Text = std::sync::Arc<str>;

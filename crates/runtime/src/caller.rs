@@ -2,7 +2,7 @@
 
 use toolwright_model::identity::{Role, Source};
 use toolwright_model::journal::{Cause, RunStart};
-use toolwright_model::{Error, Result, Revision, RunId, Scope};
+use toolwright_model::{Error, Result, Revision, RunId, Scope, TraceParent};
 use toolwright_store::{AuditAction, AuditEntry};
 
 use crate::fresh;
@@ -16,6 +16,7 @@ pub struct Caller {
     pub(crate) credential: Credential,
     /// For a run: that of the runs which it starts.
     pub(crate) cause: Option<Cause>,
+    pub(crate) trace_parent: Option<TraceParent>,
     /// It has been an `author` or come over MCP. Lowering its role further does not make it a person.
     is_agent: bool,
 }
@@ -36,7 +37,15 @@ pub(crate) enum Credential {
 
 impl Caller {
     pub(crate) fn new(scope: Scope, role: Role, credential: Credential) -> Self {
-        Self { scope, role, source: Source::default(), credential, cause: None, is_agent: role == Role::Author }
+        Self {
+            scope,
+            role,
+            source: Source::default(),
+            credential,
+            cause: None,
+            trace_parent: None,
+            is_agent: role == Role::Author,
+        }
     }
 
     pub(crate) fn owner() -> Self {
@@ -80,6 +89,11 @@ impl Caller {
     pub fn through(self, source: Source) -> Self {
         let caller = if source == Source::AgentIde { self.at_most(Role::Author) } else { self };
         Self { source, ..caller }
+    }
+
+    #[must_use]
+    pub fn for_span(self, trace_parent: Option<TraceParent>) -> Self {
+        Self { trace_parent, ..self }
     }
 
     pub(crate) fn is_agent(&self) -> bool {

@@ -31,6 +31,7 @@ mod secrets;
 mod simulation;
 mod storage;
 mod supervision;
+mod telemetry;
 mod tokens;
 mod transport;
 mod triggers;
@@ -73,6 +74,7 @@ pub use crate::runs::{
     ActionRequest, Confirmation, Follower, PendingAction, Question, RunEvent, RunEventKind, RunView, SignalRequest,
     WaitingCall,
 };
+use crate::telemetry::Traces;
 use crate::tokens::Tokens;
 pub use crate::triggers::Delivery;
 pub use crate::workspace::{
@@ -110,6 +112,7 @@ impl Runtime {
         let spent = store.spending(quotas::today()).await?;
         let notifier = Notifier::new(config.notify.as_ref(), data_folder)?;
         let tokens = Tokens::load(Arc::clone(&store)).await?;
+        let traces = Traces::from_environment()?;
         let (changes, closing) = (TaskTracker::new(), CancellationToken::new());
         Ok(Arc::new_cyclic(|runtime| {
             let monitor = Monitor::new(runtime.clone());
@@ -118,7 +121,8 @@ impl Runtime {
             let metered = quotas.clone();
             sandbox.meter_with(move |scope, cpu| metered.spend_cpu(scope, cpu));
             let catalog = Arc::new(Catalog::new(store.clone()));
-            let calls = Arc::new(Calls::new(config.clone(), catalog.clone(), sandbox, recorder, quotas.clone()));
+            let calls =
+                Arc::new(Calls::new(config.clone(), catalog.clone(), sandbox, recorder, quotas.clone(), traces));
             let runs = Runs::new(
                 config.clone(),
                 store.clone(),
@@ -217,6 +221,9 @@ impl Runtime {
         for _ in 0..2 {
             self.changes.wait().await;
             self.calls.recorder.flush().await;
+        }
+        if let Some(traces) = self.calls.traces.clone() {
+            traces.close().await;
         }
     }
 }

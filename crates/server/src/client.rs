@@ -5,7 +5,7 @@ use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde::Deserialize;
 use serde_json::Value;
 use sse_stream::SseStream;
-use toolwright_model::{Error, ErrorCode, Result, RunId};
+use toolwright_model::{Error, ErrorCode, Result, RunId, TraceParent};
 use toolwright_runtime::RunEvent;
 
 use crate::connection::Identity;
@@ -91,13 +91,16 @@ impl Client {
     fn request(&self, method: Method, route: &[&str], identity: &Identity) -> RequestBuilder {
         let mut url = self.url.clone();
         _ = url.path_segments_mut().map(|mut path| _ = path.pop_if_empty().extend(["api", "v1"]).extend(route));
-        let request = self.http.request(method, url).bearer_auth(&self.token);
-        let request =
-            request.header(ROLE_HEADER, identity.role.to_string()).header(SOURCE_HEADER, identity.source.to_string());
-        match &identity.scope {
-            Some(scope) => request.header(SCOPE_HEADER, scope.as_str()),
-            None => request,
-        }
+        let headers = [
+            (ROLE_HEADER, Some(identity.role.to_string())),
+            (SOURCE_HEADER, Some(identity.source.to_string())),
+            (SCOPE_HEADER, identity.scope.as_ref().map(ToString::to_string)),
+            (TraceParent::KEY, identity.trace_parent.map(String::from)),
+        ];
+        let given = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        given.fold(self.http.request(method, url).bearer_auth(&self.token), |request, (name, value)| {
+            request.header(name, value)
+        })
     }
 
     fn transport_failure(&self, cause: &reqwest::Error) -> Failure {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 use toolwright_model::identity::{Role, Source};
-use toolwright_model::{Error, ErrorCode, Result, RunId, Scope};
+use toolwright_model::{Error, ErrorCode, Result, RunId, Scope, TraceParent};
 use toolwright_runtime::operations::{self, Nature, Operation, ToolList};
 use toolwright_runtime::{RunEvent, RunEventKind};
 
@@ -37,6 +37,7 @@ pub struct Identity {
     pub scope: Option<Scope>,
     pub role: Role,
     pub source: Source,
+    pub trace_parent: Option<TraceParent>,
 }
 
 /// Clones share their link.
@@ -151,13 +152,20 @@ impl Connection {
     }
 
     fn local(&self, owner: &Owner) -> Result<Local> {
-        let Identity { scope, role, source } = self.identity.clone();
+        let Identity { scope, role, source, trace_parent } = self.identity.clone();
         let caller = owner.runtime.owner().in_scope(scope.unwrap_or_default())?;
-        Ok(Local { runtime: Arc::clone(&owner.runtime), caller: caller.at_most(role).through(source) })
+        Ok(Local {
+            runtime: Arc::clone(&owner.runtime),
+            caller: caller.at_most(role).through(source).for_span(trace_parent),
+        })
     }
 }
 
 impl Gateway for Connection {
+    fn for_span(&self, span: TraceParent) -> Self {
+        Self { identity: Identity { trace_parent: Some(span), ..self.identity.clone() }, ..self.clone() }
+    }
+
     async fn send<O: Operation>(&self, operation: O) -> Result<O::Output> {
         match &*self.current().await {
             Link::Owner(owner) => self.local(owner)?.send(operation).await,

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolwright_model::{Error, Result};
+use toolwright_model::{Error, Result, TraceParent};
 use toolwright_runtime::operations::Operation;
 use toolwright_runtime::{Caller, ListedTool, Runtime};
 
-pub trait Gateway: Send + Sync + 'static {
+pub trait Gateway: Sized + Send + Sync + 'static {
     fn invoke(&self, operation: &str, input: Value) -> impl Future<Output = Result<Value>> + Send;
+
+    /// The same, for work that is done for a span of the client's.
+    #[must_use]
+    fn for_span(&self, span: TraceParent) -> Self;
 
     /// A live tool, if it can be told at once.
     fn describe_tool(&self, _name: &str) -> Option<ListedTool> {
@@ -20,7 +24,7 @@ pub trait Gateway: Send + Sync + 'static {
     }
 }
 
-pub(crate) async fn send_as_json<O: Operation>(gateway: &(impl Gateway + ?Sized), operation: O) -> Result<O::Output> {
+pub(crate) async fn send_as_json<O: Operation>(gateway: &impl Gateway, operation: O) -> Result<O::Output> {
     let output = gateway.invoke(O::NAME, serde_json::to_value(operation).map_err(Error::internal)?).await?;
     serde_json::from_value(output)
         .map_err(|cause| Error::internal(format!("the result of `{}` was not understood: {cause}", O::NAME)))
@@ -40,6 +44,10 @@ impl Gateway for Local {
 
     async fn send<O: Operation>(&self, operation: O) -> Result<O::Output> {
         Box::pin(self.runtime.perform(&self.caller, operation)).await.map_err(|error| self.caller.shown(error))
+    }
+
+    fn for_span(&self, span: TraceParent) -> Self {
+        Self { runtime: Arc::clone(&self.runtime), caller: self.caller.clone().for_span(Some(span)) }
     }
 
     fn describe_tool(&self, name: &str) -> Option<ListedTool> {

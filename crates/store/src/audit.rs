@@ -54,6 +54,14 @@ pub enum AuditAction {
     Prune,
 }
 
+impl AuditRow {
+    pub(crate) fn log(&self, scope: &Scope) {
+        let Self { entry, what: AuditEntry { actor, action, revision, reason, .. } } = self;
+        let revision = revision.map(tracing::field::display);
+        tracing::info!(%scope, %action, entry, revision, actor, reason, "a change was made");
+    }
+}
+
 impl Store {
     /// Newest first, from just before the row `before`.
     pub async fn audit(
@@ -83,6 +91,7 @@ impl Store {
 
 impl Commit {
     pub fn audit(&mut self, scope: &Scope, subject: Option<&EntryId>, audit: &AuditEntry) {
+        self.audited.push((scope.clone(), AuditRow { entry: subject.map(EntryId::key), what: audit.clone() }));
         self.push(sql!(
             "INSERT INTO audit (id, scope, at, actor, action, entry, revision, reason)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",

@@ -9,6 +9,7 @@ mod blobs;
 mod call_minutes;
 mod calls;
 mod catalog;
+mod census;
 mod halts;
 pub mod idempotency;
 mod inbox;
@@ -35,12 +36,13 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
-use toolwright_model::{Error, Result};
+use toolwright_model::{Error, Result, Scope};
 
 pub use crate::audit::{AuditAction, AuditEntry, AuditRow};
 pub use crate::call_minutes::CallBucket;
 pub use crate::calls::{CallFilter, CallRecord, Circumstances, Counts, Verdict};
 pub use crate::catalog::{EntryRow, LiveRow, NewRevision, Release, RevisionRow, RevisionState, Withdrawal};
+pub use crate::census::Census;
 pub use crate::halts::Halt;
 pub use crate::inbox::{Due, Letter};
 pub use crate::journal::{JournalWriter, StoredJournal};
@@ -70,6 +72,8 @@ pub struct Commit {
     statements: Vec<Statement>,
     /// Those that it sends something to.
     lanes: HashSet<Lane>,
+    /// To be logged once it has gone through.
+    audited: Vec<(Scope, AuditRow)>,
 }
 
 impl Store {
@@ -87,6 +91,7 @@ impl Store {
         if !commit.statements.is_empty() {
             self.database.write(commit.statements).await?;
         }
+        commit.audited.iter().for_each(|(scope, row)| row.log(scope));
         if let Some(ring) = self.doorbell.get() {
             commit.lanes.into_iter().for_each(ring);
         }
@@ -118,6 +123,7 @@ impl Commit {
     pub fn extend(&mut self, other: Self) {
         self.statements.extend(other.statements);
         self.lanes.extend(other.lanes);
+        self.audited.extend(other.audited);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -41,7 +41,7 @@ impl RunState {
                 let top = self.visits.get_mut(&top)?;
                 // A run can be stopped between two steps, and the one that succeeded must not be done again.
                 if !matches!(top.phase, Phase::Finished(Outcome { error: None, .. })) {
-                    (top.attempt, top.phase) = (1, Phase::working(*deadline));
+                    (top.attempt, top.began_at, top.phase) = (1, at, Phase::working(*deadline));
                     self.stage.iter_mut().for_each(StageState::undo_step);
                 }
             }
@@ -91,7 +91,7 @@ impl RunState {
             Event::RetryScheduled { visit, due } => self.visits.get_mut(visit)?.phase = Phase::BackingOff { due: *due },
             Event::StepRetried { visit, deadline } => {
                 let visit = self.visits.get_mut(visit)?;
-                (visit.attempt, visit.phase) = (visit.attempt + 1, Phase::working(*deadline));
+                (visit.attempt, visit.began_at, visit.phase) = (visit.attempt + 1, at, Phase::working(*deadline));
             }
             Event::RunCompleted { output } => {
                 self.ending = Some(Ok(output.clone().unwrap_or_else(|| self.next_input())));
@@ -121,6 +121,7 @@ impl RunState {
         }
         self.stage.iter_mut().for_each(StageState::begin_step);
         let visit = Visit {
+            began_at: self.updated_at,
             id,
             parent: None,
             name: step.step_name.clone(),
@@ -146,6 +147,7 @@ impl RunState {
             SubStepInput::Text(text) => text,
         };
         let visit = Visit {
+            began_at: self.updated_at,
             id,
             parent: Some(parent.id),
             name: plan.name,

@@ -68,7 +68,7 @@ pub(crate) struct History {
 
 impl RunState {
     /// Changes whenever the serialized form does, so that an older snapshot is ignored rather than misread.
-    pub const SNAPSHOT_FORMAT: u32 = 4;
+    pub const SNAPSHOT_FORMAT: u32 = 5;
 
     /// The state after a `RunStarted` event.
     pub fn started(start: RunStart, at: Timestamp) -> Self {
@@ -125,6 +125,11 @@ impl RunState {
     /// A step or sub-step, from the event that starts it until the one that finishes it.
     pub fn visit(&self, id: VisitId) -> Option<&Visit> {
         self.visits.get(&id)
+    }
+
+    /// The steps and sub-steps that are in the middle of an attempt.
+    pub fn working_visits(&self) -> impl Iterator<Item = &Visit> {
+        self.open_visits().filter(|visit| visit.work().is_some())
     }
 
     /// An effect of an attempt that is still in progress, settled or not.

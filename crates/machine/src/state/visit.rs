@@ -21,6 +21,8 @@ pub struct Visit {
     pub name: String,
     pub input: Text,
     pub attempt: u32,
+    /// Of that attempt.
+    pub began_at: Timestamp,
     /// The top-level step that it is, or is a part of.
     pub(crate) step: Cursor,
     /// The way from that step's action down to this one's.

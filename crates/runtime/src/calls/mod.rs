@@ -24,6 +24,7 @@ use crate::catalog::{Catalog, Compiled};
 use crate::config::Config;
 use crate::fresh;
 use crate::quotas::Quotas;
+use crate::telemetry::Traces;
 
 pub(crate) struct Calls {
     config: Arc<Config>,
@@ -31,6 +32,7 @@ pub(crate) struct Calls {
     sandbox: Sandbox,
     pub recorder: Arc<Recorder>,
     pub quotas: Arc<Quotas>,
+    pub traces: Option<Arc<Traces>>,
 }
 
 #[derive(Clone)]
@@ -78,8 +80,9 @@ impl Calls {
         sandbox: Sandbox,
         recorder: Arc<Recorder>,
         quotas: Arc<Quotas>,
+        traces: Option<Arc<Traces>>,
     ) -> Self {
-        Self { config, catalog, sandbox, recorder, quotas }
+        Self { config, catalog, sandbox, recorder, quotas, traces }
     }
 
     pub(crate) fn sandbox(&self) -> &Sandbox {

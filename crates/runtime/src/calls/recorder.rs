@@ -11,6 +11,7 @@ use toolwright_model::{CallId, Scope};
 use toolwright_store::{CallRecord, Commit, Counts, Spending, Store, Verdict};
 
 use crate::release::Monitor;
+use crate::telemetry::Metrics;
 
 const BATCH_DELAY: Duration = Duration::from_millis(50);
 
@@ -20,6 +21,7 @@ const BATCH_BYTES: usize = 32 << 20;
 pub(crate) struct Recorder {
     store: Arc<Store>,
     pub monitor: Arc<Monitor>,
+    pub metrics: Metrics,
     batch: Mutex<Batch>,
     /// Held while a batch is written, so that a flush returns only once all earlier records are stored.
     writing: tokio::sync::Mutex<()>,
@@ -39,12 +41,14 @@ struct Batch {
 
 impl Recorder {
     pub(crate) fn new(store: Arc<Store>, monitor: Arc<Monitor>) -> Arc<Self> {
-        Arc::new(Self { store, monitor, batch: Mutex::default(), writing: tokio::sync::Mutex::default() })
+        let (metrics, batch, writing) = Default::default();
+        Arc::new(Self { store, monitor, metrics, batch, writing })
     }
 
     pub(super) fn record(self: &Arc<Self>, scope: &Scope, record: &CallRecord) {
         let (mut commit, is_watched) = (Commit::default(), self.monitor.watches(scope, record));
         commit.record_call(scope, record);
+        self.metrics.count_call(scope, record);
         let mut batch = self.batch.lock();
         let counts = batch.counts.entry((scope.clone(), record.pin())).or_default();
         *counts = counts.with(record);
@@ -61,6 +65,7 @@ impl Recorder {
     }
 
     pub(crate) fn spend(self: &Arc<Self>, scope: &Scope, day: i64, more: Spending) {
+        self.metrics.count_spending(scope, more);
         let mut batch = self.batch.lock();
         *batch.spending.entry((scope.clone(), day)).or_default() += more;
         self.flush_within(&mut batch, BATCH_DELAY);

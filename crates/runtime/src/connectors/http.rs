@@ -108,6 +108,9 @@ impl Http {
         let mut headers = self.rules.headers.clone();
         headers.entry(ACCEPT).or_insert(JSON);
         headers.insert("idempotency-key", header_value("idempotency key", idempotency_key)?);
+        if let Some((name, span)) = crate::telemetry::outgoing() {
+            headers.insert(name, header_value("span", &span)?);
+        }
         let content_type = first_non_blank([&request.content_type]);
         if let Some(content_type) = content_type {
             headers.insert(CONTENT_TYPE, header_value("`content_type`", content_type)?);

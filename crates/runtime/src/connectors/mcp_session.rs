@@ -137,7 +137,9 @@ impl Session {
     ) -> Result<String, Failure> {
         self.link.authorize(attempt).await?;
         attempt.mark_sent();
-        let call = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+        let mut call = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+        call.meta = crate::telemetry::outgoing()
+            .map(|(key, span)| rmcp::model::JsonObject::from_iter([(key.into(), span.into())]).into());
         let result = match self.peer.call_tool_once(call).await {
             Ok(CallToolResponse::Complete(result)) => result,
             Ok(_) => {

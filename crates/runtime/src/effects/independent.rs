@@ -6,7 +6,7 @@ use toolwright_model::journal::{Heritage, RunStart};
 use toolwright_model::{ContentHash, ErrorCode, Result, RunId, Text};
 
 use super::{Job, LivePort};
-use crate::fresh;
+use crate::{fresh, telemetry};
 
 impl LivePort {
     /// The run's id follows from the journal, so a crash cannot make two of it.
@@ -19,7 +19,7 @@ impl LivePort {
         }
         let route = runs.catalog.route(scope, &self.live.workflow(&name.parse()?)?).await?;
         let seed = ContentHash::of(format!("started {}", job.determinants.idempotency_key.as_str()));
-        let heritage = Heritage { cause: Some(cause), ..Heritage::default() };
+        let heritage = Heritage { cause: Some(cause), trace_parent: telemetry::current_span(), ..Heritage::default() };
         let start = RunStart { run_id: run_id.clone(), seed, heritage, ..route.run_start(input) };
         runs.start(scope, start, None, Duration::ZERO).await.map(|_| run_id)
     }

@@ -20,13 +20,13 @@ use super::{Admission, EffectPort, Job, Performed, Served, scripts};
 use crate::caller::Caller;
 use crate::calls::Footing;
 use crate::catalog::{Compiled, LiveIndex, Route};
-use crate::fresh;
 use crate::network::Permit;
 use crate::operations::Nature;
 use crate::project::{Project, ProjectRequest};
 use crate::quotas::Quota;
 use crate::runs::Runs;
 use crate::storage::Backlog;
+use crate::{fresh, telemetry};
 
 pub(crate) struct LivePort {
     pub runs: Arc<Runs>,
@@ -114,7 +114,7 @@ impl EffectPort for LivePort {
             (EffectRequest::Tool { name, input }, ..) => match Target::of(&job, name, input)? {
                 Target::Operation(row, input) => {
                     let closed = || Error::new(ErrorCode::StorageError, "the runtime has closed");
-                    let caller = Caller::of_run(self.scope.clone(), &self.run);
+                    let caller = Caller::of_run(self.scope.clone(), &self.run).for_span(telemetry::current_span());
                     self.runs.runtime.upgrade().ok_or_else(closed)?.invoke(&caller, row.name, input).await?
                 }
                 Target::Connector(request) => self.call_connector(*request, key).await?.output.into(),

@@ -23,6 +23,7 @@ use toolwright_model::graph::ModelRole;
 use toolwright_model::{Error, ErrorCode, Result};
 
 pub(crate) use self::config::ModelConfig;
+use self::config::Provider;
 use self::draft::Draft;
 use self::failure::Failure;
 pub(crate) use self::failure::retry_after;
@@ -46,6 +47,12 @@ pub(crate) struct Turn<'a> {
     pub must_be_whole: bool,
 }
 
+impl<'a> Turn<'a> {
+    fn empty(role: &'a ModelRole, model_override: Option<&'a str>) -> Self {
+        Self { role, model_override, messages: &[], tools: &[], idempotency_key: "", must_be_whole: false }
+    }
+}
+
 impl Models {
     pub(crate) fn new(configs: BTreeMap<String, ModelConfig>) -> Self {
         let tables = configs.into_iter().map(|(name, config)| Table::new(name, config)).collect();
@@ -54,8 +61,19 @@ impl Models {
 
     /// Fails as a turn in this role would, if it has no model or no key.
     pub(crate) fn check(&self, role: &ModelRole, model_override: Option<&str>) -> Result<()> {
-        let turn = Turn { role, model_override, messages: &[], tools: &[], idempotency_key: "", must_be_whole: false };
-        Target::choose(self, &turn).map(drop)
+        Target::choose(self, &Turn::empty(role, model_override)).map(drop)
+    }
+
+    /// The provider, as OpenTelemetry names it, and the model that a turn in this role would go to.
+    pub(crate) fn choice(&self, role: &ModelRole, model_override: Option<&str>) -> Option<(&'static str, String)> {
+        let target = Target::choose(self, &Turn::empty(role, model_override)).ok()?;
+        let provider = match target.config().provider {
+            Provider::OpenaiCompatible | Provider::Openai => "openai",
+            Provider::Anthropic => "anthropic",
+            Provider::Gemini => "gcp.gemini",
+            Provider::Ollama => "ollama",
+        };
+        Some((provider, target.model.into()))
     }
 
     /// Dropping the future abandons the request. The overall deadline is the caller's.

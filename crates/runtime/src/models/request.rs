@@ -79,6 +79,7 @@ impl<'a> Request<'a> {
             Provider::Ollama => (AdapterKind::Ollama, "authorization", "Bearer "),
         };
         let mut headers = vec![("idempotency-key", plain_token(self.idempotency_key, |byte| byte.is_ascii_graphic()))];
+        headers.extend(crate::telemetry::outgoing());
         headers.extend(key.as_ref().map(|key| (key_header, format!("{scheme}{key}"))));
         headers.extend((adapter == AdapterKind::Anthropic).then(|| ("anthropic-version", "2023-06-01".into())));
 

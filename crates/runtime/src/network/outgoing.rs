@@ -67,8 +67,12 @@ impl Outgoing {
     }
 
     pub(super) fn with_defaults(mut self, idempotency_key: &str) -> Result<Self> {
-        let (name, key) = header("idempotency-key", idempotency_key)?;
-        self.headers.entry(name).or_insert(key);
+        for (name, value) in
+            [("idempotency-key", idempotency_key.into())].into_iter().chain(crate::telemetry::outgoing())
+        {
+            let (name, value) = header(name, &value)?;
+            self.headers.entry(name).or_insert(value);
+        }
         Ok(self)
     }
 

@@ -11,6 +11,7 @@ use toolwright_model::{Error, Result, Text};
 use super::{PATIENCE, ToolResult};
 use crate::calls::{self, Call, CallResult, Footing};
 use crate::catalog::{Compiled, LiveIndex, Route, halted};
+use crate::telemetry::DirectCall;
 use crate::{Caller, RunView, Runtime, fresh};
 
 pub(super) struct CallRequest<'a> {
@@ -45,7 +46,10 @@ impl CallRequest<'_> {
         let mut call = Call { id, scope, target, handler, input, footing, place: None, determinants };
         if !needs_run {
             let canary = route.fallback.is_some().then_some(&*route.target);
-            return compute(runtime, &live, call, canary).await.map(|result| ToolResult::Done(Box::new(result)));
+            let traced = runtime.calls.traces.as_ref().map(|traces| (traces, DirectCall::of(&call)));
+            let result = compute(runtime, &live, call, canary).await;
+            traced.iter().for_each(|(traces, call)| traces.send_call(caller.trace_parent, call, &result));
+            return result.map(|result| ToolResult::Done(Box::new(result)));
         }
         runtime.calls.prepare(&mut call)?;
         let start = as_run.start(&route.target, footing, call.input.to_string().into());

@@ -141,7 +141,12 @@ impl Caller {
     }
 
     fn heritage(&self) -> Heritage {
-        Heritage { source: self.source, cause: self.cause.clone(), ..Heritage::default() }
+        Heritage {
+            source: self.source,
+            cause: self.cause.clone(),
+            trace_parent: self.trace_parent,
+            ..Heritage::default()
+        }
     }
 }
 

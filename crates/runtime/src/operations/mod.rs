@@ -29,7 +29,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -197,6 +197,7 @@ pub struct Row {
     pub concern: Concern,
     suits_models: bool,
     described: LazyLock<schema::Described>,
+    output_schema: fn(&mut SchemaGenerator) -> Schema,
     run: for<'a> fn(&'a Arc<Runtime>, &'a Caller, Value) -> BoxFuture<'a, Result<Value>>,
 }
 
@@ -208,6 +209,7 @@ const fn row<O: Operation>() -> Row {
         concern: O::CONCERN,
         suits_models: O::SUITS_MODELS,
         described: LazyLock::new(schema::describe::<O>),
+        output_schema: SchemaGenerator::subschema_for::<O::Output>,
         run: |runtime, caller, input| {
             Box::pin(async move {
                 let output = runtime.perform(caller, schema::parse::<O>(input)?).await?;
@@ -245,6 +247,11 @@ impl Row {
 
     pub fn input_schema(&self) -> &Value {
         &self.described.input_schema
+    }
+
+    /// It refers to what `generator` then has among its definitions.
+    pub fn output_schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        (self.output_schema)(generator)
     }
 }
 

@@ -23,6 +23,7 @@ use crate::catalog::LiveIndex;
 use crate::effects::{LivePort, Writes};
 use crate::fresh;
 use crate::storage::Backlog;
+use crate::telemetry::RunSpans;
 
 /// A busy run is flushed this often anyway. That bounds how stale its view is, and what a crash makes it repeat.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
@@ -280,6 +281,8 @@ impl Advancing<'_> {
         self.flush_by = None;
         self.reservations.clear();
         self.runs.watchers.publish(id, || Ok(RunView::within(self.live, state)));
+        self.stepper.spans.iter_mut().for_each(RunSpans::send_ended);
+        calls.iter().for_each(|call| self.runs.calls.recorder.metrics.count_call(self.scope, call));
         let (monitor, served) = (&self.runs.calls.recorder.monitor, calls.iter().filter(|call| call.is_released));
         served.for_each(|call| monitor.notice(self.scope, &call.pin(), &call.call_id));
         woken.iter().for_each(|(other, urgency)| self.runs.driver.wake(self.scope, other, fresh::now(), *urgency));

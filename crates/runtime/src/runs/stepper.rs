@@ -17,6 +17,7 @@ use super::Runs;
 use super::functions::{Functions, Running};
 use crate::behaviors::KeyGuard;
 use crate::effects::{Admission, EffectPort, Job, Performed, Served, Writes};
+use crate::telemetry::{self, RunSpans};
 
 /// Dropping it abandons the effects in flight, and frees the functions that are blocked.
 pub(crate) struct Stepper<'a, P> {
@@ -26,6 +27,7 @@ pub(crate) struct Stepper<'a, P> {
     pub(super) state: RunState,
     /// What has been folded into the state, and not yet taken away to be stored.
     pub(super) records: Vec<Record>,
+    pub(super) spans: Option<RunSpans<'a>>,
     in_flight: HashMap<EffectId, AbortHandle>,
     tasks: JoinSet<(EffectId, Done)>,
     /// By the handler that has opened the key.
@@ -55,7 +57,9 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
         let machine = Machine { graph, limits: &runs.config.limits, vars: runs.config.vars(scope) };
         let functions = Functions::new(runs, scope, graph, P::MODE);
         let (records, in_flight, tasks, key_guards) = Default::default();
-        Self { machine, port, functions, state, records, in_flight, tasks, key_guards }
+        let traces = runs.calls.traces.as_deref().filter(|_| P::MODE == Mode::Live);
+        let spans = traces.map(|traces| RunSpans::new(traces, &runs.models, scope, &machine, &state));
+        Self { machine, port, functions, state, records, spans, in_flight, tasks, key_guards }
     }
 
     /// Whether the input led to an event.
@@ -70,6 +74,7 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
     pub(super) fn apply(&mut self, event: Event, at: Timestamp) {
         let record = Record { at, event };
         self.state.fold(&record);
+        self.spans.iter_mut().for_each(|spans| spans.note(&self.machine, &self.state, &record));
         self.records.push(record);
     }
 
@@ -137,7 +142,10 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
 
     pub(super) fn launch(&mut self, jobs: Vec<Job>) {
         for job in jobs {
-            let (id, performing) = (job.effect.id, Arc::clone(&self.port).perform(job));
+            // With no spans of its own to send, a run passes on the one that it was given.
+            let span = self.spans.as_ref().map(|spans| spans.of_effect(&self.state, &job.effect));
+            let span = span.or(self.state.start.heritage.trace_parent);
+            let (id, performing) = (job.effect.id, telemetry::within(span, Arc::clone(&self.port).perform(job)));
             self.in_flight.insert(id, self.tasks.spawn(async move { (id, Done::Settled(performing.await)) }));
         }
     }

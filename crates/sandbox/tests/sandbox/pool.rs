@@ -69,7 +69,12 @@ async fn calls_that_are_sent_ahead_each_get_their_own_answer() {
         programs.push(fixture.program(&tool(&format!("// {n}"), body)).await);
     }
     let _held = hold_the_clock();
-    let call = |n: usize| fixture.call(&programs[if n < 60 { n % 3 } else { n % 16 }], json!([n, "y".repeat(15_000)]));
+    // A rehearsal's timers need no clock.
+    let (rehearsing, padding) = (fixture.rehearsing(), "y".repeat(15_000));
+    let call = |n: usize| {
+        let program = if n < 30 { n % 3 } else { n % 16 };
+        (if program == 0 { &rehearsing } else { &fixture }).call(&programs[program], json!([n, padding]))
+    };
     for (n, completion) in join_all((0..100).map(call)).await.into_iter().enumerate() {
         assert_eq!(completion.result.unwrap()[0], n);
         assert!(completion.logs.iter().all(|line| line.message == n.to_string()), "{n}: {:?}", completion.logs);

@@ -10,7 +10,7 @@ use axum::http::header::{AUTHORIZATION, ORIGIN};
 use axum::middleware::Next;
 use axum::response::Response;
 use reqwest::Url;
-use toolwright_model::{Error, ErrorCode, Result};
+use toolwright_model::{Error, ErrorCode, Result, TraceParent};
 use toolwright_runtime::operations::{ConsoleSignIn, Operation};
 use toolwright_runtime::{Caller, Runtime};
 
@@ -73,6 +73,8 @@ impl Guard {
         if let Some(role) = header(headers, ROLE_HEADER)? {
             caller = caller.at_most(role);
         }
+        // The standard has a bad one ignored.
+        let caller = caller.for_span(header(headers, TraceParent::KEY).unwrap_or_default());
         Ok((caller.through(header(headers, SOURCE_HEADER)?.unwrap_or_default()), token))
     }
 }

@@ -5,6 +5,7 @@ mod console;
 mod events;
 mod guard;
 mod hooks;
+mod openapi;
 mod reply;
 mod stream;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Path, State};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::routing::{any, get, post};
@@ -37,6 +39,8 @@ pub(crate) fn router(runtime: &Arc<Runtime>, address: SocketAddr) -> Router {
         .route("/api/v1/{operation}", post(operation).with_state(Arc::clone(runtime)))
         .route("/api/v1/runs/{run}/events", get(events::follow).with_state(streams.clone()))
         .route("/mcp", any(mcp::serve_http).with_state(Arc::new(mcp::Endpoints::new(Arc::clone(runtime)))))
+        .route("/metrics", get(metrics).with_state(Arc::clone(runtime)))
+        .route("/openapi.json", get(async || Json(&*openapi::DOCUMENT)))
         .merge(aevatar::router().with_state(streams))
         .method_not_allowed_fallback(wrong_method)
         .fallback(unknown_route)
@@ -58,6 +62,16 @@ async fn operation(
     let limit = if is_operators { LARGEST_WORKSPACE } else { largest_request(&runtime.config().limits) };
     let input = read_json(body, limit).await?;
     runtime.invoke(&caller, &name, input).await.map(Json).map_err(|error| Refusal::to(&caller, error))
+}
+
+async fn metrics(
+    State(runtime): State<Arc<Runtime>>,
+    Extension(caller): Extension<Caller>,
+) -> Result<impl IntoResponse, Refusal> {
+    Ok((
+        [(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+        runtime.metrics(&caller).await?,
+    ))
 }
 
 async fn wrong_method(method: Method, uri: Uri) -> impl IntoResponse {

@@ -15,7 +15,7 @@ use rmcp::service::RequestContext;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use toolwright_model::identity::Role;
-use toolwright_model::{Error, ErrorCode, Result, RunId};
+use toolwright_model::{Error, ErrorCode, Result, RunId, TraceParent};
 use toolwright_runtime::operations::{AnswerAsk, ApprovalList, ApprovalSubject, Decision, GetRun, ToolList};
 use toolwright_runtime::{ActionRequest, PendingAction, Promotion, RunStatus, RunView};
 
@@ -69,7 +69,8 @@ impl<G: Gateway> Exchange<'_, G> {
         if let Some(state) = &request.request_state {
             return Box::pin(self.take_up(state, &request)).await;
         }
-        match self.door.call(&self.server.gateway, &request.name, request.arguments).await? {
+        let traced = self.span().map(|span| self.server.gateway.for_span(span));
+        match self.door.call(traced.as_ref().unwrap_or(&self.server.gateway), &request.name, request.arguments).await? {
             Called::Done(result) => Ok(result.into()),
             Called::Pending(promotion) => Box::pin(self.ask_about(*promotion)).await,
             Called::Waiting { run, action_id } => Box::pin(self.converse(*run, action_id, None, 0)).await,
@@ -139,6 +140,14 @@ impl<G: Gateway> Exchange<'_, G> {
             return Ok(result_of(&decided));
         }
         Ok(result_of(&pending))
+    }
+
+    /// The one in `_meta` is that of the call, where HTTP's may be only that of the request which carries it.
+    fn span(&self) -> Option<TraceParent> {
+        let header = || {
+            self.context.extensions.get::<axum::http::request::Parts>()?.headers.get(TraceParent::KEY)?.to_str().ok()
+        };
+        self.context.meta.get(TraceParent::KEY).and_then(|span| span.as_str()).or_else(header)?.parse().ok()
     }
 
     fn is_stateless(&self) -> bool {

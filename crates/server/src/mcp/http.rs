@@ -41,7 +41,7 @@ pub(crate) async fn serve(
     request: Request,
 ) -> Result<Response, Refusal> {
     endpoints.runtime.read_catalog(&caller).await?;
-    let Endpoint { service, sessions } = endpoints.of(caller.through(Source::AgentIde));
+    let Endpoint { service, sessions } = endpoints.of(caller.through(Source::AgentIde).for_span(None));
     if !request.headers().contains_key("Mcp-Session-Id") && sessions.sessions.read().await.len() >= MOST_SESSIONS {
         return Err(Error::new(ErrorCode::Busy, format!("this token has {MOST_SESSIONS} sessions open")).into());
     }

@@ -180,24 +180,39 @@ pub(crate) fn npm_project(folder: &str) -> PathBuf {
     let turn = std::fs::File::open(folder.join("package.json")).unwrap();
     turn.lock().unwrap();
     if std::fs::read(&installed).ok() != std::fs::read(&lock).ok() {
-        let npm = Command::new("npm")
-            .args(["ci", "--include=dev", "--ignore-scripts"])
-            .current_dir(&folder)
-            .output()
-            .unwrap();
-        assert!(npm.status.success(), "{}", String::from_utf8_lossy(&npm.stderr));
+        succeed(Command::new("npm").args(["ci", "--include=dev", "--ignore-scripts"]).current_dir(&folder));
         std::fs::copy(lock, installed).unwrap();
     }
     folder
+}
+
+/// A program from the packages in `tests/python-peers`, which are installed on first use.
+pub(crate) fn python_peer(program: &str) -> Command {
+    let wanted = Path::new(REPOSITORY).join("tests/python-peers/requirements.txt");
+    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("python-peers");
+    let (turn, installed) = (std::fs::File::open(&wanted).unwrap(), environment.join("installed.txt"));
+    turn.lock().unwrap();
+    if std::fs::read(&installed).ok() != std::fs::read(&wanted).ok() {
+        succeed(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&environment));
+        succeed(Command::new(environment.join("bin/pip")).args(["install", "--no-compile", "-r"]).arg(&wanted));
+        std::fs::copy(wanted, installed).unwrap();
+    }
+    Command::new(environment.join("bin").join(program))
+}
+
+/// Gives its standard output.
+#[track_caller]
+pub(crate) fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[&*output.stdout, &output.stderr].concat()));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// Has a webhook scheme's own library sign or verify. See `tests/webhook-peers/peer.mjs`.
 pub(crate) fn webhook_peer(action: &str, input: &Value) -> Value {
     let mut node = Command::new("node");
     node.args(["peer.mjs", action, &input.to_string()]).current_dir(npm_project("tests/webhook-peers"));
-    let output = node.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    serde_json::from_str(&succeed(&mut node)).unwrap()
 }
 
 /// Never answers.

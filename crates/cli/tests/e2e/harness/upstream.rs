@@ -21,6 +21,7 @@ pub(crate) struct Received {
     pub target: String,
     headers: Vec<(String, String)>,
     pub body: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Upstream {
@@ -113,11 +114,12 @@ fn serve(
     let target = head.next()?.rsplit_once(' ')?.0.to_owned();
     let headers =
         head.filter_map(|line| line.split_once(':').map(|(name, value)| (name.into(), value.into()))).collect();
-    let mut request = Received { number: 0, target, headers, body: String::new() };
+    let mut request = Received { number: 0, target, headers, body: String::new(), bytes: Vec::new() };
     reader
         .take(request.header("content-length").map_or(0, |length| length.parse().unwrap()))
-        .read_to_string(&mut request.body)
+        .read_to_end(&mut request.bytes)
         .ok()?;
+    request.body = String::from_utf8_lossy(&request.bytes).into();
     {
         let mut seen = seen.lock().unwrap();
         request.number = seen.len();
