@@ -2,6 +2,7 @@
 
 mod authoring;
 mod growth;
+mod peers;
 mod scale;
 mod server;
 
@@ -14,7 +15,8 @@ use crate::{Result, dist};
 
 type Workload = fn(&Path) -> Result<()>;
 
-const WORKLOADS: [(&str, Workload); 9] = [
+const WORKLOADS: [(&str, Workload); 10] = [
+    ("peers", peers::compare),
     ("waiting", growth::waiting_runs),
     ("tools", growth::tools),
     ("steps", growth::long_run),

@@ -87,11 +87,14 @@ pub(crate) fn style_of(severity: Severity) -> Style {
 pub(crate) fn plain(text: impl Display) -> String {
     let shown = |char: char| match char {
         '\n' | '\t' => String::from(char),
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char.escape_default().collect(),
-        _ if char.is_control() => char.escape_default().collect(),
+        _ if steers(char) => char.escape_default().collect(),
         _ => String::from(char),
     };
     text.to_string().replace("\r\n", "\n").chars().map(shown).collect()
+}
+
+fn steers(char: char) -> bool {
+    char.is_control() || matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The start of the first line.
@@ -122,6 +125,14 @@ pub(crate) fn count(amount: usize, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
 }
 
+/// JSON itself escapes only the controls below a space.
 fn print_json(result: &impl Serialize) {
-    _ = writeln!(std::io::stdout(), "{}", pretty(result));
+    let mut text = String::new();
+    for char in pretty(result).chars() {
+        match char != '\n' && steers(char) {
+            true => text += &format!("\\u{:04x}", u32::from(char)),
+            false => text.push(char),
+        }
+    }
+    _ = writeln!(std::io::stdout(), "{text}");
 }

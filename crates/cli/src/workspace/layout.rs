@@ -93,6 +93,11 @@ pub(super) fn entries_in(root: &Path, kind: EntryKind, diagnostics: &mut Vec<Dia
             diagnostics.push(Diagnostic::warning(DiagnosticCode::Ignored, start_of(folder), message));
         }
     }
+    let is_other_script = |path: &&PathBuf| has_extension(path, &["js", "mjs", "cjs", "mts", "cts", "tsx"]);
+    for path in paths.iter().filter(|path| kind == EntryKind::Script && path.is_file()).filter(is_other_script) {
+        let message = "this file is not loaded, since a script's name ends in `.ts`";
+        diagnostics.push(Diagnostic::warning(DiagnosticCode::Ignored, start_of(path), message));
+    }
     // Cases with a misspelt name would otherwise just never run.
     let files = || places.iter().filter(|place| place.path.is_file()).map(|place| &place.name);
     for (path, stem) in paths.iter().filter_map(|path| Some((path, subject_of_cases(path)?))) {

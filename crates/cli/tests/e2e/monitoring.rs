@@ -69,3 +69,9 @@ fn the_log_tells_of_calls_and_changes_a_line_each() {
     assert!(halt.trim_end().chars().all(|char| char.is_ascii() && !char.is_control()), "{halt:?}");
     assert!(log_of("status", "xml").contains("the formats are text and json"));
 }
+
+#[test]
+fn json_for_a_terminal_escapes_all_that_could_steer_it() {
+    let ran = Workspace::new().cli(r#"api halt {"reason":"\u009b2J\u202e"} --json"#);
+    assert!(ran.stdout.contains(r#""\u009b2J\u202e""#), "{ran:?}");
+}

@@ -162,3 +162,10 @@ fn assert_works(workspace: &Workspace, way: &str) {
     let ran = workspace.cli(RUN);
     assert_eq!(ran.stdout, "Zoë thé René\n", "{way}: {ran:#?}");
 }
+
+#[test]
+fn a_script_with_another_extension_is_not_passed_over_in_silence() {
+    let workspace = Workspace::shop();
+    workspace.write("scripts/later.mts", "export default 1;");
+    assert!(workspace.cli("check").stderr.contains("a script's name ends in `.ts`"));
+}

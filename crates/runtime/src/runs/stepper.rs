@@ -10,7 +10,7 @@ use toolwright_model::effect::{EffectId, EffectRequest};
 use toolwright_model::function::Slice;
 use toolwright_model::graph::Graph;
 use toolwright_model::journal::{Dispatch, Event, Record, RunStart};
-use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp};
+use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp, TraceParent};
 use toolwright_sandbox::Mode;
 
 use super::Runs;
@@ -118,7 +118,8 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
                     job.effect.dispatch = dispatch;
                     dispatched.jobs.push(job);
                 }
-                Ok(Admission::Child(start)) => {
+                Ok(Admission::Child(mut start)) => {
+                    start.heritage.trace_parent = self.span_of(&job.effect);
                     self.feed(Input::Dispatched(id, Dispatch::Child(start.run_id.clone())), now);
                     dispatched.children.push(*start);
                 }
@@ -142,12 +143,16 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
 
     pub(super) fn launch(&mut self, jobs: Vec<Job>) {
         for job in jobs {
-            // With no spans of its own to send, a run passes on the one that it was given.
-            let span = self.spans.as_ref().map(|spans| spans.of_effect(&self.state, &job.effect));
-            let span = span.or(self.state.start.heritage.trace_parent);
+            let span = self.span_of(&job.effect);
             let (id, performing) = (job.effect.id, telemetry::within(span, Arc::clone(&self.port).perform(job)));
             self.in_flight.insert(id, self.tasks.spawn(async move { (id, Done::Settled(performing.await)) }));
         }
+    }
+
+    /// With no spans of its own to send, a run passes on the one that it was given.
+    fn span_of(&self, effect: &Effect) -> Option<TraceParent> {
+        let own = self.spans.as_ref().map(|spans| spans.of_effect(&self.state, effect));
+        own.or(self.state.start.heritage.trace_parent)
     }
 
     /// Stops all that is in flight but the requests that have left. The journal has what it takes to begin it again.

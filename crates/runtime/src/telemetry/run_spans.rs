@@ -48,7 +48,7 @@ impl<'a> RunSpans<'a> {
     ) -> Self {
         let start = &state.start;
         let root = start.parent.as_ref().map_or(&start.run_id, |parent| &parent.root);
-        let run = traces.enter(start.heritage.trace_parent, digest(root, "trace"), Key::Run.id(&start.run_id));
+        let run = traces.enter(start.heritage.trace_parent, digest(root, "trace"), Key::Run.id(start));
         let mut spans = Self { traces, models, scope, run, open: HashMap::new(), ended: Vec::new() };
         spans.open_new(machine, state);
         spans
@@ -56,11 +56,15 @@ impl<'a> RunSpans<'a> {
 
     /// The span that the requests of an effect are sent for.
     pub(crate) fn of_effect(&self, state: &RunState, effect: &Effect) -> TraceParent {
-        TraceParent { span: key_of(state, effect).id(&state.start.run_id), ..self.run }
+        TraceParent { span: key_of(state, effect).id(&state.start), ..self.run }
     }
 
     /// `state` has had `record` folded into it.
     pub(crate) fn note(&mut self, machine: &Machine<'_>, state: &RunState, Record { at, event }: &Record) {
+        if let Event::EffectDispatched { effect, .. } = event {
+            // It is opened again, now that it has a name.
+            self.open.remove(&Key::Effect(*effect));
+        }
         let current = self.open_new(machine, state);
         for (key, span) in self.open.extract_if(|key, _| !current.contains(key)) {
             self.ended.push(end(span, key, state, event, *at));
@@ -95,9 +99,8 @@ impl<'a> RunSpans<'a> {
 
     fn run_span(&self, state: &RunState) -> Span {
         let RunStart { run_id, flow_name, parent, call, heritage, .. } = &state.start;
-        let caller = parent.as_ref().map(|parent| (false, Key::Effect(parent.effect).id(&parent.run_id)));
         let span =
-            Span::new(self.run, caller.or(heritage.trace_parent.map(|remote| (true, remote.span))), state.created_at);
+            Span::new(self.run, heritage.trace_parent.map(|caller| (parent.is_none(), caller.span)), state.created_at);
         let span = match call.as_ref().map(|call| &call.handler) {
             Some(Handler::Tool(Some(name))) => span.of_tool(name.as_str()),
             Some(_) => span.of_tool(flow_name.as_str()),
@@ -126,7 +129,8 @@ impl<'a> RunSpans<'a> {
         let span = self.child(state, Key::Effect(effect.id), asker_of(state, effect), effect.requested_at);
         let client = |name, span| Span { name, kind: SpanKind::Client, ..span };
         match &effect.request {
-            EffectRequest::Tool { name, .. } => span.of_tool(name),
+            // Until it has been dispatched, a name is whatever a model or a template has made up.
+            EffectRequest::Tool { name, .. } if effect.dispatch.is_some() => span.of_tool(name),
             EffectRequest::Ai { .. } => {
                 let (prompt, chosen) =
                     (machine.prompt(state, effect.id), state.start.heritage.model_override.as_deref());
@@ -141,23 +145,26 @@ impl<'a> RunSpans<'a> {
                 let span = span.with("http.request.method", request.method.clone());
                 client(request.method.clone(), span.with("server.address", host.unwrap_or_default()))
             }
-            EffectRequest::Connector(request) => client(format!("connector {}", request.connector), span),
+            EffectRequest::Connector(request) if effect.dispatch.is_some() => {
+                client(format!("connector {}", request.connector), span)
+            }
             other => Span { name: EffectKind::from(other).to_string(), ..span },
         }
     }
 
     fn child(&self, state: &RunState, key: Key, parent: Key, began: Timestamp) -> Span {
-        let run = &state.start.run_id;
+        let run = &state.start;
         Span::new(TraceParent { span: key.id(run), ..self.run }, Some((false, parent.id(run))), began)
     }
 }
 
 impl Key {
-    fn id(self, run: &RunId) -> u64 {
+    /// A run that falls back from a canary numbers its visits anew.
+    fn id(self, RunStart { run_id: run, revision, .. }: &RunStart) -> u64 {
         let digest = match self {
             Self::Run => digest(run, "run"),
-            Self::Step(visit, attempt) => digest(run, format_args!("step {} {attempt}", visit.0)),
-            Self::Effect(effect) => digest(run, effect),
+            Self::Step(visit, attempt) => digest(run, format_args!("{revision} step {} {attempt}", visit.0)),
+            Self::Effect(effect) => digest(run, format_args!("{revision} {effect}")),
         };
         digest as u64
     }

@@ -85,9 +85,9 @@ impl Traces {
         }
     }
 
-    /// Sends what is left, for a few seconds at most.
+    /// Sends what is left, for a second at most, since every command ends with this.
     pub(crate) async fn close(self: Arc<Self>) {
-        _ = tokio::task::spawn_blocking(move || self.processor.shutdown()).await;
+        _ = tokio::task::spawn_blocking(move || self.processor.shutdown_with_timeout(Duration::from_secs(1))).await;
     }
 }
 

@@ -92,7 +92,7 @@ async fn an_output_is_written_as_json_stringify_would_write_it() {
     assert_eq!((output[2].as_u64(), output[3].as_f64()), (Some(1 << 53), Some(2_f64.powi(70))));
 
     let shared = fixture.fails("let a: any = []; for (let i = 0; i < 60; i++) a = [a, a]; return a;").await;
-    assert!(shared.hint.unwrap().contains("value_mb"), "{}", shared.message);
+    assert!(shared.message.contains("value_mb"), "{}", shared.message);
     assert_eq!(fixture.fails("return { get a() { throw new Error('no'); } };").await.message, "Error: no");
 }
 

@@ -218,3 +218,10 @@ async fn a_write_that_nothing_awaits_may_be_slow_and_fails_the_function_if_it_fa
     let played = commit.play_against(|_| Err(Error::conflict("taken"))).await;
     assert!(played.error().starts_with("STEP_EXECUTION_FAILED: CONFLICT: taken\n  at index.ts:4:"));
 }
+
+#[tokio::test]
+async fn a_write_that_begins_just_after_the_function_has_returned_is_not_lost_in_silence() {
+    let body = "(async () => { await null; await null; await null; await state.update({ n: 1 }); })(); return done;";
+    let played = Fixture::new().code("", body).await.play().await;
+    assert!(played.error().contains("belongs to a function that has ended"), "{:?}", played.result);
+}

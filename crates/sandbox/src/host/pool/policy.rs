@@ -147,28 +147,33 @@ impl State {
         None
     }
 
-    /// Adds to the line of a worker that has just been given a request, and says whether it has one.
+    /// Adds to the line of a worker that has just been given a request, and says whether others have been sent behind it.
     pub(super) fn line_up(&mut self, id: WorkerId, process: &mut Process) -> bool {
-        let Some(worker) = self.workers.get_mut(&id) else { return false };
+        let Some(worker) = self.workers.get(&id) else { return false };
         // Several go in one write.
-        let is_short = worker.was_quick && worker.line.len() <= LONGEST_LINE / 2;
-        while is_short && worker.line.len() < LONGEST_LINE {
-            // Nobody who could use this worker is passed over, or a line that never ends would starve them.
-            let next = self.queue.iter().position(|want| want.preferred.is_none_or(|preferred| preferred == id));
-            let blockers = worker.line.iter().filter(|(want, _)| want.needs_context).count();
-            let fits = |position: &usize| {
-                let want = &self.queue[*position];
-                want.scope == worker.scope
-                    && want.has_offer_for(id)
-                    && !(want.needs_context && blockers >= MOST_BLOCKERS_IN_LINE)
-            };
-            let Some(want) = next.filter(fits).and_then(|position| self.queue.remove(position)) else { break };
+        let is_short = worker.was_quick && !worker.is_deserted && worker.line.len() <= LONGEST_LINE / 2;
+        while is_short && let Some(want) = self.next_for_line(id) {
             if let Some(offer) = want.offer.as_ref().filter(|_| !want.sender.is_closed()) {
                 process.send_line_later(offer);
-                worker.line.push_back((want, Instant::now()));
+                self.workers.entry(id).and_modify(|worker| worker.line.push_back((want, Instant::now())));
             }
         }
-        !worker.line.is_empty()
+        self.workers.get(&id).is_some_and(|worker| worker.is_deserted || !worker.line.is_empty())
+    }
+
+    /// Nobody who could use this worker is passed over, or a line that never ends would starve them.
+    fn next_for_line(&mut self, id: WorkerId) -> Option<Want> {
+        let worker = self.workers.get(&id).filter(|worker| worker.line.len() < LONGEST_LINE)?;
+        let waits_for_another = |want: &Want| {
+            let other = want.preferred.filter(|preferred| *preferred != id);
+            other.and_then(|other| self.workers.get(&other)).is_some_and(|other| !other.is_held_up())
+        };
+        let (position, want) = self.queue.iter().enumerate().find(|(_, want)| !waits_for_another(want))?;
+        let blockers = worker.line.iter().filter(|(want, _)| want.needs_context).count();
+        let fits = want.scope == worker.scope
+            && want.has_offer_for(id)
+            && !(want.needs_context && blockers >= MOST_BLOCKERS_IN_LINE);
+        if fits { self.queue.remove(position) } else { None }
     }
 
     /// Gives the next in the worker's line, who is to have it now.

@@ -92,7 +92,11 @@ export class Tenure {
 
   /** Every asynchronous method of `access` goes through here. */
   perform<Result>(operation: Operation, begin: () => Eventual<Result>, options?: Leniency): Promise<Result> {
-    if (this.#isOver) return Promise.reject(ownershipLost());
+    if (this.#isOver) {
+      const refusal = ownershipLost();
+      if (operation !== "droppable") noteFailedWrite(refusal);
+      return Promise.reject(refusal);
+    }
     let underWay: Eventual<Result>;
     try {
       underWay = begin();

@@ -58,7 +58,10 @@ impl<'js> Encoder<'_, 'js> {
     }
 
     fn string(&mut self, string: &rquickjs::String<'js>) -> Result<()> {
-        match string.clone().to_cstring()?.validate() {
+        let text = string.clone().to_cstring()?;
+        // Escaping can make it six times as long.
+        stop_unless(string.ctx(), self.meter.check(Limit::ValueMb, self.text.len() + text.len()))?;
+        match text.validate() {
             Ok(valid) => Ok(serde_json::to_writer(&mut self.text, valid.as_str()).map_err(std::io::Error::from)?),
             Err(_) => self.refuse(string, "kind"),
         }
