@@ -13,7 +13,7 @@ use crate::{Result, cargo, notices, root, run};
 const SHIPPED: [&str; 4] = ["README.md", "LICENSE", "docs", "examples"];
 
 pub(crate) fn build() -> Result<PathBuf> {
-    let binary = release_binary()?;
+    let binary = release_binary("")?;
     let metadata: Value = serde_json::from_str(&cargo("metadata --format-version 1 --filter-platform host-tuple")?)?;
     let dist = Path::new(metadata["target_directory"].as_str().ok_or("Cargo named no target folder")?).join("dist");
     let version = run(Command::new(&binary).arg("--version"))?;
@@ -40,8 +40,9 @@ pub(crate) fn build() -> Result<PathBuf> {
     Ok(archive)
 }
 
-pub(crate) fn release_binary() -> Result<PathBuf> {
-    let messages = cargo("build --release --package toolwright --message-format json-render-diagnostics")?;
+pub(crate) fn release_binary(options: &str) -> Result<PathBuf> {
+    let messages =
+        cargo(&format!("build --release --package toolwright --message-format json-render-diagnostics{options}"))?;
     let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     Ok(messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).ok_or("Cargo built no binary")?)
 }

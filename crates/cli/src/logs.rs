@@ -17,6 +17,8 @@ pub(crate) fn start() -> Outcome<()> {
     // Libraries may quote requests at their finer levels, and `rmcp` warns of ordinary things, such as a cancellation.
     let shown = Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("toolwright", level);
     let shown = shown.with_target("rmcp", LevelFilter::OFF);
+    // Temporal's SDK warns of each retry. What comes of a failure is logged where it is known.
+    let shown = shown.with_target("temporalio", LevelFilter::OFF);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     let lines = match &*setting(FORMAT, "text") {
         "text" => lines.boxed(),

@@ -63,7 +63,8 @@ pub struct ToolOffer {
 }
 
 /// A piece of a reply that is still being written. It is never stored.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Delta {
     Text(String),
     Reasoning(String),

@@ -11,6 +11,7 @@ use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::host::HostPattern;
 use toolwright_model::{Diagnostic, DiagnosticCode, Limit, Limits, Location, Scope};
 
+use crate::cluster::ClusterConfig;
 use crate::connectors::ConnectorsFile;
 use crate::models::ModelConfig;
 use crate::notices::NotifyConfig;
@@ -22,6 +23,7 @@ use crate::retention::RetentionConfig;
 pub struct Config {
     pub limits: Limits,
     pub server: ServerConfig,
+    pub cluster: Option<ClusterConfig>,
     pub(crate) mcp: McpConfig,
     pub(crate) inline: InlineConfig,
     pub(crate) network: NetworkConfig,
@@ -177,6 +179,7 @@ fn explain(message: &str, location: Location) -> Diagnostic {
             location,
             message
                 .replace("nonzero u32", "whole number above 0")
+                .replace("nonzero usize", "whole number above 0")
                 .replace("u32", "a whole number")
                 .replace("u64", "a whole number"),
         );

@@ -9,6 +9,7 @@ mod caller;
 mod calls;
 mod cases;
 mod catalog;
+pub mod cluster;
 mod config;
 mod connectors;
 mod effects;
@@ -60,6 +61,7 @@ use crate::calls::{Calls, Recorder};
 pub use crate::cases::{CaseResult, TestReport};
 use crate::catalog::Catalog;
 pub use crate::catalog::{Annotations, Builder, ListedTool};
+use crate::cluster::{Mirror, Scheduler};
 pub use crate::config::Config;
 pub use crate::connectors::ConnectorsFile;
 pub use crate::history::{CallView, Difference, ReplayReport, Trace, Traced};
@@ -90,6 +92,7 @@ pub struct Runtime {
     quotas: Arc<Quotas>,
     runs: Arc<Runs>,
     tokens: Tokens,
+    mirror: Mirror,
     /// Workspaces load one at a time, so that two commands with the same files do not race to promote them.
     loading: tokio::sync::Mutex<()>,
     /// Of the workflows whose files did not compile when they were last loaded.
@@ -103,12 +106,19 @@ impl Runtime {
     /// The caller must hold the data folder's lock. Stored runs stay where they are until [`Self::recover`].
     pub async fn open(database: &Path, config: Config) -> Result<Arc<Self>> {
         let (store, builder) = (Store::open(database)?, Builder::new(config.limits)?);
-        Self::assemble(store, builder, database.parent().unwrap_or(database), config).await
+        Self::assemble(store, None, builder, database.parent().unwrap_or(database), config).await
     }
 
-    async fn assemble(store: Store, builder: Builder, data_folder: &Path, config: Config) -> Result<Arc<Self>> {
+    async fn assemble(
+        store: Store,
+        scheduler: Option<Arc<dyn Scheduler>>,
+        builder: Builder,
+        data_folder: &Path,
+        config: Config,
+    ) -> Result<Arc<Self>> {
         let sandbox: Sandbox = builder.sandbox().clone();
         let (config, store) = (Arc::new(config), Arc::new(store));
+        let mirror = Mirror::new(&store).await?;
         let spent = store.spending(quotas::today()).await?;
         let notifier = Notifier::new(config.notify.as_ref(), data_folder)?;
         let tokens = Tokens::load(Arc::clone(&store)).await?;
@@ -126,7 +136,7 @@ impl Runtime {
             let runs = Runs::new(
                 config.clone(),
                 store.clone(),
-                catalog.clone(),
+                scheduler,
                 calls.clone(),
                 notifier,
                 data_folder,
@@ -141,6 +151,7 @@ impl Runtime {
                 quotas,
                 runs,
                 tokens,
+                mirror,
                 loading: Default::default(),
                 load_errors: Default::default(),
                 changes,

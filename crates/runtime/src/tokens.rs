@@ -40,9 +40,15 @@ pub(crate) struct Tokens {
 
 impl Tokens {
     pub(crate) async fn load(store: Arc<Store>) -> Result<Self> {
-        let by_hash = store.tokens().await?.into_iter().map(|token| (token.hash.clone(), token)).collect();
         let owner_token = new_secret();
-        Ok(Self { store, owner_hash: ContentHash::of(&owner_token), owner_token, by_hash: RwLock::new(by_hash) })
+        let tokens = Self { store, owner_hash: ContentHash::of(&owner_token), owner_token, by_hash: RwLock::default() };
+        tokens.reread().await.map(|()| tokens)
+    }
+
+    pub(crate) async fn reread(&self) -> Result<()> {
+        let stored = self.store.tokens().await?;
+        *self.by_hash.write() = stored.into_iter().map(|token| (token.hash.clone(), token)).collect();
+        Ok(())
     }
 
     pub(crate) fn owner_token(&self) -> &str {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempDir};
 use toolwright_model::{Error, ErrorCode, Result};
+use toolwright_runtime::cluster::ClusterConfig;
 use toolwright_runtime::{Restored, copy_store, prepare_restore};
 
 use crate::DataFolder;
@@ -57,6 +58,15 @@ impl DataFolder {
             File::open(self.path())?.sync_all().map(|()| replaced)
         };
         swap().map(|replaced| (restored, replaced)).map_err(|cause| self.failure(&cause))
+    }
+
+    /// The folder only lends it room. Any store of its own stays as it is.
+    pub async fn restore_into(&self, cluster: &ClusterConfig, backup: &Path) -> Result<Restored> {
+        let scratch = self.create().and_then(|()| TempDir::with_prefix_in("restoring-", self.path()));
+        let scratch = scratch.map_err(|cause| self.failure(&cause))?;
+        let draft = scratch.path().join("store.db");
+        let restored = prepare_restore(backup, &draft).await?;
+        crate::cluster::import(cluster, &draft).await.map(|()| restored)
     }
 
     /// With its log, which SQLite would otherwise apply to the next store of that name. It may be damaged, so it is

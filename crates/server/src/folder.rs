@@ -91,7 +91,7 @@ impl DataFolder {
         Some((serde_json::from_reader(io::BufReader::new(&file)).ok()?, Witness(file)))
     }
 
-    fn create(&self) -> io::Result<()> {
+    pub(crate) fn create(&self) -> io::Result<()> {
         // Whoever can read the folder is an operator, so nobody else may.
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
         // Only a folder that is ours alone may ignore itself: `--data .` must not hide a repository from git.
@@ -120,6 +120,10 @@ impl DataFolder {
 }
 
 impl Ownership {
+    pub(crate) fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub(crate) fn database(&self) -> PathBuf {
         self.folder.database()
     }

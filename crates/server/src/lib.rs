@@ -3,6 +3,8 @@
 mod aevatar;
 mod backups;
 mod client;
+#[cfg_attr(not(feature = "cluster"), path = "no_cluster.rs")]
+mod cluster;
 mod connection;
 mod folder;
 mod gateway;

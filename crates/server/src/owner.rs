@@ -49,7 +49,10 @@ impl Owner {
                 .with_hint("name another address with `--listen`")
         })?;
         let address = reachable(listener.local_addr().map_err(Error::internal)?);
-        let runtime = Runtime::open(&ownership.database(), settings.config.clone()).await?;
+        let runtime = match &settings.config.cluster {
+            Some(cluster) => Box::pin(crate::cluster::join(cluster, ownership.path(), &settings.config)).await?,
+            None => Runtime::open(&ownership.database(), settings.config.clone()).await?,
+        };
         if let Some(project) = &settings.config.project {
             ownership.remember_project(project)?;
         }

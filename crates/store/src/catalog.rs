@@ -8,6 +8,7 @@ use toolwright_model::bundle::{BUNDLE_FORMAT, Bundle, EntryKind, SourceFiles, Su
 use toolwright_model::effect::Pin;
 use toolwright_model::{CallId, ContentHash, EntryId, Result, Revision, Scope, Timestamp, ToolName};
 
+use crate::peers::Change;
 use crate::statement::{json_column, sql, to_json};
 use crate::{Commit, Store};
 
@@ -221,6 +222,7 @@ impl Commit {
     /// Creates the entry too, with its first revision.
     pub fn add_revision(&mut self, scope: &Scope, new: &NewRevision<'_>) {
         let NewRevision { id, revision, .. } = *new;
+        self.note_change(Change::Entry(scope.clone(), id.key()));
         self.require(
             sql!(
                 "INSERT INTO entries (scope, key, id, kind, revision_count, latest_revision, release_count)
@@ -296,6 +298,7 @@ impl Commit {
 
     /// Makes the commit conditional on there having been no release since `entry` was read, and counts it as one.
     pub fn count_release(&mut self, scope: &Scope, entry: &EntryRow) {
+        self.note_change(Change::Entry(scope.clone(), entry.id.key()));
         self.require(
             sql!(
                 "UPDATE entries SET release_count = $3 + 1 WHERE scope = $1 AND key = $2 AND release_count = $3",

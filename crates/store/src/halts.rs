@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use toolwright_model::{EntryId, Result, RunId, Scope, Timestamp};
 
 use crate::inbox::WAKE;
+use crate::peers::Change;
 use crate::statement::{sql, to_json};
 use crate::{Commit, Store};
 
 /// When a run that is held is due. No timer is set so far ahead.
-const NEVER: &str = "9999-01-01T00:00:00.000Z";
+pub(crate) const NEVER: &str = "9999-01-01T00:00:00.000Z";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Halt {
@@ -29,6 +30,7 @@ impl Store {
 
 impl Commit {
     pub fn halt(&mut self, scope: &Scope, halt: &Halt) {
+        self.note_change(Change::Halts(scope.clone()));
         self.push(sql!(
             "INSERT INTO halts (scope, entry, body) VALUES ($1, $2, $3) ON CONFLICT (scope, entry) DO UPDATE SET body = $3",
             scope,
@@ -39,6 +41,7 @@ impl Commit {
 
     /// Makes every held run of the scope due. Those that another halt applies to are held again when they wake.
     pub fn unhalt(&mut self, scope: &Scope, entry: Option<&EntryId>, now: Timestamp) {
+        self.note_change(Change::Halts(scope.clone()));
         self.push(sql!("DELETE FROM halts WHERE scope = $1 AND entry = $2", scope, key_of(entry)));
         self.push(sql!("UPDATE inbox SET due_at = $3 WHERE due_at = $2 AND scope = $1", scope, NEVER, now));
     }

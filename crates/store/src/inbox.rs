@@ -4,6 +4,8 @@ use serde::Deserialize;
 use toolwright_model::journal::Message;
 use toolwright_model::{Result, RunId, Scope, Timestamp};
 
+use crate::halts::NEVER;
+use crate::peers::News;
 use crate::statement::{json_column, sql, to_json};
 use crate::{Commit, Store};
 
@@ -22,6 +24,13 @@ pub struct Due {
     pub scope: Scope,
     pub recipient: RunId,
     pub due_at: Timestamp,
+    id: String,
+}
+
+impl Due {
+    pub fn is_letter(&self) -> bool {
+        self.id != WAKE
+    }
 }
 
 impl Store {
@@ -38,12 +47,34 @@ impl Store {
 
     /// The rows that are due first, across all runs. Some may lie in the future.
     pub async fn next_due(&self, limit: usize) -> Result<Vec<Due>> {
-        self.all(sql!("SELECT scope, recipient, due_at FROM inbox ORDER BY due_at LIMIT $1", limit)).await
+        self.all(sql!("SELECT scope, recipient, due_at, id FROM inbox ORDER BY due_at LIMIT $1", limit)).await
+    }
+
+    /// A page of the rows that were due by then, oldest first.
+    pub async fn overdue(&self, by: Timestamp, after: Option<&Due>, limit: usize) -> Result<Vec<Due>> {
+        self.all(sql!(
+            "SELECT scope, recipient, due_at, id FROM inbox
+             WHERE due_at BETWEEN $2 AND $1 AND (due_at, recipient, id) > ($2, $3, $4)
+             ORDER BY due_at, recipient, id LIMIT $5",
+            by,
+            after.map(|row| row.due_at).unwrap_or_default(),
+            after.map_or("", |row| row.recipient.as_str()),
+            after.map_or("", |row| &row.id),
+            limit
+        ))
+        .await
+    }
+
+    /// When the run next has work, if it has any that no halt holds.
+    pub async fn due_time(&self, run: &RunId) -> Result<Option<Timestamp>> {
+        let query = sql!("SELECT due_at AS value FROM inbox WHERE recipient = $1 AND due_at <> $2", run, NEVER);
+        Ok(self.values(query).await?.into_iter().min())
     }
 }
 
 impl Commit {
     pub fn post(&mut self, scope: &Scope, run: &RunId, letter: &Letter, due_at: Timestamp) {
+        self.news.push(News::Posted(run.clone()));
         self.push(sql!(
             "INSERT INTO inbox (recipient, id, scope, due_at, message) VALUES ($1, $2, $3, $4, $5)",
             run,

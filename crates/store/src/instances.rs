@@ -244,11 +244,26 @@ impl Commit {
         ));
     }
 
-    /// Drops up to `count` of a revision's.
+    /// Makes the commit conditional on the revision's states having taken in every event.
+    pub fn require_folded(&mut self, scope: &Scope, Pin { entry, revision }: &Pin) {
+        let statement = sql!(
+            "UPDATE entries SET kind = kind WHERE scope = $1 AND key = $2 AND NOT EXISTS (
+                 SELECT 1 FROM instances i WHERE i.scope = $1 AND i.entry = $2 AND NOT EXISTS (
+                     SELECT 1 FROM instance_states s
+                     WHERE s.scope = $1 AND s.entry = $2 AND s.revision = $3 AND s.key = i.key AND s.version = i.version))",
+            scope,
+            entry.key(),
+            revision
+        );
+        self.require(statement, format!("`{entry}` had further events while this release was being made"));
+    }
+
+    /// Drops up to `count` of a revision's, unless it is live.
     pub fn drop_projections(&mut self, scope: &Scope, entry: &EntryId, revision: Revision, count: usize) {
         self.push(sql!(
             "DELETE FROM instance_states WHERE scope = $1 AND entry = $2 AND revision = $3 AND key IN (
-                 SELECT key FROM instance_states WHERE scope = $1 AND entry = $2 AND revision = $3 LIMIT $4)",
+                 SELECT key FROM instance_states WHERE scope = $1 AND entry = $2 AND revision = $3 LIMIT $4)
+             AND NOT EXISTS (SELECT 1 FROM entries WHERE scope = $1 AND key = $2 AND live_revision = $3)",
             scope,
             entry.key(),
             revision,

@@ -7,6 +7,7 @@ use toolwright_model::journal::{JOURNAL_FORMAT, Record, RunStart};
 use toolwright_model::{Result, RunId, Scope, Timestamp, json};
 
 use crate::blobs::{self, Blobs};
+use crate::peers::News;
 use crate::statement::{decode, json_column, sql, to_json, to_value};
 use crate::{Commit, RunStatus, Store};
 
@@ -131,6 +132,10 @@ impl JournalWriter {
         self.events.push(text);
     }
 
+    pub fn stored_length(&self) -> u64 {
+        self.stored_length
+    }
+
     /// The size of the events that are not in a commit yet.
     pub fn pending_bytes(&self) -> usize {
         self.pending_bytes
@@ -175,6 +180,7 @@ impl JournalWriter {
             ));
         }
         self.move_blobs(commit);
+        commit.news.push(News::Appended(scope.clone(), self.run.clone()));
         (self.stored_length, self.pending_bytes) = (length, 0);
     }
 

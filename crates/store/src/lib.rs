@@ -2,7 +2,7 @@
 //!
 //! There is one way to write: build a [`Commit`] and hand it to [`Store::commit`]. A commit is atomic and
 //! conditional, and is on disk when the call returns. Each module here adds the reads and writes of a few tables.
-//! Their SQL keeps to what SQLite and PostgreSQL share, and only `sqlite` knows which one it runs on.
+//! Their SQL keeps to what SQLite and PostgreSQL share, and only `sqlite` and `postgres` know which one it runs on.
 
 mod audit;
 mod blobs;
@@ -17,8 +17,12 @@ pub mod instances;
 mod journal;
 mod migrations;
 pub mod outbox;
+pub mod peers;
 mod pinned_cases;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 mod proposals;
+pub mod rates;
 pub mod read_models;
 mod retention;
 mod runs;
@@ -26,6 +30,8 @@ mod secrets;
 mod sqlite;
 mod statement;
 pub mod storage;
+#[cfg(feature = "testing")]
+mod testing;
 mod tokens;
 mod trials;
 mod usage;
@@ -47,13 +53,14 @@ pub use crate::halts::Halt;
 pub use crate::inbox::{Due, Letter};
 pub use crate::journal::{JournalWriter, StoredJournal};
 use crate::outbox::Lane;
+use crate::peers::News;
 pub use crate::proposals::{ProposalRow, ProposalState};
 pub use crate::retention::Expiry;
 pub use crate::runs::{RunFilter, RunStatus};
 pub use crate::secrets::{SecretBinding, SecretRow};
 use crate::sqlite::Sqlite;
 pub use crate::sqlite::copy_store;
-#[cfg(feature = "simulation")]
+#[cfg(feature = "testing")]
 pub use crate::sqlite::simulated;
 use crate::statement::{Database, Statement};
 pub use crate::tokens::TokenRow;
@@ -72,6 +79,8 @@ pub struct Commit {
     statements: Vec<Statement>,
     /// Those that it sends something to.
     lanes: HashSet<Lane>,
+    /// What it has to tell other nodes, if there are any.
+    news: Vec<News>,
     /// To be logged once it has gone through.
     audited: Vec<(Scope, AuditRow)>,
 }
@@ -87,7 +96,8 @@ impl Store {
     }
 
     /// Fails with `CONFLICT`, and writes nothing, if something that the commit was built on has since changed.
-    pub async fn commit(&self, commit: Commit) -> Result<()> {
+    pub async fn commit(&self, mut commit: Commit) -> Result<()> {
+        self.database.peers().into_iter().for_each(|peers| commit.spread_news(peers));
         if !commit.statements.is_empty() {
             self.database.write(commit.statements).await?;
         }
@@ -123,6 +133,7 @@ impl Commit {
     pub fn extend(&mut self, other: Self) {
         self.statements.extend(other.statements);
         self.lanes.extend(other.lanes);
+        self.news.extend(other.news);
         self.audited.extend(other.audited);
     }
 

@@ -73,6 +73,10 @@ impl Lane {
         Self(format!("{NOTICES}{scope}"))
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn kind(&self) -> LaneKind {
         match &self.0 {
             name if name.starts_with(FIRINGS) => LaneKind::Firings,
@@ -83,8 +87,8 @@ impl Lane {
 }
 
 impl Store {
-    /// Those that hold a message. It steps from each to the next, and so passes over none of their messages.
-    pub async fn lanes(&self) -> Result<Vec<Lane>> {
+    /// Those that hold an item, or one that was due by then. It steps from each to the next, past none of their items.
+    pub async fn lanes(&self, due_by: Option<Timestamp>) -> Result<Vec<Lane>> {
         #[derive(Deserialize)]
         struct Row {
             lane: Lane,
@@ -94,7 +98,8 @@ impl Store {
                  SELECT MIN(lane) FROM outbox
                  UNION ALL
                  SELECT (SELECT MIN(o.lane) FROM outbox o WHERE o.lane > lanes.lane) FROM lanes WHERE lane IS NOT NULL)
-             SELECT lane FROM lanes WHERE lane IS NOT NULL"
+             SELECT lane FROM lanes WHERE (SELECT MIN(due_at) FROM outbox o WHERE o.lane = lanes.lane) <= COALESCE($1, 'Z')",
+            due_by
         );
         Ok(self.all::<Row>(query).await?.into_iter().map(|row| row.lane).collect())
     }

@@ -78,7 +78,7 @@ impl Commit {
     }
 }
 
-// These three are all that is particular to SQLite: how it names a field of JSON, compares one, and sorts by one.
+// The databases name a field of JSON alike, but differ in how they compare one and sort by one.
 
 fn json_path(path: &FieldPath) -> String {
     path.iter().fold("$".into(), |outer, name| format!("{outer}.{}", to_json(name)))
@@ -86,14 +86,34 @@ fn json_path(path: &FieldPath) -> String {
 
 macro_rules! meets_conditions {
     () => {
-        "NOT EXISTS (SELECT 1 FROM json_each($3) wanted
-             WHERE COALESCE(s.read_model -> (wanted.value ->> 0), 'null') <> wanted.value -> 1)"
+        "NOT EXISTS (SELECT 1 FROM
+         --sqlite json_each($3) wanted WHERE COALESCE(s.read_model -> (wanted.value ->> 0), 'null')
+         --postgres jsonb_array_elements(as_json($3)) wanted WHERE json_field(s.read_model, wanted.value ->> 0)
+         <> wanted.value -> 1)"
     };
 }
 
 macro_rules! sort_value {
-    ($value:literal) => {
-        concat!("COALESCE(CASE WHEN $5 = 1 THEN CAST(", $value, " AS NUMERIC) ELSE ", $value, " END, -9e999)")
+    ($json:literal, $path:literal) => {
+        sort_value!($json, $path, $path)
+    };
+    ($json:literal, $path:literal, $postgres_path:literal) => {
+        concat!(
+            "\n--sqlite COALESCE(CASE WHEN $5 = 1 THEN CAST(",
+            $json,
+            " ->> ",
+            $path,
+            " AS NUMERIC) ELSE ",
+            $json,
+            " ->> ",
+            $path,
+            " END, -9e999)",
+            "\n--postgres sort_key_of(json_field(",
+            $json,
+            ", ",
+            $postgres_path,
+            "), $5 = 1)\n"
+        )
     };
 }
 
@@ -123,14 +143,14 @@ pub(crate) fn select(
     macro_rules! by_field {
         ($beyond:literal, $order:literal) => {
             page!(
-                sort_value!("s.read_model ->> $4"),
+                sort_value!("s.read_model", "$4"),
                 concat!(
-                    "($7 IS NULL OR (",
-                    sort_value!("s.read_model ->> $4"),
+                    "(CAST($7 AS TEXT) IS NULL OR (",
+                    sort_value!("s.read_model", "$4"),
                     ", s.key) ",
                     $beyond,
                     " (",
-                    sort_value!("$6 ->> 0"),
+                    sort_value!("$6", "0", "'$[0]'"),
                     ", $7))"
                 ),
                 $order

@@ -8,6 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use toolwright_model::{Error, ErrorCode, Result};
 
+use crate::peers::Peers;
+
 /// What runs statements.
 pub(crate) trait Database: Send + Sync {
     /// Each row is a JSON object, by column name.
@@ -15,10 +17,16 @@ pub(crate) trait Database: Send + Sync {
 
     /// All of them or none, and on disk when it returns. Dropping the future does not take them back.
     fn write(&self, statements: Vec<Statement>) -> BoxFuture<'_, Result<()>>;
+
+    /// Present if other processes write to it too.
+    fn peers(&self) -> Option<&dyn Peers> {
+        None
+    }
 }
 
 pub(crate) struct Statement {
-    /// Parameters are written `$1`, `$2` and so on. What follows `--sqlite` on a line is a comment to other databases.
+    /// Parameters are written `$1`, `$2` and so on. What follows `--sqlite` or `--postgres` on a line is for that
+    /// database, and a comment to the other.
     pub sql: &'static str,
     /// Each is null, an integer or text.
     pub parameters: Vec<Value>,

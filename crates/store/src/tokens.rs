@@ -4,6 +4,7 @@ use serde::Deserialize;
 use toolwright_model::identity::Role;
 use toolwright_model::{ContentHash, Result, Scope, Timestamp};
 
+use crate::peers::Change;
 use crate::statement::sql;
 use crate::{Commit, Store};
 
@@ -27,6 +28,7 @@ impl Store {
 
 impl Commit {
     pub fn add_token(&mut self, token: &TokenRow) {
+        self.note_change(Change::Tokens);
         self.push(sql!(
             "INSERT INTO tokens (id, hash, scope, role, label, created_at, expires_at)
              VALUES ($1, $2, $3, $4, $5, $6, $7)",
@@ -41,10 +43,12 @@ impl Commit {
     }
 
     pub fn forget_token(&mut self, id: &str) {
+        self.note_change(Change::Tokens);
         self.push(sql!("DELETE FROM tokens WHERE id = $1", id));
     }
 
     pub fn revoke_token(&mut self, id: &str, at: Timestamp) {
+        self.note_change(Change::Tokens);
         self.require(
             sql!("UPDATE tokens SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL", id, at),
             format!("token `{id}` has already been revoked"),

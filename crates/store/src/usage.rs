@@ -32,6 +32,11 @@ impl Store {
         Ok(rows.into_iter().map(|row| (row.scope, row.spending)).collect())
     }
 
+    pub async fn spending_of(&self, scope: &Scope, day: i64) -> Result<Spending> {
+        let query = sql!("SELECT * FROM daily_spending WHERE day = $1 AND scope = $2", day, scope);
+        Ok(self.first(query).await?.unwrap_or_default())
+    }
+
     /// Those that have not been retired.
     pub async fn count_scripts(&self, scope: &Scope) -> Result<u64> {
         let query = sql!(

@@ -55,28 +55,37 @@ pub(super) fn tools(binary: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A run of one Code step that adds 1 to its State, again and again.
-pub(super) fn long_run(binary: &Path) -> Result<()> {
+/// A package of one Code step that does `effect` and adds 1 to its State, as often as the run's input says.
+pub(super) fn counting_package(workspace: &Workspace, name: &str, effect: &str) -> Result<()> {
+    let stages = "{ s: { stage: '@stages/s', on: { done: { end: true } } } }";
     let files = [
-        ("toolwright.toml", "[limits]\nsteps_per_run = 200000"),
-        ("workflows/w/workflow.yaml", "workflow: { name: w, entry: s, stages: { s: { stage: '@stages/s', on: { done: { end: true } } } } }"),
+        ("workflow.yaml", &*format!("workflow: {{ name: {name}, entry: s, stages: {stages} }}")),
         (
-            "workflows/w/stages/s.yaml",
+            "stages/s.yaml",
             "stage: { name: s, state: { schema: '@schemas/s', initialize: '@initializers/s' }, entry: add,
               steps: { add: { type: code, code: '@codes/add', on: { again: { target: add }, done: { end: true } } } } }",
         ),
-        ("workflows/w/schemas/s.ts", "import * as z from 'zod'; export default z.object({ count: z.int(), goal: z.int() });"),
-        ("workflows/w/initializers/s.ts", "export default ({ intent }) => ({ count: 0, goal: Number(intent) });"),
+        ("schemas/s.ts", "import * as z from 'zod'; export default z.object({ count: z.int(), goal: z.int() });"),
+        ("initializers/s.ts", "export default ({ intent }) => ({ count: 0, goal: Number(intent) });"),
         (
-            "workflows/w/codes/add.ts",
-            "export default async (_, { state }) => {
-              const { count, goal } = state.value;
-              await state.update({ count: count + 1, goal });
-              return { outcome: count + 1 < goal ? 'again' : 'done' };
-            };",
+            "codes/add.ts",
+            &format!(
+                "export default async (_, {{ state, storage }}) => {{
+                  const {{ count, goal }} = state.value;
+                  {effect}
+                  await state.update({{ count: count + 1, goal }});
+                  return {{ outcome: count + 1 < goal ? 'again' : 'done' }};
+                }};"
+            ),
         ),
     ];
-    let workspace = Workspace::new(binary, &files)?;
+    files.iter().try_for_each(|(file, text)| workspace.write(&format!("workflows/{name}/{file}"), text))
+}
+
+/// One run of many steps.
+pub(super) fn long_run(binary: &Path) -> Result<()> {
+    let workspace = Workspace::new(binary, &[("toolwright.toml", "[limits]\nsteps_per_run = 200000")])?;
+    counting_package(&workspace, "w", "")?;
     let server = workspace.serve()?;
     for (steps, name) in [(10_000_u32, "10,000"), (100_000, "100,000")] {
         let run = || server.send("flow", &json!({"flowName": "w", "intent": steps.to_string(), "waitMs": 240_000}));
@@ -120,7 +129,7 @@ fn restart(workspace: &Workspace) -> Result<(Server, Duration)> {
 }
 
 /// The whole time, divided by `count`.
-fn at_once(threads: usize, count: usize, work: impl Fn() -> Result<()> + Sync) -> Result<Duration> {
+pub(super) fn at_once(threads: usize, count: usize, work: impl Fn() -> Result<()> + Sync) -> Result<Duration> {
     let taken = AtomicUsize::new(0);
     let share = || (0..).take_while(|_| taken.fetch_add(1, Ordering::Relaxed) < count).try_for_each(|_| work());
     let all = || {

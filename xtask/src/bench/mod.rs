@@ -1,6 +1,7 @@
 //! The benchmark. Each workload drives a release build from outside, and checks every answer that it times.
 
 mod authoring;
+mod cluster;
 mod growth;
 mod peers;
 mod scale;
@@ -28,13 +29,18 @@ const WORKLOADS: [(&str, Workload); 10] = [
     ("watch", authoring::watch),
 ];
 
-/// With no names, all of them.
+/// With no names, all but `cluster`, which needs another build and its services.
 pub(crate) fn run(names: &[String]) -> Result<()> {
+    if names == ["cluster"] {
+        return cluster::compare(&dist::release_binary(" --features cluster")?);
+    }
     let known = WORKLOADS.map(|(name, _)| name);
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        return Err(format!("there is no workload `{unknown}`, only {}", known.join(", ")).into());
+        return Err(
+            format!("there is no workload `{unknown}`, only {}, or `cluster` by itself", known.join(", ")).into()
+        );
     }
-    let binary = dist::release_binary()?;
+    let binary = dist::release_binary("")?;
     for (name, workload) in WORKLOADS.iter().filter(|(name, _)| names.is_empty() || names.iter().any(|one| one == name))
     {
         println!("{name}");

@@ -51,6 +51,7 @@ impl Workspace {
         command
             .args(["serve", ".", "--listen", "127.0.0.1:0"])
             .args(options)
+            .env("TOOLWRIGHT_SECRET_KEY", "the same on every node")
             .current_dir(&self.folder)
             .stderr(Stdio::null());
         let client = Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(300)).build()?;

@@ -7,10 +7,16 @@ use toolwright_model::Scope;
 use toolwright_runtime::operations::{PruneRuns, Pruned};
 
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::count;
 
 pub(super) fn backup(context: &Context<'_>, file: &Path, force: bool) -> Outcome {
+    if context.config.cluster.is_some() {
+        return Err(Failure::usage(
+            "the settings have `[cluster]`, whose store is in PostgreSQL",
+            "back that up with `pg_dump`; to move a data folder's store there, run `backup` before you add `[cluster]`",
+        ));
+    }
     let bytes = context.data_folder()?.back_up(file, force)?;
     context.output.result(&json!({"file": file.to_string_lossy(), "bytes": bytes}), || {
         format!(
@@ -23,7 +29,10 @@ pub(super) fn backup(context: &Context<'_>, file: &Path, force: bool) -> Outcome
 }
 
 pub(super) async fn restore(context: &Context<'_>, file: &Path, force: bool) -> Outcome {
-    let (restored, replaced) = context.data_folder()?.restore(file, force).await?;
+    let (restored, replaced) = match &context.config.cluster {
+        Some(cluster) => (context.data_folder()?.restore_into(cluster, file).await?, None),
+        None => context.data_folder()?.restore(file, force).await?,
+    };
     let replaced = replaced.as_deref().map(Path::to_string_lossy);
     context.output.result(&json!({"haltedScopes": restored.halted_scopes, "replaced": replaced}), || {
         let unhalt = |scope: &Scope| format!("\n  toolwright unhalt --scope {scope}");

@@ -10,6 +10,8 @@ mod calls;
 mod capabilities;
 mod chat;
 mod claims;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod code;
 mod commands;
 mod conformance;

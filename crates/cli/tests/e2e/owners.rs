@@ -94,3 +94,12 @@ fn mcp_takes_over_from_an_owner_that_goes_and_still_tells_of_changes() {
         assert_eq!(agent.call("t", "{}"), json!({"result": 1}));
     }
 }
+
+#[test]
+#[cfg(not(feature = "cluster"))]
+fn a_build_without_the_feature_refuses_a_cluster_and_does_not_make_a_store_of_its_own() {
+    let workspace = Workspace::with_settings("[cluster]\ndatabase_url = 'postgres://x'\ntemporal_url = 'http://x'");
+    let ran = workspace.cli("serve --listen 127.0.0.1:0");
+    assert!(ran.status == 2 && ran.stderr.contains("--features cluster"), "{ran:?}");
+    assert!(!workspace.path(".toolwright/store.db").exists());
+}

@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use crate::behaviors::totals;
-use crate::harness::{Workspace, each, until};
+use crate::harness::{Api, Workspace, each, until};
 
 /// `vars` are its settings. Nothing in it is old enough to be pruned.
-fn stored(sql: &str, vars: &str) -> Workspace {
-    let workspace = Workspace::with_settings(&format!("[retention]\nruns_days = 100000\n[vars]\n{vars}"));
+pub(crate) fn stored(sql: &str, vars: &str) -> Workspace {
+    let workspace = Workspace::on(None);
+    workspace.write("toolwright.toml", format!("[retention]\nruns_days = 100000\n[vars]\n{vars}"));
     std::fs::create_dir(workspace.path(".toolwright")).unwrap();
     workspace.store().execute_batch(sql).unwrap();
     workspace
@@ -31,7 +32,11 @@ fn a_store_of_version_1_still_serves_its_tools_and_resumes_its_runs() {
 fn a_store_of_version_9_still_resumes_its_code_delivers_its_messages_and_fires_its_timers() {
     let workspace = stored(include_str!("store_9.sql"), "");
     let (_server, api) = workspace.serve();
-    until("the stored messages", || (totals(&api, "mirror") == json!({"all": 2})).then_some(()));
+    resume_version_9(&api);
+}
+
+pub(crate) fn resume_version_9(api: &Api) {
+    until("the stored messages", || (totals(api, "mirror") == json!({"all": 2})).then_some(()));
     assert_eq!(api.ok("tool_call", json!({"name": "count", "input": {"by": "cy"}}))["output"], json!({"total": 3}));
 
     let nap = api.runs_of("nap").remove(0);

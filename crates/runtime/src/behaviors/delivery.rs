@@ -24,6 +24,9 @@ use crate::triggers::Occasion;
 /// Only a message's own code can tell its key, so the next waits until it has asked for that, but no longer than this.
 const LONGEST_HEAD_START: Duration = Duration::from_secs(5);
 
+/// In a cluster no queue keeps the order of those that wait for a key, so the next waits until it has got it.
+const LONGEST_HEAD_START_AMONG_NODES: Duration = Duration::from_secs(10 * 60);
+
 /// Then it waits this long for it to get the key. So messages wait in the outbox, where a crash cannot reorder them,
 /// unless a slow handler would hold up the other keys.
 const QUEUED_HEAD_START: Duration = Duration::from_millis(100);
@@ -96,10 +99,11 @@ async fn deliver_as(runs: &Runs, parcel: Parcel, run: &RunId, progress: watch::R
         Err(error) => return Err(error),
     };
     if summary.behavior().is_some() && !view.status.has_ended() {
+        let patience = if runs.store.is_shared() { LONGEST_HEAD_START_AMONG_NODES } else { LONGEST_HEAD_START };
         tokio::select! {
             biased;
             () = head_start(progress) => {}
-            _ = runs.view(scope, run, LONGEST_HEAD_START) => {}
+            _ = runs.view(scope, run, patience) => {}
         }
     }
     Ok(())

@@ -25,6 +25,7 @@ use toolwright_model::journal::RunStart;
 use toolwright_model::{EntryId, Error, ErrorCode, Limit, Limits, Result, RunId, Scope, Timestamp};
 use toolwright_sandbox::Sandbox;
 use toolwright_store::instances::{Instance, Projection};
+use toolwright_store::peers::{Access, Lock};
 use toolwright_store::{Commit, Store};
 
 use self::changes::{Changes, check_key};
@@ -38,6 +39,7 @@ pub(crate) use self::scratch::ScratchInstances;
 pub(crate) use self::turns::KeyGuard;
 use self::turns::Turnstiles;
 use crate::catalog::{Catalog, LiveIndex};
+use crate::cluster::Remark;
 use crate::effects::{Served, Writes};
 use crate::runs::Runs;
 
@@ -61,6 +63,8 @@ pub(crate) struct Holder<'a> {
     pub run: &'a RunStart,
     pub callee: &'a Callee,
     pub key: &'a str,
+    /// The keys of the handlers that have called it.
+    pub held_keys: &'a [(EntryId, String)],
 }
 
 impl Behaviors {
@@ -108,8 +112,8 @@ impl Behaviors {
         }
         // The commit's own condition would fail the whole flush, each time that the run was advanced.
         if !self.store.is_at(instance, pin.revision, version).await? {
-            return Err(Error::conflict(format!("`{}` changed while this handler was running", pin.entry))
-                .with_hint("nothing was committed; call it again"));
+            let error = Error::conflict(format!("`{}` changed while this handler was running", pin.entry));
+            return Err(Error { retryable: true, ..error.with_hint("nothing was committed; call it again") });
         }
         let mut commit = Commit::default();
         if !events.is_empty() {
@@ -156,29 +160,52 @@ impl Behaviors {
     }
 
     async fn take_turn(&self, holder: Holder<'_>) -> Result<(Opened, Option<KeyGuard>)> {
-        let Holder { scope, run, callee, key } = holder;
+        let Holder { scope, run, callee, key, .. } = holder;
         let turnstile = self.turnstiles.of(scope, &callee.pin.entry);
-        let report = |progress| self.followed.report(&run.run_id, progress);
+        // A place in this node's queue would not keep a message ahead of the next, which may run on another.
+        let report =
+            |progress| (!self.store.is_shared()).then(|| self.followed.report(&run.run_id, progress)).unwrap_or(());
         let turn = turnstile.queue_for(key, |ahead| report(Progress::Queued { ahead })).await;
+        let key_lock =
+            self.store.lock(&["key", scope.as_str(), &callee.pin.entry.key(), key], Access::Exclusive).await?;
         loop {
             let pass = turnstile.enter(run.parent.as_ref().map_or(&run.run_id, |parent| &parent.root)).await;
+            let entry_lock = match holder.held_keys.iter().any(|(entry, _)| *entry == callee.pin.entry) {
+                true => Lock::default(),
+                false => self.lock_handlers(scope, &callee.pin.entry, Access::Shared).await?,
+            };
             let standing = self.store.standing(holder.instance(), holder.timer().map(|(name, _)| name)).await?;
             if standing.live_revision != Some(callee.pin.revision) {
+                if let Some(runs) = self.runs.upgrade() {
+                    runs.catch_up().await?;
+                }
                 return Ok((Opened::Superseded, None));
             }
             if let Some(other) = standing.holder {
-                drop(pass);
+                drop((pass, entry_lock));
                 report(Progress::Queued { ahead: 1 });
                 self.wait_for_holders(scope, &[other]).await;
                 continue;
             }
-            report(Progress::Opened);
+            self.note_opened(&run.run_id);
+            if let Some(runs) = self.runs.upgrade().filter(|_| self.store.is_shared() && holder.is_message()) {
+                runs.relay.pass_on(Remark::Opened(run.run_id.clone()));
+            }
             if holder.timer().is_some_and(|(_, token)| standing.timer.as_deref() != Some(token)) {
                 return Ok((Opened::Cancelled, None));
             }
             let opened = Opened::Held { state: standing.state, version: standing.version };
-            return Ok((opened, Some(KeyGuard::new(turn, pass))));
+            return Ok((opened, Some(KeyGuard::new(turn, pass, [key_lock, entry_lock]))));
         }
+    }
+
+    pub(crate) fn note_opened(&self, run: &RunId) {
+        self.followed.report(run, Progress::Opened);
+    }
+
+    /// Each handler shares it, so a release that has it knows that none is running on another node.
+    async fn lock_handlers(&self, scope: &Scope, entry: &EntryId, access: Access) -> Result<Lock> {
+        self.store.lock(&["handlers", scope.as_str(), &entry.key()], access).await
     }
 
     /// Gives runs with stored holds a moment. A short command recovers nothing by itself, so they are woken first.

@@ -10,10 +10,11 @@ use tokio::time::{sleep, timeout};
 use toolwright_model::behavior::{Folded, Folding, Opened};
 use toolwright_model::bundle::{Body, EntryKind};
 use toolwright_model::effect::Pin;
-use toolwright_model::{Error, ErrorCode, Result, Revision, Scope};
+use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, Scope};
 use toolwright_sandbox::Sandbox;
 use toolwright_store::Commit;
 use toolwright_store::instances::{Instance, Page, PageSize, Projection, StoredEvent};
+use toolwright_store::peers::{Access, Lock};
 
 use super::Behaviors;
 use super::turns::Stop;
@@ -34,8 +35,11 @@ pub(crate) struct Handover<'a> {
     behaviors: &'a Behaviors,
     scope: &'a Scope,
     to: &'a Pin,
-    held: Option<(Stop, OwnedMutexGuard<()>)>,
+    held: Option<((Stop, Lock), Refolding)>,
 }
+
+/// In this process, and among nodes.
+type Refolding = (OwnedMutexGuard<()>, Lock);
 
 impl Behaviors {
     /// Why the revision cannot take over its entry's events, if it cannot. Commands go on meanwhile.
@@ -46,7 +50,7 @@ impl Behaviors {
         if revision.pin.revision == Revision::INLINE {
             return self.catch_up(scope, revision).await;
         }
-        let _refolding = self.turnstiles.of(scope, &revision.pin.entry).refolding.clone().lock_owned().await;
+        let _refolding = self.begin_refolding(scope, &revision.pin.entry).await?;
         self.drop_stale_states(scope, &revision.pin).await?;
         self.catch_up(scope, revision).await
     }
@@ -68,10 +72,10 @@ impl Behaviors {
             None => Ok(()),
         };
         let turnstile = self.turnstiles.of(scope, entry);
-        let refolding = turnstile.refolding.clone().lock_owned().await;
+        let refolding = self.begin_refolding(scope, entry).await?;
         catch_up().await?;
         let drain = async {
-            let stop = turnstile.stop().await;
+            let stop = (turnstile.stop().await, self.lock_handlers(scope, entry, Access::Exclusive).await?);
             loop {
                 match self.store.key_holders(scope, entry).await?.as_slice() {
                     [] => return Ok(stop),
@@ -86,10 +90,18 @@ impl Behaviors {
         })?;
         handover.held = Some((stop, refolding));
         catch_up().await?;
+        if self.store.is_shared() {
+            release.require_folded(scope, &to.pin);
+        }
         if let Some(read_model) = to.summary.behavior().and_then(|behavior| behavior.read_model.as_ref()) {
             release.claim_read_model(scope, entry, &read_model.id);
         }
         Ok(handover)
+    }
+
+    async fn begin_refolding(&self, scope: &Scope, entry: &EntryId) -> Result<Refolding> {
+        let here = self.turnstiles.of(scope, entry).refolding.clone().lock_owned().await;
+        Ok((here, self.store.lock(&["refolding", scope.as_str(), &entry.key()], Access::Exclusive).await?))
     }
 
     /// What a draft makes of an instance's events.

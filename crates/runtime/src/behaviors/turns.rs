@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as FairMutex, OwnedMutexGuard, watch};
 use toolwright_model::{EntryId, RunId, Scope};
+use toolwright_store::peers::Lock;
 
 #[derive(Default)]
 pub(super) struct Turnstiles(Mutex<HashMap<(Scope, String), Arc<Turnstile>>>);
@@ -37,6 +38,8 @@ struct Traffic {
 pub(crate) struct KeyGuard {
     _turn: Turn,
     _pass: Pass,
+    /// The same two, for other nodes.
+    _locks: [Lock; 2],
 }
 
 pub(super) struct Turn {
@@ -104,8 +107,8 @@ impl Turnstile {
 }
 
 impl KeyGuard {
-    pub(super) fn new(turn: Turn, pass: Pass) -> Self {
-        Self { _turn: turn, _pass: pass }
+    pub(super) fn new(turn: Turn, pass: Pass, locks: [Lock; 2]) -> Self {
+        Self { _turn: turn, _pass: pass, _locks: locks }
     }
 }
 

@@ -28,7 +28,7 @@ use crate::telemetry::Traces;
 
 pub(crate) struct Calls {
     config: Arc<Config>,
-    catalog: Arc<Catalog>,
+    pub catalog: Arc<Catalog>,
     sandbox: Sandbox,
     pub recorder: Arc<Recorder>,
     pub quotas: Arc<Quotas>,

@@ -82,6 +82,13 @@ impl Recorder {
         }
     }
 
+    /// Before anybody is told of a call. Whoever reads records flushes first, but another node cannot flush these.
+    pub(crate) async fn flush_for_peers(&self) {
+        if self.store.is_shared() {
+            Box::pin(self.flush()).await;
+        }
+    }
+
     fn flush_within(self: &Arc<Self>, batch: &mut Batch, delay: Duration) {
         if batch.delay.is_some_and(|set| set <= delay) {
             return;

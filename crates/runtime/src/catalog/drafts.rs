@@ -30,7 +30,7 @@ impl Runtime {
         let (scope, live) = (&caller.scope, self.catalog.live(&caller.scope).await?);
         // Refused before it is built, so that a loop of compiles costs nothing once it is over its quota.
         self.quotas.check_authors_cpu(caller).await?;
-        if let Err(error) = self.quotas.check_rate(scope, Quota::RevisionsPerHour) {
+        if let Err(error) = self.quotas.check_rate(scope, Quota::RevisionsPerHour).await {
             self.store.revision_with(scope, id, &source_hash(files, provenance)).await?.ok_or(error)?;
         }
         let Diagnosed { output, diagnostics } =
@@ -76,7 +76,7 @@ impl Runtime {
                 slot = Some(self.quotas.admit_script(scope).await?);
             }
             if !std::mem::replace(is_counted, true) {
-                self.quotas.count(scope, Quota::RevisionsPerHour)?;
+                self.quotas.count(scope, Quota::RevisionsPerHour).await?;
             }
             let revision = Revision(entry.as_ref().map_or(0, |entry| entry.revision_count) + 1);
             let new = NewRevision {

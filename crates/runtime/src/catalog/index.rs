@@ -84,8 +84,9 @@ impl LiveIndex {
     }
 
     pub(super) fn set_halts(&self, halts: Vec<Halt>) {
-        self.halts.send_replace(halts);
-        self.announce();
+        if self.halts.send_if_modified(|known| std::mem::replace(known, halts) != *known) {
+            self.announce();
+        }
     }
 
     fn announce(&self) {

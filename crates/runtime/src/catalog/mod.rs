@@ -78,18 +78,12 @@ impl Catalog {
         self.live(&scope).await?.search(String::new(), 0).await.map(drop)
     }
 
-    /// Without waiting. It is there for any scope that has had a call.
-    pub(crate) fn live_if_read(&self, scope: &Scope) -> Option<Arc<LiveIndex>> {
-        self.indexes.read().get(scope)?.get().cloned()
-    }
-
     /// Stores a change of an entry's live revision or trials, and then shows it to callers.
     pub(crate) async fn commit_release(&self, scope: &Scope, entry: &EntryId, commit: Commit) -> Result<()> {
         let live = self.live(scope).await?;
         let _in_order = live.changing.lock().await;
         self.store.commit(commit).await?;
-        live.set(entry, self.store.live_entry(scope, entry).await?, self.store.trials(scope, Some(entry)).await?);
-        Ok(())
+        self.copy_entry(&live, scope, entry).await
     }
 
     /// The same, for a change of the scope's halts.
@@ -98,6 +92,31 @@ impl Catalog {
         let _in_order = live.changing.lock().await;
         self.store.commit(commit).await?;
         live.set_halts(self.store.halts(scope).await?);
+        Ok(())
+    }
+
+    /// For a change that another node has stored.
+    pub(crate) async fn reread_entry(&self, scope: &Scope, id: &EntryId) -> Result<()> {
+        let Some(live) = self.live_if_wanted(scope).await? else { return Ok(()) };
+        if let Some(entry) = self.store.entry(scope, id).await?.filter(|entry| entry.kind == EntryKind::Workflow) {
+            live.note_concerns(&self.revision(scope, &entry, None).await?.summary);
+        }
+        let _in_order = live.changing.lock().await;
+        self.copy_entry(&live, scope, id).await
+    }
+
+    pub(crate) async fn reread_halts(&self, scope: &Scope) -> Result<()> {
+        let Some(_) = self.live_if_wanted(scope).await? else { return Ok(()) };
+        self.commit_halts(scope, Commit::default()).await
+    }
+
+    /// One that is still being read is waited for, since it may have begun before the change.
+    async fn live_if_wanted(&self, scope: &Scope) -> Result<Option<Arc<LiveIndex>>> {
+        if self.indexes.read().contains_key(scope) { self.live(scope).await.map(Some) } else { Ok(None) }
+    }
+
+    async fn copy_entry(&self, live: &LiveIndex, scope: &Scope, entry: &EntryId) -> Result<()> {
+        live.set(entry, self.store.live_entry(scope, entry).await?, self.store.trials(scope, Some(entry)).await?);
         Ok(())
     }
 

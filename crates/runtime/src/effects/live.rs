@@ -216,7 +216,7 @@ impl LivePort {
                 "the number of runs called",
             )?;
         }
-        self.runs.calls.quotas.count(&self.scope, Quota::RunsPerMinute)?;
+        self.runs.calls.quotas.count(&self.scope, Quota::RunsPerMinute).await?;
         Ok(Admission::Child(Box::new(RunStart { fallback, ..start })))
     }
 }

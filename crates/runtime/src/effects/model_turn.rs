@@ -11,6 +11,7 @@ use toolwright_store::Spending;
 use super::LivePort;
 use super::tools::Offers;
 use crate::models::Turn;
+use crate::runs::Written;
 
 impl LivePort {
     pub(super) async fn model_turn(
@@ -33,12 +34,8 @@ impl LivePort {
         let written = AtomicUsize::new(0);
         let on_delta = |delta: Delta| {
             let length = if let Delta::Text(text) = &delta { text.len() } else { 0 };
-            self.runs.watchers.publish_delta(
-                &self.run.run_id,
-                effect,
-                written.fetch_add(length, Ordering::Relaxed),
-                delta,
-            );
+            let offset = written.fetch_add(length, Ordering::Relaxed);
+            self.runs.publish_delta(&self.run.run_id, Written { effect, offset, delta });
         };
         let mut reply = self.runs.models.reply(turn, &on_delta).await?;
         let (calls, tokens) = (&self.runs.calls, reply.usage.input_tokens.saturating_add(reply.usage.output_tokens));

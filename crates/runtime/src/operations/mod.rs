@@ -271,12 +271,16 @@ impl Runtime {
     /// As [`Self::invoke`], for a caller in this process, which need not go through JSON.
     pub async fn perform<O: Operation>(self: &Arc<Self>, caller: &Caller, operation: O) -> Result<O::Output> {
         check_role(caller, O::NAME, O::ROLE)?;
-        if O::NATURE == Nature::Changes {
+        let output = if O::NATURE == Nature::Changes {
             let (runtime, caller) = (Arc::clone(self), caller.clone());
             self.changes.spawn(async move { operation.run(&runtime, &caller).await }).await.map_err(Error::internal)?
         } else {
             operation.run(self, caller).await
+        };
+        if O::NATURE != Nature::Reads {
+            self.calls.recorder.flush_for_peers().await;
         }
+        output
     }
 }
 

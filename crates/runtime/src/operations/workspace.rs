@@ -8,6 +8,7 @@ use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::identity::Role;
 use toolwright_model::{ContentHash, Diagnostic, EntryId, Error, ErrorCode, Result, Revision, Text};
 use toolwright_store::EntryRow;
+use toolwright_store::peers::Access;
 
 use super::runs::check_intent;
 use super::{Nature, Operation, RunResult};
@@ -35,6 +36,8 @@ impl Operation for WorkspaceLoad {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<LoadedWorkspace> {
         let _turn = runtime.loading.lock().await;
+        let _among_nodes = runtime.store.lock(&["loading"], Access::Exclusive).await?;
+        runtime.catch_up().await?;
         Loader::new(runtime, caller, &self.entries, self.mode, self.prune).await?.load().await
     }
 }

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 use toolwright_model::identity::Role;
 use toolwright_model::{Error, ErrorCode, Result, Scope, Timestamp};
-use toolwright_store::{Spending, Store};
+use toolwright_store::rates::{Period, Rate};
+use toolwright_store::{Commit, Spending, Store};
 
 use self::gauge::Gauge;
 pub(crate) use self::gauge::Slot;
@@ -63,18 +64,26 @@ impl Quotas {
     }
 
     /// Counts one more against a quota for a minute or an hour, if there is room.
-    pub(crate) fn count(&self, scope: &Scope, quota: Quota) -> Result<()> {
-        self.within_window(scope, quota, Window::add)
+    pub(crate) async fn count(&self, scope: &Scope, quota: Quota) -> Result<()> {
+        let limit = self.config.quota(scope, quota);
+        let is_counted = match self.store.is_shared() {
+            false => self.with_window(scope, quota, |window, now| {
+                (window.total(now) < limit).then(|| window.add(now)).is_some()
+            }),
+            true => Box::pin(self.count_in_store(scope, quota, limit)).await?,
+        };
+        if is_counted { Ok(()) } else { Err(self.exceeded(scope, quota, self.rate(scope, quota).await?.1)) }
     }
 
     /// Fails as [`Self::count`] would, and counts nothing.
-    pub(crate) fn check_rate(&self, scope: &Scope, quota: Quota) -> Result<()> {
-        self.within_window(scope, quota, |_, _| {})
+    pub(crate) async fn check_rate(&self, scope: &Scope, quota: Quota) -> Result<()> {
+        let (total, relief) = self.rate(scope, quota).await?;
+        if total < self.config.quota(scope, quota) { Ok(()) } else { Err(self.exceeded(scope, quota, relief)) }
     }
 
     /// Fails once a quota for the day is spent. What a call will cost is not known before, so the last one may pass it.
     pub(crate) async fn check_daily(&self, scope: &Scope, quota: Quota) -> Result<()> {
-        if self.spent_of(scope, quota) < self.config.quota(scope, quota) as f64 {
+        if self.spent_of(scope, quota).await? < self.config.quota(scope, quota) as f64 {
             return Ok(());
         }
         // So that a crash cannot take the refusal back.
@@ -107,22 +116,28 @@ impl Quotas {
 
     pub(crate) async fn admit_call(&self, scope: &Scope) -> Result<()> {
         self.check_daily(scope, Quota::CpuSecondsPerDay).await?;
-        self.count(scope, Quota::CallsPerMinute)
+        self.count(scope, Quota::CallsPerMinute).await
     }
 
     /// For a top-level run of a workflow. Keep the slot until the run is stored.
     pub(crate) async fn admit_run(&self, scope: &Scope) -> Result<Slot> {
-        self.check_rate(scope, Quota::RunsPerMinute)?;
+        self.check_rate(scope, Quota::RunsPerMinute).await?;
         let (limit, account) = (self.config.quota(scope, Quota::ActiveRuns), self.account(scope));
-        let slot = account.active_runs.reserve(limit, self.store.count_active_runs(scope)).await?;
+        let slot = account
+            .active_runs
+            .reserve(&self.store, &["runs", scope.as_str()], limit, self.store.count_active_runs(scope))
+            .await?;
         let slot = slot.ok_or_else(|| self.exceeded(scope, Quota::ActiveRuns, None))?;
-        self.count(scope, Quota::RunsPerMinute).map(|()| slot)
+        self.count(scope, Quota::RunsPerMinute).await.map(|()| slot)
     }
 
     /// Keep the slot until the script is stored.
     pub(crate) async fn admit_script(&self, scope: &Scope) -> Result<Slot> {
         let (limit, account) = (self.config.quota(scope, Quota::Scripts), self.account(scope));
-        let slot = account.scripts.reserve(limit, self.store.count_scripts(scope)).await?;
+        let slot = account
+            .scripts
+            .reserve(&self.store, &["scripts", scope.as_str()], limit, self.store.count_scripts(scope))
+            .await?;
         slot.ok_or_else(|| self.exceeded(scope, Quota::Scripts, None))
     }
 
@@ -132,10 +147,9 @@ impl Quotas {
             let used = match quota {
                 Quota::Scripts => self.store.count_scripts(scope).await? as f64,
                 Quota::ActiveRuns => self.store.count_active_runs(scope).await? as f64,
-                Quota::CpuSecondsPerDay | Quota::TokensPerDay => self.spent_of(scope, quota),
+                Quota::CpuSecondsPerDay | Quota::TokensPerDay => self.spent_of(scope, quota).await?,
                 Quota::RevisionsPerHour | Quota::CallsPerMinute | Quota::RunsPerMinute => {
-                    self.account(scope).windows.lock().get_mut(&quota).map_or(0, |window| window.total(fresh::now()))
-                        as f64
+                    self.rate(scope, quota).await?.0 as f64
                 }
             };
             usage.insert(quota, QuotaUse { used, limit: self.config.quota(scope, quota) });
@@ -143,25 +157,48 @@ impl Quotas {
         Ok(usage)
     }
 
-    fn within_window(&self, scope: &Scope, quota: Quota, then: impl FnOnce(&mut Window, Timestamp)) -> Result<()> {
-        let (account, now) = (self.account(scope), fresh::now());
-        let mut windows = account.windows.lock();
-        let minutes = if quota == Quota::RevisionsPerHour { 60 } else { 1 };
-        let window = windows.entry(quota).or_insert_with(|| Window::of_minutes(minutes));
-        if window.total(now) >= self.config.quota(scope, quota) {
-            return Err(self.exceeded(scope, quota, window.next_relief().map(|at| at.since(now))));
+    /// How many have been counted, and how long it is until that falls.
+    async fn rate(&self, scope: &Scope, quota: Quota) -> Result<(u64, Option<Duration>)> {
+        let (total, relief) = if self.store.is_shared() {
+            let Rate { total, since } = Box::pin(self.store.rate(period(scope, quota))).await?;
+            (total, since.map(|since| since.plus_millis(quota.span_ms())))
+        } else {
+            self.with_window(scope, quota, |window, now| (window.total(now), window.next_relief()))
+        };
+        Ok((total, relief.map(|at| at.since(fresh::now()))))
+    }
+
+    /// Whether there was room.
+    async fn count_in_store(&self, scope: &Scope, quota: Quota, limit: u64) -> Result<bool> {
+        // A flood past the limit then costs reads, which hold up no other scope's writes.
+        if self.store.rate(period(scope, quota)).await?.total >= limit {
+            return Ok(false);
         }
-        then(window, now);
-        Ok(())
+        let mut commit = Commit::default();
+        commit.count_in(period(scope, quota), limit);
+        match self.store.commit(commit).await {
+            Err(error) if error.code == ErrorCode::Conflict => Ok(false),
+            counted => counted.map(|()| true),
+        }
+    }
+
+    fn with_window<T>(&self, scope: &Scope, quota: Quota, work: impl FnOnce(&mut Window, Timestamp) -> T) -> T {
+        let account = self.account(scope);
+        work(account.windows.lock().entry(quota).or_insert_with(|| Window::new(quota.span_ms())), fresh::now())
     }
 
     /// In the quota's own unit.
-    fn spent_of(&self, scope: &Scope, quota: Quota) -> f64 {
-        match (*self.account(scope).spent.lock(), quota) {
-            ((day, _), _) if day != today() => 0.0,
-            ((_, spent), Quota::TokensPerDay) => spent.tokens as f64,
-            ((_, spent), _) => spent.cpu_micros as f64 / 1e6,
+    async fn spent_of(&self, scope: &Scope, quota: Quota) -> Result<f64> {
+        let in_unit = |spent: Spending| match quota {
+            Quota::TokensPerDay => spent.tokens as f64,
+            _ => spent.cpu_micros as f64 / 1e6,
+        };
+        let (day, own) = *self.account(scope).spent.lock();
+        let own = if day == today() { in_unit(own) } else { 0.0 };
+        if !self.store.is_shared() {
+            return Ok(own);
         }
+        Ok(own.max(in_unit(Box::pin(self.store.spending_of(scope, today())).await?)))
     }
 
     fn account(&self, scope: &Scope) -> Arc<Account> {
@@ -182,6 +219,10 @@ impl Quotas {
         error.details.retry_after_ms = cured_after.map(|pause| (pause.as_millis() as u64).max(1));
         Error { retryable: cured_after.is_some() || quota == Quota::ActiveRuns, ..error }
     }
+}
+
+fn period(scope: &Scope, quota: Quota) -> Period<'_> {
+    Period { scope, quota: quota.into(), span_ms: quota.span_ms(), now: fresh::now() }
 }
 
 /// Counted from 1970, in UTC.

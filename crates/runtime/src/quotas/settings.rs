@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
     JsonSchema,
     strum::Display,
     strum::EnumIter,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "snake_case")]
@@ -44,6 +45,11 @@ pub(crate) struct QuotaConfig {
 }
 
 impl Quota {
+    /// Of one that is for a minute or an hour.
+    pub(super) fn span_ms(self) -> u64 {
+        if self == Self::RevisionsPerHour { 60 * 60_000 } else { 60_000 }
+    }
+
     pub(crate) fn default_limit(self) -> u64 {
         match self {
             Self::Scripts | Self::RevisionsPerHour => 20_000,

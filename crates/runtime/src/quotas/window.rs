@@ -12,8 +12,8 @@ pub(super) struct Window {
 }
 
 impl Window {
-    pub(super) fn of_minutes(minutes: u64) -> Self {
-        Self { span_ms: minutes * 60_000, buckets: VecDeque::new(), total: 0 }
+    pub(super) fn new(span_ms: u64) -> Self {
+        Self { span_ms, buckets: VecDeque::new(), total: 0 }
     }
 
     pub(super) fn total(&mut self, now: Timestamp) -> u64 {
@@ -43,7 +43,7 @@ mod tests {
 
     #[test]
     fn what_is_older_than_the_span_stops_counting() {
-        let (mut window, at) = (Window::of_minutes(1), Timestamp::from_millis);
+        let (mut window, at) = (Window::new(60_000), Timestamp::from_millis);
         [0, 500, 30_000].into_iter().for_each(|millis| window.add(at(millis)));
         assert_eq!((window.total(at(59_999)), window.next_relief()), (3, Some(at(60_000))));
         assert_eq!((window.total(at(60_000)), window.next_relief()), (1, Some(at(90_000))));

@@ -80,7 +80,7 @@ impl Monitor {
 
 /// Those that a call of this revision bears on.
 fn trials_of(runtime: &Runtime, scope: &Scope, pin: &Pin) -> Vec<Trial> {
-    let mut trials = runtime.catalog.live_if_read(scope).map(|live| live.trials(&pin.entry)).unwrap_or_default();
+    let mut trials = runtime.catalog.live_if_loaded(scope).map(|live| live.trials(&pin.entry)).unwrap_or_default();
     trials
         .retain(|trial| pin.revision == if trial.kind == TrialKind::Shadow { trial.baseline } else { trial.revision });
     trials

@@ -276,16 +276,17 @@ impl Advancing<'_> {
         commit.set_wake(self.scope, id, wake);
         self.consumed_letters.drain(..).for_each(|letter| commit.consume(id, &letter));
         let Updated { woken, calls } = self.links.update(&mut commit, self.scope, state, &self.runs.notifier);
+        self.runs.calls.recorder.flush_for_peers().await;
         self.runs.store.commit(commit).await?;
 
         self.flush_by = None;
         self.reservations.clear();
-        self.runs.watchers.publish(id, || Ok(RunView::within(self.live, state)));
+        self.runs.watchers.publish(id, self.writer.stored_length(), || RunView::within(self.live, state));
         self.stepper.spans.iter_mut().for_each(RunSpans::send_ended);
         calls.iter().for_each(|call| self.runs.calls.recorder.metrics.count_call(self.scope, call));
         let (monitor, served) = (&self.runs.calls.recorder.monitor, calls.iter().filter(|call| call.is_released));
         served.for_each(|call| monitor.notice(self.scope, &call.pin(), &call.call_id));
-        woken.iter().for_each(|(other, urgency)| self.runs.driver.wake(self.scope, other, fresh::now(), *urgency));
+        woken.iter().for_each(|(other, urgency)| self.runs.driver.wake(self.scope, other, *urgency));
         self.stepper.release_keys();
         Ok(())
     }

@@ -31,7 +31,7 @@ impl Runs {
         read: impl FnOnce(&Subject) -> Result<Reply>,
         patience: Duration,
     ) -> Result<RunView> {
-        let watch = self.watchers.watch(id);
+        let watch = self.watchers.watch(&caller.scope, id);
         let (state, _) = self.restore(&caller.scope, id).await?;
         let (view, waits) = (RunView::of(&state), state.open_waits());
         let (found, what) = match addressed {
@@ -60,7 +60,7 @@ impl Runs {
         payload: Text,
         patience: Duration,
     ) -> Result<RunView> {
-        let (watch, name) = (self.watchers.watch(id), signal_name(name));
+        let (watch, name) = (self.watchers.watch(&caller.scope, id), signal_name(name));
         let (state, _) = self.restore(&caller.scope, id).await?;
         let (view, mut waits) = (RunView::of(&state), state.open_waits());
         waits.retain(|wait| {
@@ -136,7 +136,7 @@ impl Runs {
         let size = texts + reply.answer.as_ref().map_or(0, json::encoded_length);
         self.config.limits.check(Limit::ValueMb, size, "the answer")?;
         if let Some(deadline) = wait.deadline.filter(|deadline| *deadline <= fresh::now()) {
-            self.driver.wake(scope, holder, deadline, Urgency::Mail);
+            self.driver.wake(scope, holder, Urgency::Mail);
             return Err(Error::conflict(format!("the time to answer ran out at {deadline}")));
         }
         commit.claim_wait(holder, &action);

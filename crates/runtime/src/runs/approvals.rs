@@ -39,7 +39,7 @@ impl Runs {
         reason: Option<String>,
         patience: Duration,
     ) -> Result<RunView> {
-        let watch = self.watchers.watch(&row.run);
+        let watch = self.watchers.watch(&caller.scope, &row.run);
         let (state, _) = self.restore(&caller.scope, &row.run).await?;
         let (wait, WaitingCall { call, .. }) = find(state.open_waits(), &row.id)
             .ok_or_else(|| Error::conflict(format!("{} is no longer waiting for {}", row.run, row.id)))?;

@@ -42,7 +42,7 @@ pub struct Follower {
 impl Follower {
     /// From the start, or from just after the event that had the position `after`.
     pub(crate) async fn new(runs: Arc<Runs>, caller: Caller, run: RunId, after: Option<u64>) -> Result<Self> {
-        let watch = runs.watchers.watch(&run);
+        let watch = runs.watchers.watch(&caller.scope, &run);
         let deltas = watch.deltas();
         let state = runs.beginning(&caller.scope, &run).await?;
         let (graph, tell_from) =

@@ -9,6 +9,7 @@ mod events;
 mod follower;
 mod functions;
 mod links;
+mod node;
 mod once;
 mod record;
 mod rehearse;
@@ -45,11 +46,13 @@ pub(crate) use self::tasks::{Brief, TaskRef, asset_id};
 pub(crate) use self::view::CursorView;
 pub use self::view::RunView;
 use self::view::status_of;
+pub(crate) use self::watchers::Written;
 use self::watchers::{Watch, Watchers};
 use crate::behaviors::Behaviors;
 use crate::caller::Caller;
 use crate::calls::Calls;
 use crate::catalog::Catalog;
+use crate::cluster::{CREDENTIAL_VARIABLES, Relay, Scheduler};
 use crate::config::Config;
 use crate::connectors::Connectors;
 use crate::effects::{AUTHORIZATION_SECRET, secret_owner};
@@ -80,9 +83,10 @@ pub(crate) struct Runs {
     /// For the runs that use operations as tools.
     pub runtime: Weak<Runtime>,
     pub watchers: Watchers,
+    pub relay: Relay,
     /// No run will move again in this process.
     pub parked: CancellationToken,
-    driver: Arc<Driver>,
+    driver: Driver,
     postman: Arc<Postman>,
 }
 
@@ -90,15 +94,18 @@ impl Runs {
     pub(crate) fn new(
         config: Arc<Config>,
         store: Arc<Store>,
-        catalog: Arc<Catalog>,
+        scheduler: Option<Arc<dyn Scheduler>>,
         calls: Arc<Calls>,
         notifier: Notifier,
         data_folder: &Path,
         runtime: Weak<Runtime>,
     ) -> Arc<Self> {
+        let catalog = Arc::clone(&calls.catalog);
         let model_keys = config.models.values().filter_map(|model| model.key_variable());
         let own_keys = config.notify.iter().filter_map(|notify| notify.secret_env.as_deref());
-        let own_keys = own_keys.chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE]);
+        let own_keys = own_keys
+            .chain(["TOOLWRIGHT_TOKEN", vault::KEY_VARIABLE])
+            .chain(config.cluster.iter().flat_map(|_| CREDENTIAL_VARIABLES));
         let hidden_variables: Vec<_> = model_keys.chain(own_keys).map(String::from).collect();
         let vault = Arc::new(Vault::new(data_folder.join("secret.key")));
         Arc::new_cyclic(|runs| Self {
@@ -123,14 +130,17 @@ impl Runs {
             runtime,
             watchers: Watchers::default(),
             parked: CancellationToken::new(),
-            driver: Driver::new(runs.clone()),
+            driver: Driver::new(runs.clone(), scheduler),
+            relay: Relay::default(),
             postman: Postman::new(runs.clone()),
         })
     }
 
     pub(crate) fn recover(&self) {
         self.driver.start_sweeping();
-        self.postman.start(&self.store);
+        if self.driver.clustered().is_none() {
+            self.postman.start(&self.store);
+        }
     }
 
     pub(crate) async fn park(&self) {
@@ -171,7 +181,7 @@ impl Runs {
         patience: Duration,
     ) -> Result<RunView> {
         let slot = self.admit(scope, &start).await?;
-        let mut watch = self.watchers.watch(&start.run_id);
+        let mut watch = self.watchers.watch(scope, &start.run_id);
         start.heritage.has_project = self.config.project.is_some();
         if start.heritage.source == Source::AgentIde && self.config.mcp.client_agents {
             start.heritage.agent_executor = AgentExecutor::McpClient;
@@ -204,7 +214,7 @@ impl Runs {
 
     /// The run as it is stored, once it waits or has ended, or after `patience`.
     pub(crate) async fn view(&self, scope: &Scope, id: &RunId, patience: Duration) -> Result<RunView> {
-        let watch = self.watchers.watch(id);
+        let watch = self.watchers.watch(scope, id);
         let (state, _) = self.restore(scope, id).await?;
         if !patience.is_zero() {
             self.take_up(scope, &state).await?;
@@ -221,8 +231,8 @@ impl Runs {
         reason: String,
         patience: Duration,
     ) -> Result<RunView> {
-        let watch = self.watchers.watch(id);
-        let view = RunView::within(&*self.catalog.live(scope).await?, &self.restore(scope, id).await?.0);
+        let watch = self.watchers.watch(scope, id);
+        let (view, _) = self.stored_view(scope, id).await?;
         if !view.status.has_ended() {
             self.post(scope, id, Message::Cancel { reason }, Commit::default()).await?;
         }
@@ -250,7 +260,8 @@ impl Runs {
         }
 
         let slot = self.admit(scope, &state.start).await?;
-        let (record, watch, mut commit) = (Record { at: now, event }, self.watchers.watch(&id), Commit::default());
+        let (record, watch, mut commit) =
+            (Record { at: now, event }, self.watchers.watch(scope, &id), Commit::default());
         state.fold(&record);
         writer.fork(&mut commit, id.clone());
         writer.push(&record);
@@ -261,7 +272,7 @@ impl Runs {
         commit.set_wake(scope, &id, Some(now));
         self.store.commit(commit).await?;
         drop(slot);
-        self.driver.wake(scope, &id, now, Urgency::Mail);
+        self.driver.wake(scope, &id, Urgency::Mail);
         Ok(self.until(watch, RunView::of(&state), patience, RunView::is_at_rest).await)
     }
 
@@ -284,7 +295,7 @@ impl Runs {
         let now = fresh::now();
         commit.post(scope, id, &Letter { id: fresh::id("MAIL"), message }, now);
         self.store.commit(commit).await?;
-        self.driver.wake(scope, id, now, Urgency::Mail);
+        self.driver.wake(scope, id, Urgency::Mail);
         Ok(())
     }
 
@@ -293,7 +304,7 @@ impl Runs {
         if self.driver.is_sweeping() || RunView::of(state).is_at_rest() {
             return Ok(());
         }
-        self.driver.wake(scope, &state.start.run_id, fresh::now(), Urgency::Routine);
+        self.driver.wake(scope, &state.start.run_id, Urgency::Routine);
         for (_, child) in state.children().map(|(effect, child)| (effect, child.clone())).collect::<Vec<_>>() {
             Box::pin(self.take_up(scope, &self.restore(scope, &child).await?.0)).await?;
         }
@@ -303,7 +314,7 @@ impl Runs {
     /// Sees to it that a run which has been posted a message, or is at work, is being advanced.
     pub(crate) fn nudge(&self, scope: &Scope, id: &RunId) {
         if !self.driver.is_sweeping() && !self.driver.is_advancing(id) {
-            self.driver.wake(scope, id, fresh::now(), Urgency::Mail);
+            self.driver.wake(scope, id, Urgency::Mail);
         }
     }
 

@@ -64,6 +64,8 @@ impl<'a, P: EffectPort> Stepper<'a, P> {
 
     /// Whether the input led to an event.
     pub(super) fn feed(&mut self, input: Input, now: Timestamp) -> bool {
+        // The node that advanced it last may have a clock that is a little ahead.
+        let now = now.max(self.state.updated_at.min(now.plus_millis(1_000)));
         let may_be_slow = matches!(input, Input::Proceed) && self.machine.may_be_slow(&self.state);
         let decide = || self.machine.decide(&self.state, input, now);
         // A hostile pattern or template has fuel, but seconds' worth of it. Other runs must not queue behind that.

@@ -186,7 +186,7 @@ impl TaskRef<'_> {
             }
         })
         .await?;
-        let watch = self.runs.watchers.watch(self.run);
+        let watch = self.runs.watchers.watch(self.scope, self.run);
         let view = RunView::of(&self.runs.restore(self.scope, self.run).await?.0);
         let has_gone_on =
             |view: &RunView| view.is_at_rest() && view.pending_agent_call.iter().all(|task| task.id != self.call_id);
@@ -200,7 +200,7 @@ impl TaskRef<'_> {
         mut decide: impl FnMut(&RunState, Option<u32>) -> Result<Next<T>>,
     ) -> Result<T> {
         let (runs, holder, deadline) = (self.runs, state.start.run_id.clone(), Instant::now() + self.patience);
-        let (mut watch, mut made) = (runs.watchers.watch(&holder), None);
+        let (mut watch, mut made) = (runs.watchers.watch(self.scope, &holder), None);
         // The run may have moved since `state` was read, before anyone was watching.
         watch.news.mark_changed();
         loop {

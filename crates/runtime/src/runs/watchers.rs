@@ -2,14 +2,15 @@
 //!
 //! They hear of it only after a flush. The one exception is the text that a model is still writing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tokio::sync::{broadcast, watch};
 use toolwright_model::conversation::Delta;
 use toolwright_model::effect::EffectId;
-use toolwright_model::{Result, RunId};
+use toolwright_model::{Error, Result, RunId, Scope};
 
 use super::RunView;
 
@@ -25,12 +26,16 @@ pub(crate) struct Watchers(Arc<Mutex<HashMap<RunId, Channels>>>);
 #[derive(Default)]
 struct Channels {
     watchers: usize,
+    /// Those that the run has been asked for in, of which at most one has it.
+    scopes: HashSet<Scope>,
+    /// Of the journal that `news` shows. In a cluster, views can come out of order.
+    journal_length: u64,
     news: watch::Sender<News>,
     deltas: Option<broadcast::Sender<Written>>,
 }
 
-#[derive(Clone)]
-pub(super) struct Written {
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Written {
     pub effect: EffectId,
     /// How many bytes of the reply's text came before this.
     pub offset: usize,
@@ -44,25 +49,43 @@ pub(super) struct Watch {
 }
 
 impl Watchers {
-    pub(super) fn watch(&self, run: &RunId) -> Watch {
+    pub(super) fn watch(&self, scope: &Scope, run: &RunId) -> Watch {
         let mut all = self.0.lock();
         let channels = all.entry(run.clone()).or_default();
         channels.watchers += 1;
+        channels.scopes.insert(scope.clone());
         Watch { watchers: self.clone(), run: run.clone(), news: channels.news.subscribe() }
     }
 
-    /// A fault never replaces a view: a run that was stored once is still there.
-    pub(super) fn publish(&self, run: &RunId, news: impl FnOnce() -> Result<RunView>) {
-        let Some(sender) = self.0.lock().get(run).map(|channels| channels.news.clone()) else { return };
-        let news = news();
-        if news.is_ok() || sender.borrow().is_none() {
-            sender.send_replace(Some(news));
+    pub(crate) fn has(&self, run: &RunId) -> bool {
+        self.0.lock().contains_key(run)
+    }
+
+    pub(crate) fn all(&self) -> Vec<(Scope, RunId)> {
+        let all = self.0.lock();
+        all.iter()
+            .flat_map(|(run, channels)| channels.scopes.iter().map(|scope| (scope.clone(), run.clone())))
+            .collect()
+    }
+
+    pub(crate) fn publish(&self, run: &RunId, journal_length: u64, view: impl FnOnce() -> RunView) {
+        let Some(view) = self.has(run).then(view) else { return };
+        if let Some(channels) = self.0.lock().get_mut(run).filter(|known| known.journal_length <= journal_length) {
+            channels.journal_length = journal_length;
+            channels.news.send_replace(Some(Ok(view)));
         }
     }
 
-    pub(crate) fn publish_delta(&self, run: &RunId, effect: EffectId, offset: usize, delta: Delta) {
+    /// A fault never replaces a view: a run that was stored once is still there.
+    pub(super) fn publish_fault(&self, run: &RunId, error: Error) {
+        if let Some(channels) = self.0.lock().get(run).filter(|channels| channels.news.borrow().is_none()) {
+            channels.news.send_replace(Some(Err(error)));
+        }
+    }
+
+    pub(crate) fn publish_delta(&self, run: &RunId, written: Written) {
         if let Some(deltas) = self.0.lock().get(run).and_then(|channels| channels.deltas.as_ref()) {
-            _ = deltas.send(Written { effect, offset, delta });
+            _ = deltas.send(written);
         }
     }
 }

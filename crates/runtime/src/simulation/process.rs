@@ -30,7 +30,7 @@ static STOCKED: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let database = folder.path().join("store.db");
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let runtime =
-            Runtime::assemble(Store::open(&database).unwrap(), builder(), folder.path(), config()).await.unwrap();
+            Runtime::assemble(Store::open(&database).unwrap(), None, builder(), folder.path(), config()).await.unwrap();
         let mut input: Value = toml::from_str(include_str!("catalog.toml")).unwrap();
         input["mode"] = json!("promote");
         let operator = runtime.authenticate(runtime.owner_token()).unwrap();
@@ -62,7 +62,7 @@ impl Machine {
         let outcome = threads.block_on(world.host(async {
             world.note("the process starts".into());
             let store = world.disk.store(Arc::clone(world));
-            let runtime = Runtime::assemble(store, builder, self.folder.path(), config()).await.unwrap();
+            let runtime = Runtime::assemble(store, None, builder, self.folder.path(), config()).await.unwrap();
             runtime.recover().unwrap();
             let errands =
                 clients.iter().map(|client| Arc::clone(client).carry_on(Arc::clone(world), Arc::clone(&runtime)));

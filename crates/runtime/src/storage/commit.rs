@@ -13,6 +13,9 @@ use super::Field;
 /// JavaScript's `Number.MAX_SAFE_INTEGER`.
 const HIGHEST_REVISION: u64 = (1 << 53) - 1;
 
+/// PostgreSQL indexes a row of up to 2,704 bytes, and the other columns need the rest.
+const MOST_INDEXED_BYTES: usize = 2_400;
+
 /// Each `type`, with its fields.
 const TYPES: [(&str, (Category, &[&str])); 5] = [
     ("create_artifact", (Artifact, &["type", "id", "payload"])),
@@ -78,6 +81,19 @@ impl Operations {
 
     pub(super) fn only_append(&self) -> bool {
         self.0.iter().all(|operation| matches!((operation.category, &operation.action), (Record, Action::Add(_))))
+    }
+
+    pub(super) fn check_indexable(&self) -> Result<()> {
+        let is_too_long = |Operation { id, action, .. }: &Operation| {
+            matches!(action, Action::Add(Payload { location, .. })
+                if id.len() + location.flow_name.len() + location.stage_name.len() > MOST_INDEXED_BYTES)
+        };
+        self.0.iter().position(is_too_long).map_or(Ok(()), |index| {
+            let message = format!(
+                "in a cluster, the id, `flowName` and `stageName` may have {MOST_INDEXED_BYTES} bytes together"
+            );
+            Err(super::field::invalid(&format!("operations.{index}"), message))
+        })
     }
 
     /// Those that gain an item.

@@ -41,6 +41,11 @@ impl Locks {
 }
 
 impl Reservation {
+    /// Adds the key that stands for the whole scope.
+    pub(super) fn widen(&mut self, locks: &Locks, scope: &Scope) {
+        self.keys.insert(locks.hasher.hash_one(scope));
+    }
+
     /// All take them in one order, so that no two commits wait for each other.
     pub(super) async fn acquire(&mut self) {
         for key in &self.keys {

@@ -21,6 +21,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use toolwright_model::{Limits, Result, Scope, Timestamp};
+use toolwright_store::peers::{Access, Lock};
 use toolwright_store::{Commit, Store};
 
 pub(crate) use self::backlog::Backlog;
@@ -85,13 +86,26 @@ impl Storage {
         now: Timestamp,
         backlog: &Backlog,
     ) -> Result<Option<Served>> {
+        if self.store.is_shared() {
+            operations.check_indexable()?;
+        }
         let marks = self.marks().await?;
         let (ids, locations) = (operations.ids(), operations.locations());
         let mut reservation = self.locks.reserve(scope, &ids, &locations);
+        // Among nodes there is one lock for the scope, which covers its revisions too. Appends take none.
+        let is_contended = self.store.is_shared() && !operations.only_append();
+        if is_contended {
+            reservation.widen(&self.locks, scope);
+        }
         if backlog.is_empty() {
             reservation.acquire().await;
         } else if !reservation.try_acquire() {
             return Ok(None);
+        }
+        let mut among_nodes = Lock::default();
+        if is_contended {
+            among_nodes = self.store.lock(&["storage", scope.as_str()], Access::Exclusive).await?;
+            marks.last_revision.fetch_max(self.store.storage_marks().await?.last_revision, Ordering::Relaxed);
         }
         let mut heads = self.store.item_heads(scope, &ids, &locations).await?;
         heads.extend(locations.iter().filter_map(|(_, location)| backlog.latest_at(location)));
@@ -108,7 +122,7 @@ impl Storage {
         changes.iter().for_each(|change| commit.change_storage(scope, change));
         let writes = (!changes.is_empty()).then(|| match can_wait {
             true => Writes { commit, can_wait, reservation: Box::new(backlog.add(changes, reservation)) },
-            false => Writes { commit, can_wait, reservation: Box::new(reservation) },
+            false => Writes { commit, can_wait, reservation: Box::new((among_nodes, reservation)) },
         });
         Ok(Some(Served { result, writes }))
     }

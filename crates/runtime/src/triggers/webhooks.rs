@@ -35,7 +35,9 @@ impl Runtime {
         let missing = || Error::not_found("no live workflow has that webhook");
         // Asked of the store, since a stranger must not be able to have any scope's index read into memory.
         let entry = self.store.webhook_holder(scope, webhook).await?.ok_or_else(missing)?;
-        let (body, live) = (body.await?, self.catalog.live(scope).await?);
+        let body = body.await?;
+        self.catch_up().await?;
+        let live = self.catalog.live(scope).await?;
         let (pin, summary) = live.pin(&entry).zip(live.summary(&entry)).ok_or_else(missing)?;
         let hook = summary.webhooks().find(|hook| hook.webhook == webhook).ok_or_else(missing)?;
         let secret = self.runs.network.secrets.open(scope, &[hook.secret.clone()].into()).await?.pop();

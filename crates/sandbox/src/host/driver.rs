@@ -206,10 +206,12 @@ impl Driver {
                 Ok(ran) => return Ok(ran),
                 Err(Setback::Halted(halt)) => return Err(halt),
                 Err(Setback::Lost(loss)) => {
-                    let pause = if matches!(loss, Loss::Crashed(_)) { AFTER_A_CRASH } else { Duration::ZERO };
+                    let has_crashed = matches!(loss, Loss::Crashed(_));
                     self.survive(loss)?;
                     drop(lease);
-                    tokio::time::sleep(pause).await;
+                    if has_crashed {
+                        tokio::time::sleep(AFTER_A_CRASH).await;
+                    }
                 }
             }
         }

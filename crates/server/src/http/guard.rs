@@ -38,6 +38,7 @@ pub(super) async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
+    guard.runtime.catch_up().await?;
     let (caller, token) = guard.identify(request.uri().path(), request.headers())?;
     request.extensions_mut().insert(caller);
     request.extensions_mut().insert(token);

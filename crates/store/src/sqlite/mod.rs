@@ -3,7 +3,7 @@
 mod copy;
 #[cfg(test)]
 mod costs;
-#[cfg(feature = "simulation")]
+#[cfg(feature = "testing")]
 pub mod simulated;
 mod upgrade;
 mod writer;
@@ -77,7 +77,7 @@ impl Readers {
     }
 }
 
-fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+pub(crate) fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(path, flags - OpenFlags::SQLITE_OPEN_URI)?;
     connection.set_prepared_statement_cache_capacity(128);
     // Otherwise a statement whose plan could depend on a parameter, such as a `LIMIT`, is prepared anew for each use.
@@ -90,15 +90,18 @@ fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
 fn rows(connection: &Connection, query: &Statement) -> rusqlite::Result<Vec<Value>> {
     let mut prepared = prepare(connection, query)?;
     let names: Vec<String> = prepared.column_names().map(String::from).collect();
-    let cell = |row: &rusqlite::Row<'_>, index: usize| match row.get_ref(index)? {
-        ValueRef::Null => Ok(Value::Null),
-        ValueRef::Integer(number) => Ok(number.into()),
-        _ => row.get(index).map(Value::String),
-    };
     let object = |row: &rusqlite::Row<'_>| {
         names.iter().enumerate().map(|(index, name)| Ok((name.clone(), cell(row, index)?))).collect()
     };
     prepared.raw_query().mapped(object).collect()
+}
+
+pub(crate) fn cell(row: &rusqlite::Row<'_>, index: usize) -> rusqlite::Result<Value> {
+    match row.get_ref(index)? {
+        ValueRef::Null => Ok(Value::Null),
+        ValueRef::Integer(number) => Ok(number.into()),
+        _ => row.get(index).map(Value::String),
+    }
 }
 
 fn prepare<'c>(connection: &'c Connection, statement: &Statement) -> rusqlite::Result<CachedStatement<'c>> {
@@ -118,6 +121,6 @@ fn prepare<'c>(connection: &'c Connection, statement: &Statement) -> rusqlite::R
     Ok(prepared)
 }
 
-fn failure(cause: rusqlite::Error) -> Error {
+pub(crate) fn failure(cause: rusqlite::Error) -> Error {
     Error::new(ErrorCode::StorageError, format!("the store failed: {cause}"))
 }

@@ -10,11 +10,7 @@ use super::failure;
 
 pub(super) fn run(connection: &mut Connection, path: &Path, migrations: &[&str]) -> Result<()> {
     let version = version(connection).map_err(failure)?;
-    let Some(pending) = migrations.get(version as usize..) else {
-        let message = format!("the store has version {version}, and this Toolwright reads up to {}", migrations.len());
-        let error = Error::new(ErrorCode::StorageError, message).with_hint("upgrade Toolwright; nothing was changed");
-        return Err(Error { retryable: false, ..error });
-    };
+    let pending = crate::migrations::pending(migrations, version as usize)?;
     if version > 0 && !pending.is_empty() {
         back_up(connection, &path.with_extension(format!("v{version}.bak")))?;
     }

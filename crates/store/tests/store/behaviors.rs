@@ -23,7 +23,7 @@ struct Behavior {
 impl Behavior {
     /// Revision 1 is live, and has these rows.
     async fn with(rows: Value) -> Self {
-        let behavior = Self { fixture: Fixture::new(), scope: Scope::default(), entry: "b".parse().unwrap() };
+        let behavior = Self { fixture: Fixture::new().await, scope: Scope::default(), entry: "b".parse().unwrap() };
         behavior.release(1).await;
         for (key, data) in rows.as_object().unwrap() {
             behavior.append(key, 1, 0, data).await.unwrap();
@@ -190,12 +190,12 @@ async fn cancelling_a_timer_withdraws_its_message_unless_it_has_been_replaced() 
     store.commit(std::mem::take(&mut commit)).await.unwrap();
     assert!(matches!(store.next_in(&lane, now).await, Ok(Some(next)) if !next.is_due() && next.due_at == due));
     assert_eq!(store.next_in(&lane, due).await.unwrap().unwrap().item::<Parcel>().unwrap(), parcel);
-    assert_eq!(store.lanes().await.unwrap(), [lane]);
+    assert_eq!(store.lanes(None).await.unwrap(), [lane]);
 
     commit.cancel_timer(instance, "t", None);
     store.commit(commit).await.unwrap();
     assert_eq!(
-        (store.lanes().await.unwrap(), store.standing(instance, Some("t")).await.unwrap().timer),
+        (store.lanes(None).await.unwrap(), store.standing(instance, Some("t")).await.unwrap().timer),
         (vec![], None)
     );
 }

@@ -9,7 +9,7 @@ use crate::Fixture;
 #[tokio::test]
 async fn a_key_is_taken_in_its_scope_until_it_expires() {
     let (fixture, key, at) =
-        (Fixture::new(), ContentHash::of("key"), |millis| Timestamp::default().plus_millis(millis));
+        (Fixture::new().await, ContentHash::of("key"), |millis| Timestamp::default().plus_millis(millis));
     let take = async |scope: &str, run: &str, now| {
         let used = KeyUse {
             key: key.clone(),

@@ -1,9 +1,12 @@
-//! The store's promises, on a real database.
+//! The store's promises, on a real database: SQLite, or the PostgreSQL that `TOOLWRIGHT_TEST_POSTGRES` names.
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod behaviors;
 mod idempotency;
+#[cfg(feature = "postgres")]
+mod peers;
+mod rates;
 mod runs;
 
 use serde_json::{Value, json};
@@ -14,17 +17,18 @@ use toolwright_store::{Commit, JournalWriter, RunStatus, Store, StoredJournal};
 struct Fixture {
     store: Store,
     start: RunStart,
-    _folder: tempfile::TempDir,
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "it is kept until the test ends"))]
+    folder: tempfile::TempDir,
 }
 
 impl Fixture {
-    fn new() -> Self {
+    async fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let start = json!({"runId": "RUN-1", "flowName": "f", "revision": 1, "released": true, "seed": ContentHash::of(""), "input": ""});
         Self {
-            store: Store::open(&folder.path().join("store.db")).unwrap(),
+            store: Store::for_test(folder.path()).await.unwrap(),
             start: serde_json::from_value(start).unwrap(),
-            _folder: folder,
+            folder,
         }
     }
 
@@ -52,7 +56,7 @@ fn settled(result: &Value) -> Record {
 
 #[tokio::test]
 async fn any_value_comes_back_as_it_went_in() {
-    let (fixture, large) = (Fixture::new(), "é\0".repeat(5_000));
+    let (fixture, large) = (Fixture::new().await, "é\0".repeat(5_000));
     let posing = format!("blob:{}", ContentHash::of(json!(large).to_string()).as_str());
     let deep = (0..120).fold(json!(1), |inner, _| json!([inner]));
     let values =
@@ -63,7 +67,7 @@ async fn any_value_comes_back_as_it_went_in() {
 
 #[tokio::test]
 async fn a_stale_writer_is_refused_with_all_that_came_with_it() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.append(&mut fixture.writer(), &[json!(1)], Commit::default()).await.unwrap();
     let (mut first, mut stale, mut alongside) =
         (fixture.read(1).await.writer, fixture.read(1).await.writer, Commit::default());
@@ -80,7 +84,7 @@ async fn a_stale_writer_is_refused_with_all_that_came_with_it() {
 
 #[tokio::test]
 async fn a_long_journal_is_read_from_its_snapshot_unless_that_has_another_format() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     let mut writer = fixture.writer();
     fixture.append(&mut writer, &vec![json!(0); 1_000], Commit::default()).await.unwrap();
     fixture.append(&mut writer, &[json!(1)], Commit::default()).await.unwrap();
@@ -91,9 +95,37 @@ async fn a_long_journal_is_read_from_its_snapshot_unless_that_has_another_format
 
 #[tokio::test]
 async fn another_scope_finds_no_run() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.append(&mut fixture.writer(), &[json!(1)], Commit::default()).await.unwrap();
     let (scope, run): (Scope, RunId) = ("other".parse().unwrap(), fixture.start.run_id.clone());
     assert!(fixture.store.journal::<usize>(&scope, &run, 1).await.unwrap().is_none());
     assert!(fixture.store.records(&scope, &run, 0, 10).await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn any_text_comes_back_from_a_column_and_a_commit_that_breaks_a_rule_leaves_nothing() {
+    let (fixture, run, text) =
+        (Fixture::new().await, "RUN-1".parse().unwrap(), "\0\u{1}\u{1}\u{2} ' \\u0000 $1 --postgres é");
+    let mut commit = Commit::default();
+    commit.set_run_secret(&run, text, text);
+    fixture.store.commit(commit).await.unwrap();
+    let mut orphan = Commit::default();
+    orphan.forget_run_secrets(&run);
+    orphan.open_wait(&Scope::default(), &run, "ASK-1", None);
+    assert_eq!(fixture.store.commit(orphan).await.unwrap_err().code, ErrorCode::StorageError);
+    assert_eq!(fixture.store.run_secrets(&run).await.unwrap(), [(text.into(), text.into())].into());
+}
+
+#[tokio::test]
+async fn pages_of_what_is_overdue_give_each_row_once() {
+    let (fixture, mut commit, at) = (Fixture::new().await, Commit::default(), Timestamp::from_millis);
+    for (run, due) in [("RUN-c", 1), ("RUN-b", 2), ("RUN-a", 2), ("RUN-d", 3)] {
+        commit.set_wake(&Scope::default(), &run.parse().unwrap(), Some(at(due)));
+    }
+    fixture.store.commit(commit).await.unwrap();
+    let mut found = Vec::new();
+    while let Some(row) = fixture.store.overdue(at(2), found.last(), 1).await.unwrap().pop() {
+        found.push(row);
+    }
+    assert_eq!(Vec::from_iter(found.iter().map(|row| row.recipient.as_str())), ["RUN-c", "RUN-a", "RUN-b"]);
 }

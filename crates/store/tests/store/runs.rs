@@ -25,7 +25,7 @@ impl Fixture {
 async fn a_run_is_refused_beside_an_unfinished_one_if_either_is_exclusive() {
     for status in [RunStatus::Running, RunStatus::Waiting, RunStatus::Completed, RunStatus::Failed] {
         for (first, second) in [(false, false), (false, true), (true, false), (true, true)] {
-            let fixture = Fixture::new();
+            let fixture = Fixture::new().await;
             fixture.admit("default", "RUN-1", status, first).await.unwrap();
             fixture.admit("other", "RUN-2", RunStatus::Running, second).await.unwrap();
             let refusal = fixture.admit("default", "RUN-3", RunStatus::Running, second).await.err();
@@ -39,7 +39,7 @@ async fn a_run_is_refused_beside_an_unfinished_one_if_either_is_exclusive() {
 
 #[tokio::test]
 async fn of_exclusive_runs_that_start_at_once_one_is_admitted() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     let admit = |id| fixture.admit("default", id, RunStatus::Running, true);
     let results: [_; 3] = tokio::join!(admit("RUN-1"), admit("RUN-2"), admit("RUN-3")).into();
     assert_eq!(results.iter().flatten().count(), 1);

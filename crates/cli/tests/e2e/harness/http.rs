@@ -1,5 +1,10 @@
 //! `toolwright serve`, and a client of its HTTP API.
 
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
@@ -10,6 +15,15 @@ pub(crate) struct Api {
     pub url: String,
     pub token: String,
     client: Client,
+    twin: Option<Arc<Twin>>,
+}
+
+/// A second node, which gets every other request.
+struct Twin {
+    api: Api,
+    /// The first node's own token, which no other knows.
+    stands_for: String,
+    has_turn: AtomicBool,
 }
 
 impl Workspace {
@@ -28,12 +42,24 @@ impl Workspace {
     }
 
     /// For any command that becomes the owner.
-    pub(crate) fn serve_as(&self, mut command: std::process::Command) -> (Process, Api) {
-        let process = Process(command.spawn().unwrap());
-        let announcement = self.announcement_of(&process);
-        let [url, token] = ["url", "token"].map(|key| announcement[key].as_str().unwrap().to_owned());
-        let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
-        (process, Api { url, token, client })
+    pub(crate) fn serve_as(&self, mut command: Command) -> (Process, Api) {
+        let (mut process, mut api) = serve_alone(&mut command, &self.path(".toolwright"));
+        if self.cluster.is_some() && command.get_args().next().is_some_and(|first| first == "serve") {
+            let (data, mut twin) = (tempfile::tempdir().unwrap(), self.command("serve --data"));
+            twin.arg(data.path()).args(command.get_args().skip(1).filter(|word| *word != "." && *word != "--watch"));
+            twin.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+            let (twin, twins_api) = serve_alone(&mut twin, data.path());
+            process.twin = Some(Box::new((twin, data)));
+            api.twin = Some(Arc::new(Twin { api: twins_api, stands_for: api.token.clone(), has_turn: false.into() }));
+        }
+        (process, api)
+    }
+
+    /// One node of a cluster, with `name` as its data folder. It logs to `<name>.log`.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn node(&self, name: &str) -> (Process, Api) {
+        let log = std::fs::File::options().create(true).append(true).open(self.path(format!("{name}.log"))).unwrap();
+        serve_alone(self.command(&format!("serve . --listen 127.0.0.1:0 --data {name}")).stderr(log), &self.path(name))
     }
 
     /// For a test that has no more use for the files.
@@ -43,6 +69,14 @@ impl Workspace {
     }
 }
 
+fn serve_alone(command: &mut Command, data: &Path) -> (Process, Api) {
+    let process = Process::spawn(command);
+    let announcement = process.announcement_in(data);
+    let [url, token] = ["url", "token"].map(|key| announcement[key].as_str().unwrap().to_owned());
+    let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
+    (process, Api { url, token, client, twin: None })
+}
+
 impl Api {
     /// A client with a new token, made from the input of `token_create`.
     pub(crate) fn with_token(&self, token: Value) -> Self {
@@ -50,7 +84,11 @@ impl Api {
     }
 
     pub(crate) fn request(&self, method: &str, path: &str) -> RequestBuilder {
-        self.anonymous(method, path).bearer_auth(&self.token)
+        match self.twin.as_ref().filter(|twin| twin.has_turn.fetch_not(Ordering::Relaxed)) {
+            None => self.anonymous(method, path).bearer_auth(&self.token),
+            Some(twin) if self.token == twin.stands_for => twin.api.request(method, path),
+            Some(twin) => twin.api.anonymous(method, path).bearer_auth(&self.token),
+        }
     }
 
     pub(crate) fn anonymous(&self, method: &str, path: &str) -> RequestBuilder {

@@ -18,12 +18,12 @@ pub(crate) struct Mcp {
 impl Workspace {
     /// Runs `line`, such as `mcp . --role user`, and initializes a session.
     pub(crate) fn mcp(&self, line: &str) -> Mcp {
-        let mut child = self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut lines, (sender, incoming)) = (BufReader::new(child.stdout.take().unwrap()).lines(), channel());
+        let mut process = Process::spawn(self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let (mut lines, (sender, incoming)) = (BufReader::new(process.child.stdout.take().unwrap()).lines(), channel());
         std::thread::spawn(move || {
             lines.try_for_each(|line| sender.send(serde_json::from_str(&line.ok()?).unwrap()).ok())
         });
-        let mut mcp = Mcp { process: Process(child), incoming, unread: Vec::new() };
+        let mut mcp = Mcp { process, incoming, unread: Vec::new() };
         let client = json!({"name": "e2e", "version": "1"});
         mcp.request("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
         mcp.send(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
@@ -33,7 +33,7 @@ impl Workspace {
 
 impl Mcp {
     pub(crate) fn send(&mut self, line: &str) {
-        self.process.0.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).unwrap();
+        self.process.child.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).unwrap();
     }
 
     /// The whole response. The id goes last, where the official clients put it.

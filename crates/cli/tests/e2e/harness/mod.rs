@@ -1,5 +1,6 @@
 //! A temporary workspace, and the processes that act on it. Each is killed when it is dropped.
 
+pub(crate) mod cluster;
 mod http;
 mod mcp;
 mod package;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use self::cluster::Services;
 pub(crate) use self::http::Api;
 pub(crate) use self::package::{Package, assert_failed, notes, state_of};
 pub(crate) use self::upstream::{Upstream, turn};
@@ -20,7 +22,11 @@ pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../.."
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-pub(crate) struct Workspace(tempfile::TempDir);
+pub(crate) struct Workspace {
+    folder: tempfile::TempDir,
+    /// `[cluster]`, which is added to whatever settings a test writes.
+    cluster: Option<String>,
+}
 
 #[derive(Debug)]
 pub(crate) struct Ran {
@@ -29,11 +35,19 @@ pub(crate) struct Ran {
     pub stderr: String,
 }
 
-pub(crate) struct Process(Child);
+pub(crate) struct Process {
+    child: Child,
+    /// A second node, with its data folder. It shares this one's fate.
+    twin: Option<Box<(Self, tempfile::TempDir)>>,
+}
 
 impl Workspace {
     pub(crate) fn new() -> Self {
-        let workspace = Self(tempfile::tempdir().unwrap());
+        Self::on(Services::shared().map(|services| services.settings(&services.new_database())))
+    }
+
+    pub(crate) fn on(cluster: Option<String>) -> Self {
+        let workspace = Self { folder: tempfile::tempdir().unwrap(), cluster };
         workspace.write("toolwright.toml", "");
         workspace
     }
@@ -60,11 +74,15 @@ impl Workspace {
     }
 
     pub(crate) fn path(&self, file: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(file)
+        self.folder.path().join(file)
     }
 
     pub(crate) fn write(&self, file: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(&file).parent().unwrap()).unwrap();
+        let content = match self.cluster.as_ref().filter(|_| file.as_ref() == "toolwright.toml") {
+            Some(cluster) => (String::from_utf8_lossy(content.as_ref()).replace(cluster, "") + cluster).into_bytes(),
+            None => content.as_ref().into(),
+        };
         std::fs::write(self.path(file), content).unwrap();
     }
 
@@ -76,7 +94,8 @@ impl Workspace {
     /// `line` is split at its spaces.
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_toolwright"));
-        command.args(line.split(' ')).current_dir(self.0.path()).env_clear().stdin(Stdio::null());
+        command.args(line.split(' ')).current_dir(self.folder.path()).env_clear().stdin(Stdio::null());
+        command.envs(self.cluster.as_ref().map(|_| ("TOOLWRIGHT_SECRET_KEY", "the same on every node")));
         command
     }
 
@@ -101,28 +120,42 @@ impl Workspace {
 
     /// Waits for `process` to announce itself as the data folder's owner.
     pub(crate) fn announcement_of(&self, process: &Process) -> Value {
-        until("the owner's announcement", || {
-            let text = std::fs::read(self.path(".toolwright/server.json")).ok()?;
-            serde_json::from_slice::<Value>(&text).ok().filter(|found| found["pid"] == process.0.id())
-        })
+        process.announcement_in(&self.path(".toolwright"))
     }
 }
 
 impl Process {
+    fn spawn(command: &mut Command) -> Self {
+        Self { child: command.spawn().unwrap(), twin: None }
+    }
+
     pub(crate) fn id(&self) -> u32 {
-        self.0.id()
+        self.child.id()
     }
 
     /// As `kill -9`.
     pub(crate) fn crash(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        _ = self.child.kill();
+        self.twin = None;
+        _ = self.child.wait();
     }
 
     /// Sends SIGTERM, and expects a clean exit.
     pub(crate) fn terminate(&mut self) {
-        Command::new("sh").args(["-c", &format!("kill -TERM {}", self.0.id())]).status().unwrap();
-        assert!(until("the exit", || self.0.try_wait().unwrap()).success());
+        self.signal("TERM");
+        self.twin.iter_mut().for_each(|twin| twin.0.terminate());
+        assert!(until("the exit", || self.child.try_wait().unwrap()).success());
+    }
+
+    pub(crate) fn signal(&self, name: &str) {
+        succeed(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())]));
+    }
+
+    fn announcement_in(&self, data: &Path) -> Value {
+        until("the owner's announcement", || {
+            let text = std::fs::read(data.join("server.json")).ok()?;
+            serde_json::from_slice::<Value>(&text).ok().filter(|found| found["pid"] == self.id())
+        })
     }
 }
 

@@ -10,7 +10,7 @@ const NAMES: [&str; 2] = ["f", "é"];
 
 #[tokio::test]
 async fn the_store_and_scratch_agree_on_any_calls() {
-    let (mut fixture, mut scratch, mut random) = (Fixture::new(), Scratch::default(), StdRng::seed_from_u64(1));
+    let (mut fixture, mut scratch, mut random) = (Fixture::new().await, Scratch::default(), StdRng::seed_from_u64(1));
     let (limits, mut revisions) = (fixture.storage.limits, std::collections::HashMap::new());
     let (mut replaced, mut later_pages) = (0, 0);
     for step in 0..3_000 {

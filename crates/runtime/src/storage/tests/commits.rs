@@ -5,7 +5,7 @@ use crate::storage::Scratch;
 
 #[tokio::test]
 async fn a_commit_reports_what_reads_then_find() {
-    let mut fixture = Fixture::new();
+    let mut fixture = Fixture::new().await;
     let artifact = |data: u32, revision: u32, updated: u32| json!({"id": "x", "flowName": "f", "stageName": "s", "data": data, "revision": revision, "createdAt": time(0), "updatedAt": time(updated)});
     let record = json!({"id": "x", "flowName": "f", "stageName": "s", "data": null, "createdAt": time(0)});
     assert_eq!(
@@ -30,7 +30,7 @@ async fn a_commit_reports_what_reads_then_find() {
 
 #[tokio::test]
 async fn data_keeps_its_key_order_and_its_numbers() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     let text = r#"{"z":0.30000000000000004,"a":[1.0,-0.0,18446744073709551615,5e-324],"\u0000":"é\u0000"}"#;
     let id = "'\"$1 😀";
     fixture.commit([append(id, "s", text.parse::<Value>().unwrap())]).await;
@@ -39,7 +39,7 @@ async fn data_keeps_its_key_order_and_its_numbers() {
 
 #[tokio::test]
 async fn one_refused_operation_refuses_them_all() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.commit([create("a", "s", 1), append("r", "s", 1)]).await;
     for (operation, code, cause) in [
         (create("a", "t", 1), "CONFLICT", "the Artifact `a` exists already"),
@@ -61,7 +61,7 @@ async fn one_refused_operation_refuses_them_all() {
 
 #[tokio::test]
 async fn operations_apply_in_order() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.commit([create("old", "s", 1)]).await;
     assert!(fixture.refusal(commit([create("new", "s", 2), remove("old", 1)])).await.starts_with("CONFLICT"));
     fixture.commit([remove("old", 1), create("new", "s", 2)]).await;
@@ -71,16 +71,16 @@ async fn operations_apply_in_order() {
 
 #[tokio::test]
 async fn a_revision_never_repeats_after_a_removal_and_a_restart() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.commit([create("a", "s", 1)]).await;
     fixture.commit([replace("a", 1, "s", 2)]).await;
     fixture.commit([remove("a", 2)]).await;
-    assert_eq!(fixture.restart().commit([create("a", "s", 1)]).await["writtenArtifacts"][0]["revision"], 3);
+    assert_eq!(fixture.restart().await.commit([create("a", "s", 1)]).await["writtenArtifacts"][0]["revision"], 3);
 }
 
 #[tokio::test]
 async fn the_latest_record_is_the_last_appended_though_the_clock_stands_still_or_steps_back() {
-    let mut fixture = Fixture::new();
+    let mut fixture = Fixture::new().await;
     fixture.commit([append("c", "s", 1), create("a", "s", 1)]).await;
     fixture.commit([append("b", "s", 2)]).await;
     fixture.now = Timestamp::default();
@@ -92,7 +92,7 @@ async fn the_latest_record_is_the_last_appended_though_the_clock_stands_still_or
 
 #[tokio::test]
 async fn each_scope_has_a_storage_of_its_own() {
-    let mut fixture = Fixture::new();
+    let mut fixture = Fixture::new().await;
     fixture.commit([create("a", "s", 1), append("r", "s", 1)]).await;
     fixture.scope = "other".parse().unwrap();
     assert_eq!(fixture.pages(json!({})).await, json!([[]]));
@@ -105,7 +105,7 @@ async fn each_scope_has_a_storage_of_its_own() {
 
 #[tokio::test]
 async fn a_malformed_call_is_refused_with_its_path() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     let second = |operation: Value| commit([append("r", "s", 1), operation]);
     let with = |payload: Value| second(json!({"type": "append_record", "id": "x", "payload": payload}));
     let by_id = |id: &str| json!({"operation": "getRecordById", "id": id});
@@ -140,7 +140,7 @@ async fn a_malformed_call_is_refused_with_its_path() {
 
 #[tokio::test]
 async fn what_could_not_be_read_back_is_not_written() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     let deep = (0..101).fold(json!(1), |inner, _| json!([inner]));
     let filling_the_call = "x".repeat((1 << 20) - commit([append("r", "s", "")]).to_string().len());
     for data in [deep, filling_the_call.into(), "x".repeat(1 << 20).into()] {

@@ -2,7 +2,7 @@ use super::*;
 
 #[tokio::test]
 async fn paging_goes_through_ties_in_the_order_of_utf8_bytes() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     // In UTF-16 the last two would change places.
     fixture.commit(["a", "😀", "B", "\u{ff5e}", "b"].map(|id| append(id, "s", 1))).await;
     fixture.commit([append("0", "s", 1)]).await;
@@ -13,7 +13,7 @@ async fn paging_goes_through_ties_in_the_order_of_utf8_bytes() {
 
 #[tokio::test]
 async fn filters_combine_and_times_are_exclusive() {
-    let mut fixture = Fixture::new();
+    let mut fixture = Fixture::new().await;
     for (id, stage) in [("0", "s"), ("1", "t"), ("2", "s"), ("3", "s")] {
         fixture.commit([append(id, stage, 1)]).await;
         fixture.now = fixture.now.plus_millis(1);
@@ -33,7 +33,7 @@ async fn filters_combine_and_times_are_exclusive() {
 
 #[tokio::test]
 async fn a_page_has_fifty_items_unless_they_would_pass_the_limit_of_a_value() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.commit((0..51).map(|id| append(&format!("{id:02}"), "small", 1)).collect::<Vec<_>>()).await;
     assert_eq!(fixture.pages(json!({"stageName": "small"})).await[1], json!(["00"]));
     for (id, size) in [("a", 400_000), ("b", 400_000), ("c", 400_000), ("d", 1_048_000), ("e", 1), ("f", 1)] {
@@ -45,14 +45,14 @@ async fn a_page_has_fifty_items_unless_they_would_pass_the_limit_of_a_value() {
 
 #[tokio::test]
 async fn a_cursor_is_bound_to_all_but_the_limit() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.commit(["a", "b", "c"].map(|id| append(id, "s", 1))).await;
     let cursor = fixture.call(list(&json!({"limit": 1}))).await.unwrap()["nextCursor"].take();
     fixture.commit([remove_record("c")]).await;
-    let (mut fixture, query) = (fixture.restart(), json!({"cursor": cursor}));
+    let (mut fixture, query) = (fixture.restart().await, json!({"cursor": cursor}));
     assert_eq!(fixture.pages(query.clone()).await, json!([["b", "a"]]));
 
-    let mut refusals = vec![Fixture::new().refusal(list(&query)).await];
+    let mut refusals = vec![Fixture::new().await.refusal(list(&query)).await];
     for request in [
         json!({"operation": "listArtifacts", "query": query}),
         list(&json!({"cursor": cursor, "flowName": "f"})),

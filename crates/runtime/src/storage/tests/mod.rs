@@ -22,19 +22,19 @@ struct Fixture {
 }
 
 impl Fixture {
-    fn new() -> Self {
-        Self::open(tempfile::tempdir().unwrap())
+    async fn new() -> Self {
+        Self::open(tempfile::tempdir().unwrap()).await
     }
 
-    fn open(folder: tempfile::TempDir) -> Self {
-        let store = Arc::new(Store::open(&folder.path().join("store.db")).unwrap());
+    async fn open(folder: tempfile::TempDir) -> Self {
+        let store = Arc::new(Store::for_test(folder.path()).await.unwrap());
         let storage = Storage::new(store, Limits { value_mb: 1, ..Limits::default() });
         Self { storage, scope: Scope::default(), now: time(0).parse().unwrap(), folder }
     }
 
-    fn restart(self) -> Self {
+    async fn restart(self) -> Self {
         drop(self.storage);
-        Self::open(self.folder)
+        Self::open(self.folder).await
     }
 
     async fn serve(&self, request: Value) -> Result<Served> {

@@ -5,7 +5,7 @@ use super::*;
 
 #[tokio::test]
 async fn no_update_is_lost() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.commit([create("a", "s", 0), create("b", "t", 0)]).await;
     let increment = async |ids: [&str; 2]| loop {
         let mut operations = Vec::new();
@@ -26,7 +26,7 @@ async fn no_update_is_lost() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_id_or_a_location_is_taken_once() {
-    let fixture = Arc::new(Fixture::new());
+    let fixture = Arc::new(Fixture::new().await);
     let contests: [fn(&str) -> Value; 3] = [|n| create(n, "s", 1), |n| create("a", n, 1), |n| append("r", n, 1)];
     for operation in contests {
         let contenders = (0..16).map(|n| {
@@ -42,7 +42,7 @@ async fn an_id_or_a_location_is_taken_once() {
 
 #[tokio::test]
 async fn appends_to_one_location_do_not_reserve_it() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     let pending = fixture.serve(commit([append("pending", "s", 1)])).await.unwrap();
     // Any one id may share a stripe with the pending one, by chance.
     let others = ["a", "b", "c", "d"].map(|id| Box::pin(fixture.commit([append(id, "s", 1)])));
@@ -53,7 +53,7 @@ async fn appends_to_one_location_do_not_reserve_it() {
 
 #[tokio::test]
 async fn writes_that_outlive_their_reservation_are_refused_by_the_store() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::new().await;
     fixture.commit([create("a", "s", 1), create("b", "t", 1), append("r", "s", 1)]).await;
     for (stale, winner) in [
         (create("c", "u", 1), create("d", "u", 1)),

@@ -15,15 +15,10 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope, Timestamp};
 
-use super::Runs;
-use super::advance::{Origin, Signals};
+use super::{CROWD, MOST_ADVANCING, Urgency};
 use crate::fresh;
-
-/// How many runs may be in memory before a new one is refused.
-const MOST_ADVANCING: usize = 1_024;
-
-/// From this many on, a run gives up its seat whenever it is idle.
-const CROWD: usize = MOST_ADVANCING / 2;
+use crate::runs::Runs;
+use crate::runs::advance::{Origin, Signals};
 
 /// How long the sweep pauses when it has more due runs than room, and at the longest.
 const SHORTEST_SWEEP_PAUSE: Duration = Duration::from_millis(20);
@@ -31,15 +26,6 @@ const LONGEST_SWEEP_PAUSE: Duration = Duration::from_secs(5);
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
-
-/// Why a stored run is woken. That decides how full memory may be before it has to wait its turn.
-#[derive(Clone, Copy)]
-pub(super) enum Urgency {
-    /// A timer, a child's start or a recovery. These leave room for new runs, however many of them one run causes.
-    Routine,
-    /// These get in even when new runs do not, so that what fills the seats can always be cancelled.
-    Mail,
-}
 
 impl Urgency {
     fn seats(self) -> usize {
@@ -50,7 +36,7 @@ impl Urgency {
     }
 }
 
-pub(super) struct Driver {
+pub(in crate::runs) struct Embedded {
     runs: Weak<Runs>,
     advancing: Mutex<HashMap<RunId, Seat>>,
     is_sweeping: AtomicBool,
@@ -69,8 +55,8 @@ struct Seat {
     is_woken_again: bool,
 }
 
-impl Driver {
-    pub(super) fn new(runs: Weak<Runs>) -> Arc<Self> {
+impl Embedded {
+    pub(super) fn new(runs: Weak<Runs>, parking: CancellationToken) -> Arc<Self> {
         Arc::new(Self {
             runs,
             advancing: Mutex::default(),
@@ -78,15 +64,11 @@ impl Driver {
             next_sweep: Mutex::default(),
             sweep_sooner: Notify::new(),
             tasks: TaskTracker::new(),
-            parking: CancellationToken::new(),
+            parking,
         })
     }
 
-    /// Begins a run that is not stored yet. Its first flush is what makes it exist.
     pub(super) fn start(self: &Arc<Self>, scope: &Scope, id: RunId, origin: Origin) -> Result<()> {
-        if self.parking.is_cancelled() {
-            return Err(Error::new(ErrorCode::Unavailable, "the server is shutting down"));
-        }
         let mut advancing = self.advancing.lock();
         if advancing.len() >= MOST_ADVANCING {
             return Err(Error::new(ErrorCode::Busy, format!("{MOST_ADVANCING} runs are executing already")));
@@ -119,14 +101,12 @@ impl Driver {
         }
     }
 
-    /// From now on, wakes whatever the inbox says is due.
     pub(super) fn start_sweeping(self: &Arc<Self>) {
         if !self.is_sweeping.swap(true, Ordering::Relaxed) {
             self.spawn_until_parked(Arc::clone(self).sweep());
         }
     }
 
-    /// For when rows of the inbox have been made due with no [`Self::wake`].
     pub(super) fn sweep_now(&self) {
         self.sweep_sooner.notify_one();
     }
@@ -144,7 +124,6 @@ impl Driver {
     }
 
     pub(super) async fn park(&self) {
-        self.parking.cancel();
         self.tasks.close();
         self.tasks.wait().await;
     }
@@ -176,14 +155,14 @@ impl Driver {
                 Err(error) if error.code == ErrorCode::NotFound => return None,
                 // It was refused, since it would have overlapped an exclusive run.
                 Err(error) if error.code == ErrorCode::Busy => {
-                    runs.watchers.publish(id, || Err(error));
+                    runs.watchers.publish_fault(id, error);
                     return None;
                 }
                 // Another commit got in first. What is stored says what is left to do, if anything is.
-                Err(error) if error.code == ErrorCode::Conflict => runs.watchers.publish(id, || Err(error)),
+                Err(error) if error.code == ErrorCode::Conflict => runs.watchers.publish_fault(id, error),
                 Err(error) => {
                     tracing::warn!("{id} could not be advanced: {error}");
-                    runs.watchers.publish(id, || Err(error));
+                    runs.watchers.publish_fault(id, error);
                 }
             }
             self.parking.run_until_cancelled(sleep(backoff)).await?;

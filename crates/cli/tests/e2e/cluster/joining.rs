@@ -1,0 +1,93 @@
+//! Getting onto a cluster: the settings, TLS, a data folder's store, and upgrades.
+
+use serde_json::json;
+
+use super::Cluster;
+use crate::harness::{Package, Workspace, assert_failed, each, race};
+use crate::upgrades::{resume_version_9, stored};
+
+#[test]
+fn a_backup_of_a_data_folder_restores_into_postgres_and_its_runs_go_on() {
+    let (cluster, embedded) = (Cluster::new(), stored(include_str!("../store_9.sql"), ""));
+    let backup = embedded.path("backup.db").display().to_string();
+    embedded.json(&format!("backup {backup}"), 0);
+    let workspace = &cluster.workspace;
+    workspace.write("toolwright.toml", "[retention]\nruns_days = 100000");
+    assert_eq!(workspace.json(&format!("restore {backup}"), 0)["haltedScopes"], json!(["default"]));
+    let events: u32 = embedded.store().query_row("SELECT COUNT(*) FROM events", [], |row| row.get(0)).unwrap();
+    assert_eq!(cluster.sql("SELECT COUNT(*) FROM events"), events.to_string());
+    assert!(workspace.cli(&format!("restore {backup} --force")).stderr.contains("it has a store"));
+    assert!(workspace.cli("backup other.db").stderr.contains("pg_dump"));
+
+    let (_nodes, api) = workspace.serve();
+    api.ok("unhalt", json!({}));
+    resume_version_9(&api);
+}
+
+#[test]
+fn tls_is_checked_and_the_password_comes_from_the_environment() {
+    let cluster = Cluster::new();
+    cluster.sql("CREATE ROLE guarded SUPERUSER LOGIN PASSWORD 'p@ss wörd'");
+    let authority = cluster.services.folder.path().join("authority.crt");
+    let status = |host: &str, password: &str, is_trusted: bool| {
+        let url = cluster.database.replace("toolwright@127.0.0.1", host).replace("disable", "require");
+        let workspace = Workspace::on(Some(cluster.services.addresses.settings(&url)));
+        let mut command = workspace.command("status");
+        command.env("PGPASSWORD", password).envs(is_trusted.then_some(("SSL_CERT_FILE", &authority)));
+        let ran = command.output().unwrap();
+        if ran.status.success() { "ok".into() } else { String::from_utf8(ran.stderr).unwrap() }
+    };
+    for (outcome, expected) in [
+        (status("guarded@localhost", "p@ss wörd", true), "ok"),
+        (status("guarded@localhost", "wrong", true), "password authentication failed"),
+        (status("guarded@localhost", "p@ss wörd", false), "UnknownIssuer"),
+        (status("guarded@127.0.0.1", "p@ss wörd", true), "not valid for name"),
+        (status("guarded:secret@localhost", "", true), "PGPASSWORD"),
+    ] {
+        assert!(outcome.contains(expected) && (expected != "ok" || outcome == "ok"), "{expected}: {outcome}");
+    }
+}
+
+#[test]
+fn what_cannot_work_is_refused_with_its_cause() {
+    let cluster = Cluster::new();
+    let settings = cluster.services.addresses.settings(&cluster.database);
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    for (from, to, line, cause) in [
+        ("shared_project = true", "", "serve --project .", "a run moves between nodes"),
+        ("readers = 3", "namespace = 'missing'", "status", "missing is not found"),
+        ("[cluster]", "[notify]\nurl = 'http://127.0.0.1:9'\n[cluster]", "status", "needs `secret_env`"),
+        ("/e2e_", "/missing_", "status", "does not exist"),
+        ("http://", "", "status", "`temporal_url` is a whole URL"),
+        (&cluster.services.addresses.temporal, &format!("http://{closed}"), "status", "Connection refused"),
+    ] {
+        let ran = Workspace::on(Some(settings.replace(from, to))).cli(line);
+        assert!(ran.status != 0 && ran.stderr.contains(cause), "{cause}: {ran:?}");
+    }
+    let keyless = cluster.workspace.command("status").env_remove("TOOLWRIGHT_SECRET_KEY").output().unwrap();
+    assert!(String::from_utf8_lossy(&keyless.stderr).contains("TOOLWRIGHT_SECRET_KEY must be set"));
+
+    // Text that does not compress, as PostgreSQL would do before it gave up.
+    let noise = "const noise = (n) => Array.from({ length: n }, () => String.fromCharCode(0x4e00 + Math.random() * 2e4)).join('')";
+    Package::new("p")
+        .code("a", &format!("{noise}; await commit(noise(799)); await commit(noise(800))"))
+        .write(&cluster.workspace);
+    let (_node, api) = cluster.workspace.node("first");
+    assert_failed(&api.flow("p", "x"), "INVALID_ARGUMENTS", "2400 bytes together");
+    assert_eq!(api.records().as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn nodes_may_start_at_once_and_one_that_an_upgrade_has_left_behind_writes_nothing() {
+    let cluster = Cluster::new();
+    cluster.workspace.write("scripts/t.ts", crate::harness::tool("t", "1", ""));
+    let nodes = race(3, |index| cluster.workspace.node(&format!("node-{index}")));
+    for (_, api) in &nodes {
+        assert_eq!(each(&api.status("t")["revisions"], "state"), json!(["live"]));
+    }
+    cluster.sql("UPDATE toolwright SET version = version + 1");
+    let (status, reply) = nodes[0].1.post("halt", "{}");
+    assert_eq!((status, &reply["error"]["message"]), (503, &json!("a newer Toolwright has upgraded the store")));
+    assert_eq!(cluster.sql("SELECT COUNT(*) FROM halts"), "0");
+    assert!(cluster.workspace.cli("status").stderr.contains("upgrade Toolwright"));
+}

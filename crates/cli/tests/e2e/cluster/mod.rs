@@ -1,0 +1,31 @@
+//! What only a cluster has. Each test here has a PostgreSQL and a Temporal of its own.
+
+mod drills;
+mod joining;
+mod load;
+
+use crate::harness::Workspace;
+use crate::harness::cluster::{OwnServices, psql};
+
+struct Cluster {
+    workspace: Workspace,
+    database: String,
+    services: OwnServices,
+}
+
+impl Cluster {
+    fn new() -> Self {
+        let services = OwnServices::start();
+        let database = services.addresses.new_database();
+        Self { workspace: Workspace::on(Some(services.addresses.settings(&database))), database, services }
+    }
+
+    #[track_caller]
+    fn sql(&self, sql: &str) -> String {
+        psql(&self.database, sql)
+    }
+
+    fn log_of(&self, node: &str) -> String {
+        std::fs::read_to_string(self.workspace.path(format!("{node}.log"))).unwrap()
+    }
+}

@@ -1,0 +1,75 @@
+//! Runs statements on a PostgreSQL database that other nodes share: a pool of readers, one writer, and a session for
+//! news and locks.
+
+mod address;
+mod dialect;
+mod import;
+mod session;
+mod upgrade;
+mod writer;
+
+use deadpool_postgres::{Pool, PoolError};
+use futures::future::BoxFuture;
+use serde_json::Value;
+use toolwright_model::{Error, ErrorCode, Result};
+
+pub use self::address::Address;
+use self::dialect::Prepared;
+pub use self::import::import_store;
+use self::session::Session;
+use self::writer::Writer;
+use crate::peers::Peers;
+use crate::statement::{Database, Statement};
+use crate::{Store, migrations};
+
+/// Every transaction that writes begins so. Commits then happen one at a time, as on SQLite, and a condition that
+/// reads many rows holds just as one that reads one.
+const BEGIN_WRITING: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(1953461100, 0);";
+
+struct Postgres {
+    readers: Pool,
+    writer: Writer,
+    session: Session,
+}
+
+impl Store {
+    /// Sets the database up if need be, and brings it up to date. It takes two connections besides the `readers`.
+    pub async fn connect(address: Address, readers: usize) -> Result<Self> {
+        let (writing, readers) = (address.pool(1)?, address.pool(readers)?);
+        let client = writing.get().await.map_err(unreachable).map_err(|error| address.named(error))?;
+        let cluster_id = upgrade::run(&client, migrations::ALL).await.map_err(|error| address.named(error))?;
+        let session = Session::open(address, cluster_id).await?;
+        Ok(Self::on(Postgres { readers, writer: Writer::start(writing), session }))
+    }
+}
+
+impl Database for Postgres {
+    fn read(&self, query: Statement) -> BoxFuture<'_, Result<Vec<Value>>> {
+        Box::pin(async move {
+            let client = self.readers.get().await.map_err(unreachable)?;
+            Prepared::new(&client, &query).await?.rows(&client).await.map_err(failure)
+        })
+    }
+
+    fn write(&self, statements: Vec<Statement>) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.writer.write(statements))
+    }
+
+    fn peers(&self) -> Option<&dyn Peers> {
+        Some(&self.session)
+    }
+}
+
+/// The server's detail is left out, since it may quote a row.
+fn failure(cause: tokio_postgres::Error) -> Error {
+    let root = std::iter::successors(Some(&cause as &dyn std::error::Error), |cause| cause.source()).last();
+    let why = cause.as_db_error().map_or_else(|| root.unwrap_or(&cause).to_string(), |cause| cause.message().into());
+    Error::new(ErrorCode::StorageError, format!("the store failed: {why}"))
+}
+
+fn unreachable(cause: PoolError) -> Error {
+    match cause {
+        PoolError::Backend(cause) => failure(cause),
+        other => Error::new(ErrorCode::StorageError, format!("the store failed: {other}")),
+    }
+}

@@ -1,0 +1,128 @@
+//! The one task that writes for this node. Whatever queues up during a flush shares the next.
+//!
+//! A flush is sent whole, from its `BEGIN` to its `COMMIT`, before any reply is read. So other nodes wait for the
+//! database to do its work, and never for this node or its network.
+
+use std::time::Duration;
+
+use deadpool_postgres::{Object, Pool};
+use futures::FutureExt;
+use futures::future::{BoxFuture, MaybeDone, join_all, maybe_done};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep};
+use toolwright_model::{Error, ErrorCode, Result};
+
+use super::dialect::{Prepared, REFUSED};
+use super::{BEGIN_WRITING, failure, unreachable};
+use crate::migrations;
+use crate::statement::Statement;
+
+const QUEUE_LENGTH: usize = 256;
+
+/// A commit that fails loses the results of its run's requests, so it is worth waiting out a brief outage.
+const RECONNECTION: Duration = Duration::from_secs(5);
+
+pub(super) struct Writer(mpsc::Sender<Job>);
+
+struct Job {
+    statements: Vec<Statement>,
+    reply: oneshot::Sender<Result<()>>,
+}
+
+/// Requests that have been sent, each with the commit that it is of, unless it is the transaction's own.
+#[derive(Default)]
+struct Pipeline<'a>(Vec<(Option<usize>, MaybeDone<BoxFuture<'a, Result<()>>>)>);
+
+impl Writer {
+    pub(super) fn start(pool: Pool) -> Self {
+        let (queue, jobs) = mpsc::channel(QUEUE_LENGTH);
+        tokio::spawn(serve(pool, jobs));
+        Self(queue)
+    }
+
+    pub(super) async fn write(&self, statements: Vec<Statement>) -> Result<()> {
+        let (reply, result) = oneshot::channel();
+        self.0.send(Job { statements, reply }).await.map_err(Error::internal)?;
+        result.await.map_err(Error::internal)?
+    }
+}
+
+async fn serve(pool: Pool, mut queue: mpsc::Receiver<Job>) {
+    let mut jobs = Vec::new();
+    while queue.recv_many(&mut jobs, QUEUE_LENGTH).await > 0 {
+        let results = flush(&pool, &jobs).await.unwrap_or_else(|error| vec![Err(error); jobs.len()]);
+        for (job, result) in jobs.drain(..).zip(results) {
+            _ = job.reply.send(result);
+        }
+    }
+}
+
+/// A statement that fails undoes only its own commit. If the connection is lost, they may all have gone through.
+async fn flush(pool: &Pool, jobs: &[Job]) -> Result<Vec<Result<()>>> {
+    let (client, mut commits) = (connect(pool).await?, Vec::new());
+    for job in jobs {
+        let mut commit = Vec::new();
+        for statement in &job.statements {
+            commit.push(Prepared::new(&client, statement).await?);
+        }
+        commits.push(commit);
+    }
+
+    let version = migrations::ALL.len();
+    let begin = format!("{BEGIN_WRITING} SELECT require(version = {version}) FROM toolwright; SAVEPOINT job");
+    let outdated = Error::new(ErrorCode::StorageError, "a newer Toolwright has upgraded the store")
+        .with_hint("upgrade this node too");
+    let mut pipeline = Pipeline::default();
+    pipeline.send(None, Some(&outdated), client.batch_execute(&begin));
+    for (index, commit) in commits.iter().enumerate() {
+        for prepared in commit {
+            pipeline.send(Some(index), prepared.statement.refusal.as_ref(), prepared.execute(&client));
+        }
+        // After a failure the savepoint does not move, and so rolling back to it undoes the commit.
+        pipeline.send(Some(index), None, client.batch_execute("RELEASE job; SAVEPOINT job"));
+        pipeline.send(None, None, client.batch_execute("ROLLBACK TO job"));
+    }
+    pipeline.send(None, None, client.batch_execute("COMMIT"));
+    pipeline.results(jobs.len()).await
+}
+
+async fn connect(pool: &Pool) -> Result<Object> {
+    let deadline = Instant::now() + RECONNECTION;
+    loop {
+        match pool.get().await {
+            Err(_) if Instant::now() < deadline => sleep(RECONNECTION / 50).await,
+            result => return result.map_err(unreachable),
+        }
+    }
+}
+
+impl<'a> Pipeline<'a> {
+    fn send(
+        &mut self,
+        commit: Option<usize>,
+        refusal: Option<&'a Error>,
+        request: impl Future<Output = Result<(), tokio_postgres::Error>> + Send + 'a,
+    ) {
+        let explain = move |cause: tokio_postgres::Error| {
+            let is_refused = cause.code().is_some_and(|code| code.code() == REFUSED);
+            refusal.filter(|_| is_refused).cloned().unwrap_or_else(|| failure(cause))
+        };
+        let mut request = maybe_done(request.map(move |result| result.map_err(explain)).boxed());
+        (&mut request).now_or_never();
+        self.0.push((commit, request));
+    }
+
+    /// The first failure of each commit, unless one of the transaction's own requests has failed.
+    async fn results(mut self, commits: usize) -> Result<Vec<Result<()>>> {
+        join_all(self.0.iter_mut().map(|(_, request)| request)).await;
+        let mut results = vec![Ok(()); commits];
+        for (commit, request) in self.0 {
+            match (commit, request) {
+                (None, MaybeDone::Done(result)) => result?,
+                (Some(index), MaybeDone::Done(result)) if results[index].is_ok() => results[index] = result,
+                _ => {}
+            }
+        }
+        Ok(results)
+    }
+}

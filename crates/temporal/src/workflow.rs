@@ -1,0 +1,103 @@
+//! The one workflow, and its one activity. Temporal runs at most one for each errand, which is all the locking there is.
+//!
+//! Histories outlast a release, and are replayed by the next. A change to the commands that `run` issues needs a patch.
+
+#![allow(unreachable_pub, reason = "the SDK's macros make public items")]
+
+use std::sync::Weak;
+use std::time::Duration;
+
+use temporalio_client::RetryPolicy;
+use temporalio_macros::{activities, workflow, workflow_methods};
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use temporalio_sdk::{
+    ActivityOptions, ApplicationFailure, CancellableFuture, ContinueAsNewOptions, SyncWorkflowContext, WorkflowContext,
+    WorkflowResult,
+};
+use tokio_util::sync::CancellationToken;
+use toolwright_runtime::Runtime;
+use toolwright_runtime::cluster::Errand;
+
+/// An errand moves to another node once its own has been silent for this long.
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
+pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Temporal wants a limit. A run that reaches it is recalled, and goes on from its journal.
+const LONGEST_ERRAND: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+
+/// It ends when nothing is due, so a run that waits for a person costs Temporal nothing.
+#[workflow]
+#[derive(Default)]
+pub struct ErrandWorkflow {
+    is_woken: bool,
+}
+
+pub struct Node(pub Weak<Runtime>);
+
+#[workflow_methods]
+impl ErrandWorkflow {
+    #[run(name = "toolwright.errand")]
+    pub async fn run(context: &mut WorkflowContext<Self>, errand: Errand) -> WorkflowResult<()> {
+        loop {
+            context.state_mut(|state| state.is_woken = false);
+            match context.execute_activity(Node::run_errand, errand.clone(), until_done()).await? {
+                _ if context.state(|state| state.is_woken) => {}
+                None => return Ok(()),
+                Some(0) => {}
+                Some(pause_ms) => {
+                    let mut timer = context.timer(Duration::from_millis(pause_ms));
+                    temporalio_sdk::workflows::select! {
+                        _ = timer => {}
+                        _ = context.wait_condition(|state: &Self| state.is_woken) => timer.cancel(),
+                    }
+                }
+            }
+            if context.continue_as_new_suggested() {
+                context.continue_as_new(errand.clone(), ContinueAsNewOptions::default())?;
+            }
+        }
+    }
+
+    #[signal]
+    pub fn wake(&mut self, _context: &mut SyncWorkflowContext<Self>) {
+        self.is_woken = true;
+    }
+}
+
+#[activities]
+impl Node {
+    /// Gives the milliseconds until it has more to do. A pause, unlike a time, does not depend on Temporal's clock.
+    #[activity(name = "toolwright.run_errand")]
+    pub async fn run_errand(
+        self: std::sync::Arc<Self>,
+        context: ActivityContext,
+        errand: Errand,
+    ) -> Result<Option<u64>, ActivityError> {
+        let (Some(runtime), recall) = (self.0.upgrade(), CancellationToken::new()) else { return Ok(Some(0)) };
+        let keep_in_touch = async {
+            while tokio::time::timeout(HEARTBEAT_INTERVAL, context.cancelled()).await.is_err() {
+                _ = context.record_heartbeat(()).await;
+            }
+            recall.cancel();
+            std::future::pending().await
+        };
+        let done = tokio::select! {
+            done = runtime.run_errand(&errand, &recall) => done,
+            never = keep_in_touch => never,
+        };
+        // A message may quote a user's data, so Temporal gets only the code.
+        let pause = done.map_err(|error| ApplicationFailure::new(error.code.to_string()))?;
+        Ok(pause.map(|pause| pause.as_millis() as u64))
+    }
+}
+
+fn until_done() -> ActivityOptions {
+    let retries = RetryPolicy::builder().initial_interval(FIRST_BACKOFF).maximum_interval(LONGEST_BACKOFF).build();
+    ActivityOptions::with_start_to_close_timeout(LONGEST_ERRAND)
+        .heartbeat_timeout(LONGEST_SILENCE)
+        .retry_policy(retries)
+        .build()
+}
