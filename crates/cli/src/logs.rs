@@ -19,7 +19,7 @@ pub(crate) fn start() -> Outcome<()> {
     let shown = shown.with_target("rmcp", LevelFilter::OFF);
     // Temporal's SDK warns of each retry. What comes of a failure is logged where it is known.
     let shown = shown.with_target("temporalio", LevelFilter::OFF);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).with_ansi(false);
     let lines = match &*setting(FORMAT, "text") {
         "text" => lines.boxed(),
         "json" => lines.json().flatten_event(true).boxed(),

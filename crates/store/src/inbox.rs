@@ -65,6 +65,18 @@ impl Store {
         .await
     }
 
+    /// Since when a run has been due, if another has called it and it has no letter.
+    pub async fn overdue_but_not_urgent(&self, run: &RunId, now: Timestamp) -> Result<Option<Timestamp>> {
+        let query = sql!(
+            "SELECT due_at AS value FROM inbox JOIN runs ON runs.id = recipient AND runs.root <> runs.id
+             WHERE recipient = $1 AND due_at <= $2
+             AND NOT EXISTS (SELECT 1 FROM inbox WHERE recipient = $1 AND message IS NOT NULL)",
+            run,
+            now
+        );
+        Ok(self.values(query).await?.pop())
+    }
+
     /// When the run next has work, if it has any that no halt holds.
     pub async fn due_time(&self, run: &RunId) -> Result<Option<Timestamp>> {
         let query = sql!("SELECT due_at AS value FROM inbox WHERE recipient = $1 AND due_at <> $2", run, NEVER);

@@ -14,16 +14,12 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use toolwright_model::Result;
 use toolwright_runtime::Runtime;
+use toolwright_runtime::cluster::MOST_ERRANDS;
 
 use crate::failure;
 use crate::workflow::{ErrandWorkflow, HEARTBEAT_INTERVAL, Node};
 
-/// As many runs as one process keeps in memory. The rest wait in Temporal's queue.
-const MOST_ERRANDS: usize = 1_024;
 const MOST_WORKFLOW_TASKS: usize = 100;
-
-/// How long a workflow waits for the node that has it cached, before any other may have it.
-const STICKY_PATIENCE: Duration = Duration::from_secs(2);
 
 const RESTART_PAUSE: Duration = Duration::from_secs(1);
 const CLOSING_PATIENCE: Duration = Duration::from_secs(5);
@@ -88,7 +84,8 @@ async fn poll(client: Client, task_queue: &str, runtime: Weak<Runtime>, withdraw
         .deployment_options(WorkerDeploymentOptions::from_build_id(env!("CARGO_PKG_VERSION").into()))
         .tuner(slots.build())
         .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL)
-        .sticky_queue_schedule_to_start_timeout(STICKY_PATIENCE);
+        // Histories are short, and a workflow that one node had cached would wait for it after it had gone.
+        .max_cached_workflows(0);
     let sdk = temporalio_sdk::Runtime::from_current_tokio(Default::default()).map_err(failure)?;
     let mut worker = temporalio_sdk::Worker::new(&sdk, client, options.build()).map_err(failure)?;
     let stop = worker.shutdown_handle();

@@ -25,6 +25,9 @@ pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
 /// Temporal wants a limit. A run that reaches it is recalled, and goes on from its journal.
 const LONGEST_ERRAND: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
+/// In events. Each task replays it from the start.
+const LONGEST_HISTORY: u32 = 100;
+
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 
@@ -55,7 +58,7 @@ impl ErrandWorkflow {
                     }
                 }
             }
-            if context.continue_as_new_suggested() {
+            if context.history_length() >= LONGEST_HISTORY {
                 context.continue_as_new(errand.clone(), ContinueAsNewOptions::default())?;
             }
         }

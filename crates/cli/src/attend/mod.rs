@@ -25,6 +25,8 @@ use crate::output::{CAUTION, FAINT, aside, explain, progress as say, waits};
 
 /// How long an answer or a signal waits for the run to take it in. From then on `get_run` does the waiting.
 pub(crate) const HANDOVER_MS: Option<u32> = Some(2_000);
+/// In a cluster, the run may first have to be taken from a node that has died.
+const LONGEST_HANDOVER: Duration = Duration::from_secs(30);
 
 /// How often a waiting run is looked at, and how long its progress may hold up its result.
 const GLANCE: Duration = Duration::from_millis(300);
@@ -112,10 +114,15 @@ impl<'a> Attendant<'a> {
         Ok(tokio::join!(cancel, answer).0?.run)
     }
 
-    /// The run once it no longer lists `ended` or, if that takes too long, as it is.
+    /// The run once it no longer lists `ended`.
     pub(crate) async fn once_past(&mut self, ended: Option<&PendingAction>) -> Result<RunView> {
-        let is_past = |run: &RunView| ended.is_none_or(|ended| !run.pending_actions.contains(ended));
-        match timeout(10 * GLANCE, watch(self.connection, &self.run_id, is_past)).await {
+        self.once(|run| ended.is_none_or(|ended| !run.pending_actions.contains(ended))).await
+    }
+
+    /// The run once it has taken in what it has been sent or, if that takes too long, as it is.
+    pub(crate) async fn once(&mut self, has_heard: impl Fn(&RunView) -> bool) -> Result<RunView> {
+        match timeout(LONGEST_HANDOVER, watch(self.connection, &self.run_id, |run| run.halted || has_heard(run))).await
+        {
             Ok(run) => run,
             Err(_) => self.work(GetRun { run_id: self.run_id.clone(), wait_ms: None }).await,
         }
@@ -152,7 +159,10 @@ impl<'a> Attendant<'a> {
             Some(call @ PendingAction { request: ActionRequest::Approval(_), .. }) => {
                 self.decide(call, &answer.answer).await
             }
-            _ => self.work(answer).await,
+            _ => match self.work(answer).await {
+                Ok(now) if now.pending_actions.iter().any(|open| open.id == action_id) => self.once_past(action).await,
+                answered => answered,
+            },
         };
         match answered {
             Err(error) if matches!(error.code, ErrorCode::Conflict | ErrorCode::Forbidden | ErrorCode::NotFound) => {

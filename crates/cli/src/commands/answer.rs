@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 use toolwright_model::{Error, ErrorCode, RunId, Timestamp};
 use toolwright_runtime::operations::{GetRun, Operation, RetryRun, RunResult, SignalRun};
-use toolwright_runtime::{ActionRequest, PendingAction, Question, RunView};
+use toolwright_runtime::{ActionRequest, PendingAction, Question, RunStatus, RunView};
 use toolwright_server::{Connection, Gateway};
 
 use super::run::{conclude, read_text};
@@ -111,6 +111,8 @@ async fn send_and_carry_on(
         // The top run hears a moment later of the wait that has ended, and until then it seems to be waiting still.
         let ended = run.pending_actions.iter().find(|action| !now.pending_actions.contains(action));
         now = attendant.once_past(ended).await?;
+    } else if now.status == RunStatus::Waiting && now.updated_at == run.updated_at {
+        now = attendant.once(|now| now.updated_at != run.updated_at || now.status != RunStatus::Waiting).await?;
     }
     let run = attendant.carry_on(now, None).await?;
     Ok(conclude(context, connection, RunResult { run, effects: None }).await)

@@ -35,7 +35,7 @@ fn a_ticket_buys_one_session_in_its_scope_and_nothing_else() {
     assert_eq!(Vec::from_iter(replies.iter().map(|(status, _)| *status)), [200, 401, 401, 401]);
     let stale = api.ok("console_link", json!({}))["ticket"].take();
     server.terminate();
-    workspace.store().execute("UPDATE tokens SET expires_at = created_at WHERE id LIKE 'TICKET%'", []).unwrap();
+    workspace.sql("UPDATE tokens SET expires_at = created_at WHERE id LIKE 'TICKET%'");
 
     let (_server, api) = workspace.serve();
     assert_eq!(holding(&api, &stale).refusal("console_sign_in", "{}"), "401 UNAUTHORIZED");

@@ -23,7 +23,10 @@ fn each_kind_of_news_is_sent() {
     workspace.workflow("ping", "- { id: a, type: emit, parameters: { event_type: ping } }");
     workspace
         .workflow("broken", "- { id: a, type: guard, parameters: { check: json_valid } }\ntriggers: [{ event: ping }]");
-    let (_server, api) = workspace.into_server();
+    workspace.write("toolwright.toml", format!("[notify]\nurl = '{}'\nsecret_env = 'NOTIFY_KEY'", receiver.url));
+    let mut command = workspace.command("serve . --listen 127.0.0.1:0");
+    command.env("NOTIFY_KEY", format!("whsec_{}", "A".repeat(32)));
+    let (_server, api) = workspace.serve_as(command);
     let waiting = api.flow("ask", "go");
     api.release("wipe", &tool("wipe", "1", "destructive: true"));
     api.call_with("wipe", 7);

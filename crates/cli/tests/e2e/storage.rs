@@ -9,12 +9,11 @@ const TIME: &str = "2026-01-01T00:00:00.000Z";
 fn stocked() -> Workspace {
     let workspace = Workspace::new();
     workspace.json("token create --role user", 0);
-    let database = workspace.store();
     let rows = r#"INSERT INTO storage VALUES
         ('default', 'artifact', 'plan', 'todo', 'sort', ?1, ?1, 7, 13, '{"z":1,"a":2}'),
         ('default', 'record', 'first', 'todo', 'sort', ?1, NULL, NULL, 4, 'null'),
         ('default', 'record', 'second', 'todo', 'do', ?1, NULL, NULL, 1, '2')"#;
-    database.execute(rows, [TIME]).unwrap();
+    workspace.sql(&rows.replace("?1", &format!("'{TIME}'")));
     workspace
 }
 

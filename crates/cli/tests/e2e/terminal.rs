@@ -29,7 +29,12 @@ impl Terminal {
         } else {
             command.args(["-q", "/dev/null", "/bin/sh", "-c", &line]);
         }
-        command.current_dir(workspace.path(".")).env("NO_COLOR", "1").stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .current_dir(workspace.path("."))
+            .env("NO_COLOR", "1")
+            .envs(workspace.variables())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let (screen, mut output) = (Arc::<Mutex<Vec<u8>>>::default(), process.stdout.take().unwrap());
         let written = Arc::clone(&screen);

@@ -16,11 +16,11 @@ fn scheduled(steps: &str) -> Workspace {
 }
 
 fn make_due(workspace: &Workspace) {
-    assert_eq!(workspace.store().execute("UPDATE outbox SET due_at = ?", [LONG_AGO]).unwrap(), 1);
+    assert_eq!(workspace.sql(&format!("UPDATE outbox SET due_at = '{LONG_AGO}' RETURNING due_at")), LONG_AGO);
 }
 
 fn due_at(workspace: &Workspace) -> Option<String> {
-    workspace.store().query_row("SELECT MIN(due_at) FROM outbox", [], |row| row.get(0)).unwrap()
+    Some(workspace.sql("SELECT MIN(due_at) FROM outbox")).filter(|time| !time.is_empty())
 }
 
 /// Serves until the schedule is no longer due, gives the runs, and crashes.

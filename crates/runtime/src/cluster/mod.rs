@@ -23,6 +23,9 @@ pub(crate) use self::mirror::Mirror;
 pub(crate) use self::relay::{Relay, Remark};
 use crate::{Builder, Config, Runtime};
 
+/// How many a node should be given at once. The rest wait with the scheduler.
+pub const MOST_ERRANDS: usize = 1_024;
+
 /// Work that one node at a time may do. It names what the store holds, and has no data of its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

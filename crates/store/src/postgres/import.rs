@@ -26,9 +26,9 @@ pub async fn import_store(store: &Path, address: &Address) -> Result<()> {
         }
         upgrade::migrate(&client, None, migrations::ALL).await?;
         client.batch_execute("DELETE FROM storage_marks").await.map_err(failure)?;
-        for table in tables(&source).map_err(sqlite::failure)? {
+        for table in tables() {
             let named = |error: Error| Error { message: format!("in `{table}`, {}", error.message), ..error };
-            copy(&source, &client, &table).await.map_err(named)?;
+            copy(&source, &client, table).await.map_err(named)?;
         }
         client.batch_execute("COMMIT; ANALYZE").await.map_err(failure)
     };
@@ -36,10 +36,9 @@ pub async fn import_store(store: &Path, address: &Address) -> Result<()> {
 }
 
 /// In the order that they were made, so each comes after those that it refers to.
-fn tables(source: &rusqlite::Connection) -> rusqlite::Result<Vec<String>> {
-    let mut query = source.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rowid")?;
-    let is_ours = |name: &String| migrations::ALL.iter().any(|sql| sql.contains(&format!("CREATE TABLE {name} (")));
-    query.query_map([], |row| row.get(0))?.filter(|name| name.as_ref().map_or(true, is_ours)).collect()
+fn tables() -> impl Iterator<Item = &'static str> {
+    let lines = migrations::ALL.iter().flat_map(|migration| migration.lines());
+    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next())
 }
 
 async fn copy(source: &rusqlite::Connection, client: &Client, table: &str) -> Result<()> {

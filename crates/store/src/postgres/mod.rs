@@ -8,6 +8,8 @@ mod session;
 mod upgrade;
 mod writer;
 
+use std::time::Duration;
+
 use deadpool_postgres::{Pool, PoolError};
 use futures::future::BoxFuture;
 use serde_json::Value;
@@ -25,6 +27,9 @@ use crate::{Store, migrations};
 /// Every transaction that writes begins so. Commits then happen one at a time, as on SQLite, and a condition that
 /// reads many rows holds just as one that reads one.
 const BEGIN_WRITING: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(1953461100, 0);";
+
+/// How long a commit or a lock waits for a lost connection. A run whose commit fails loses the results of its requests.
+const RECONNECTION: Duration = Duration::from_secs(5);
 
 struct Postgres {
     readers: Pool,

@@ -10,12 +10,12 @@ use futures::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, oneshot};
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_postgres::types::Type;
 use tokio_postgres::{AsyncMessage, Client};
 use toolwright_model::{ContentHash, Error, ErrorCode, Result};
 
-use super::{Address, failure};
+use super::{Address, RECONNECTION, failure};
 use crate::peers::{Access, Lock, News, Peers};
 use crate::statement::{Statement, sql, to_json};
 
@@ -62,14 +62,21 @@ impl Session {
 
     async fn take(&self, key: i64, access: Access) -> Result<Hold> {
         let (suffix, mut pause) = (if access == Access::Shared { "_shared" } else { "" }, FIRST_PAUSE);
-        let sql = format!("SELECT pg_try_advisory_lock{suffix}($1)");
+        let (sql, mut last_heard) = (format!("SELECT pg_try_advisory_lock{suffix}($1)"), Instant::now());
         loop {
-            let client = self.line.client.lock().upgrade().ok_or_else(lost)?;
-            let mut hold = Hold { client: Arc::downgrade(&client), key, suffix };
-            if client.query_typed_one(&sql, &[(&key, Type::INT8)]).await.map_err(failure)?.get(0) {
-                return Ok(hold);
+            let client = self.line.client.lock().upgrade();
+            if let Some(client) = client {
+                let mut hold = Hold { client: Arc::downgrade(&client), key, suffix };
+                let reply = client.query_typed_one(&sql, &[(&key, Type::INT8)]).await;
+                if reply.as_ref().is_ok_and(|row| row.get(0)) {
+                    return Ok(hold);
+                }
+                hold.client = Weak::new();
+                last_heard = if reply.is_ok() { Instant::now() } else { last_heard };
             }
-            hold.client = Weak::new();
+            if last_heard.elapsed() > RECONNECTION {
+                return Err(lost());
+            }
             sleep(pause).await;
             pause = (pause * 2).min(LONGEST_PAUSE);
         }

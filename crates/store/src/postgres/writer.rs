@@ -3,8 +3,6 @@
 //! A flush is sent whole, from its `BEGIN` to its `COMMIT`, before any reply is read. So other nodes wait for the
 //! database to do its work, and never for this node or its network.
 
-use std::time::Duration;
-
 use deadpool_postgres::{Object, Pool};
 use futures::FutureExt;
 use futures::future::{BoxFuture, MaybeDone, join_all, maybe_done};
@@ -13,14 +11,11 @@ use tokio::time::{Instant, sleep};
 use toolwright_model::{Error, ErrorCode, Result};
 
 use super::dialect::{Prepared, REFUSED};
-use super::{BEGIN_WRITING, failure, unreachable};
+use super::{BEGIN_WRITING, RECONNECTION, failure, unreachable};
 use crate::migrations;
 use crate::statement::Statement;
 
 const QUEUE_LENGTH: usize = 256;
-
-/// A commit that fails loses the results of its run's requests, so it is worth waiting out a brief outage.
-const RECONNECTION: Duration = Duration::from_secs(5);
 
 pub(super) struct Writer(mpsc::Sender<Job>);
 

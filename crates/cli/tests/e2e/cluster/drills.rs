@@ -32,8 +32,8 @@ fn a_node_that_is_frozen_under_load_holds_nothing_up_for_good_and_spoils_nothing
         load.await_progress();
         first.signal("STOP");
         let unfinished = "SELECT COALESCE(MIN(id), 'Z') FROM runs WHERE status = 'running'";
-        let newest = load.cluster.sql("SELECT MAX(id) FROM runs");
-        until("its work to move", || (load.cluster.sql(unfinished) > newest).then_some(()));
+        let newest = load.cluster.workspace.sql("SELECT MAX(id) FROM runs");
+        until("its work to move", || (load.cluster.workspace.sql(unfinished) > newest).then_some(()));
         first.signal("CONT");
         load.await_progress();
     });
@@ -59,7 +59,7 @@ fn the_late_writes_of_a_thawed_node_are_refused() {
     let (mut second, other) = cluster.workspace.node("second");
     first.signal("STOP");
     assert_eq!(other.ended(&run)["output"], "reply 2");
-    let journal = || cluster.sql("SELECT string_agg(body, ' ' ORDER BY position) FROM events");
+    let journal = || cluster.workspace.sql("SELECT string_agg(body, ' ' ORDER BY position) FROM events");
     let written = journal();
 
     held.wait();
@@ -88,7 +88,7 @@ fn when_postgres_and_then_temporal_restart_under_load_callers_may_retry_and_noth
                 "SELECT updated_at::timestamptz < now() - '6 s'::interval FROM runs WHERE id = '{}'",
                 run["runId"].as_str()?
             );
-            (load.cluster.sql(&is_old) == "t").then_some(())
+            (load.cluster.workspace.sql(&is_old) == "t").then_some(())
         });
         services.order("start temporal");
         load.await_progress();

@@ -15,7 +15,7 @@ fn a_backup_of_a_data_folder_restores_into_postgres_and_its_runs_go_on() {
     workspace.write("toolwright.toml", "[retention]\nruns_days = 100000");
     assert_eq!(workspace.json(&format!("restore {backup}"), 0)["haltedScopes"], json!(["default"]));
     let events: u32 = embedded.store().query_row("SELECT COUNT(*) FROM events", [], |row| row.get(0)).unwrap();
-    assert_eq!(cluster.sql("SELECT COUNT(*) FROM events"), events.to_string());
+    assert_eq!(cluster.workspace.sql("SELECT COUNT(*) FROM events"), events.to_string());
     assert!(workspace.cli(&format!("restore {backup} --force")).stderr.contains("it has a store"));
     assert!(workspace.cli("backup other.db").stderr.contains("pg_dump"));
 
@@ -27,7 +27,7 @@ fn a_backup_of_a_data_folder_restores_into_postgres_and_its_runs_go_on() {
 #[test]
 fn tls_is_checked_and_the_password_comes_from_the_environment() {
     let cluster = Cluster::new();
-    cluster.sql("CREATE ROLE guarded SUPERUSER LOGIN PASSWORD 'p@ss wörd'");
+    cluster.workspace.sql("CREATE ROLE guarded SUPERUSER LOGIN PASSWORD 'p@ss wörd'");
     let authority = cluster.services.folder.path().join("authority.crt");
     let status = |host: &str, password: &str, is_trusted: bool| {
         let url = cluster.database.replace("toolwright@127.0.0.1", host).replace("disable", "require");
@@ -73,7 +73,7 @@ fn what_cannot_work_is_refused_with_its_cause() {
         .code("a", &format!("{noise}; await commit(noise(799)); await commit(noise(800))"))
         .write(&cluster.workspace);
     let (_node, api) = cluster.workspace.node("first");
-    assert_failed(&api.flow("p", "x"), "INVALID_ARGUMENTS", "2400 bytes together");
+    assert_failed(&api.flow("p", "x"), "STEP_EXECUTION_FAILED", "2400 bytes together");
     assert_eq!(api.records().as_array().unwrap().len(), 1);
 }
 
@@ -85,9 +85,9 @@ fn nodes_may_start_at_once_and_one_that_an_upgrade_has_left_behind_writes_nothin
     for (_, api) in &nodes {
         assert_eq!(each(&api.status("t")["revisions"], "state"), json!(["live"]));
     }
-    cluster.sql("UPDATE toolwright SET version = version + 1");
+    cluster.workspace.sql("UPDATE toolwright SET version = version + 1");
     let (status, reply) = nodes[0].1.post("halt", "{}");
     assert_eq!((status, &reply["error"]["message"]), (503, &json!("a newer Toolwright has upgraded the store")));
-    assert_eq!(cluster.sql("SELECT COUNT(*) FROM halts"), "0");
+    assert_eq!(cluster.workspace.sql("SELECT COUNT(*) FROM halts"), "0");
     assert!(cluster.workspace.cli("status").stderr.contains("upgrade Toolwright"));
 }

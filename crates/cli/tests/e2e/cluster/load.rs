@@ -90,7 +90,8 @@ impl Load {
                 let request = apis.next()?.request("POST", &format!("/api/v1/{operation}")).body(input.to_string());
                 let reply: Value = request.timeout(Duration::from_secs(3)).send().ok()?.json().ok()?;
                 if reply["error"].is_null() {
-                    return Some(reply);
+                    // A node that is draining answers a command with where its run has got to.
+                    return Some(reply).filter(|reply| operation == "flow" || reply.get("output").is_some());
                 }
                 assert_eq!(reply["error"]["retryable"], true, "{reply}");
                 self.refusals.fetch_add(1, Relaxed);
@@ -118,8 +119,11 @@ impl Load {
         let commands = self.commands.load(Relaxed);
         assert_eq!(commands + orders.len(), self.begun.load(Relaxed));
         assert_eq!(totals(api, "c")["k"], commands + completed.len());
-        assert_eq!(self.cluster.sql("SELECT COUNT(*) FROM runs WHERE root IS NULL"), orders.len().to_string());
-        assert_eq!(self.cluster.sql("SELECT COUNT(*) FROM runs WHERE status IN ('running', 'waiting')"), "0");
+        assert_eq!(
+            self.cluster.workspace.sql("SELECT COUNT(*) FROM runs WHERE root IS NULL"),
+            orders.len().to_string()
+        );
+        assert_eq!(self.cluster.workspace.sql("SELECT COUNT(*) FROM runs WHERE status IN ('running', 'waiting')"), "0");
         println!("{commands} commands, {} runs completed, {} with an unknown effect", completed.len(), failed.len());
     }
 }

@@ -5,7 +5,7 @@ mod joining;
 mod load;
 
 use crate::harness::Workspace;
-use crate::harness::cluster::{OwnServices, psql};
+use crate::harness::cluster::OwnServices;
 
 struct Cluster {
     workspace: Workspace,
@@ -18,11 +18,6 @@ impl Cluster {
         let services = OwnServices::start();
         let database = services.addresses.new_database();
         Self { workspace: Workspace::on(Some(services.addresses.settings(&database))), database, services }
-    }
-
-    #[track_caller]
-    fn sql(&self, sql: &str) -> String {
-        psql(&self.database, sql)
     }
 
     fn log_of(&self, node: &str) -> String {

@@ -74,6 +74,6 @@ impl Drop for OwnServices {
 }
 
 #[track_caller]
-pub(crate) fn psql(database: &str, sql: &str) -> String {
+pub(super) fn psql(database: &str, sql: &str) -> String {
     succeed(Command::new("psql").args(["--no-psqlrc", "-qAt", database, "-c", sql])).trim().into()
 }

@@ -95,8 +95,12 @@ impl Workspace {
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_toolwright"));
         command.args(line.split(' ')).current_dir(self.folder.path()).env_clear().stdin(Stdio::null());
-        command.envs(self.cluster.as_ref().map(|_| ("TOOLWRIGHT_SECRET_KEY", "the same on every node")));
+        command.envs(self.variables());
         command
+    }
+
+    pub(crate) fn variables(&self) -> Option<(&str, &str)> {
+        self.cluster.as_ref().map(|_| ("TOOLWRIGHT_SECRET_KEY", "the same on every node"))
     }
 
     pub(crate) fn cli(&self, line: &str) -> Ran {
@@ -114,6 +118,19 @@ impl Workspace {
     }
 
     /// For a test that stands in for the passing of time, or looks at what no operation shows.
+    /// Gives the first value that the statement gives, as text.
+    #[track_caller]
+    pub(crate) fn sql(&self, sql: &str) -> String {
+        if let Some(url) = self.cluster.as_ref().and_then(|settings| settings.split('\'').nth(1)) {
+            return cluster::psql(url, sql);
+        }
+        match self.store().query_row(sql, [], |row| row.get::<_, Option<String>>(0)) {
+            Err(rusqlite::Error::QueryReturnedNoRows) => String::new(),
+            value => value.unwrap().unwrap_or_default(),
+        }
+    }
+
+    /// The same, for a test that is only for SQLite.
     pub(crate) fn store(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.path(".toolwright/store.db")).unwrap()
     }

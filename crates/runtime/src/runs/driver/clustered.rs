@@ -17,7 +17,7 @@ use tokio_util::task::TaskTracker;
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope, Timestamp};
 
 use super::CROWD;
-use crate::cluster::{Errand, Scheduler};
+use crate::cluster::{Errand, MOST_ERRANDS, Scheduler};
 use crate::runs::Runs;
 use crate::runs::advance::{Origin, Signals};
 use crate::{fresh, postman};
@@ -27,6 +27,10 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
 const SWEEP_GRACE_MS: i64 = 2_000;
 const SWEEP_PAGE: usize = 512;
 const WAKES_AT_ONCE: usize = 8;
+
+/// A full node puts off called runs, so that however many one run has, others get in and it can be cancelled. The
+/// longer that one has waited, the less often it asks.
+const CROWDED_PAUSES: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(30));
 
 /// After this, a wake is left to the sweep.
 const WAKE_PATIENCE: Duration = Duration::from_secs(5);
@@ -70,12 +74,12 @@ impl Clustered {
 
     pub(super) fn wake(&self, scope: &Scope, id: &RunId) {
         self.note_mail(Some(id));
+        // Whoever has a run advanced takes a share of the work, since there may be no other node.
+        self.enlist();
         self.hand_out(Errand::Run(scope.clone(), id.clone()));
     }
 
-    /// Whoever has work done takes a share of it, since there may be no other node.
     pub(in crate::runs) fn hand_out(&self, errand: Errand) {
-        self.enlist();
         let scheduler = Arc::clone(&self.scheduler);
         self.tasks.spawn(async move {
             if let Ok(Err(error)) = timeout(WAKE_PATIENCE, scheduler.wake(&errand)).await {
@@ -166,6 +170,12 @@ impl Clustered {
         id: &RunId,
         park: &CancellationToken,
     ) -> Result<Option<Duration>> {
+        if self.advancing.lock().len() >= MOST_ERRANDS * 3 / 4
+            && let Some(due) = runs.store.overdue_but_not_urgent(id, fresh::now()).await?
+        {
+            let (shortest, longest) = CROWDED_PAUSES;
+            return Ok(Some((fresh::now().since(due) / 2).clamp(shortest, longest)));
+        }
         let seat = Arc::clone(self.advancing.lock().entry(id.clone()).or_default());
         let turn = seat.turn.lock().await;
         let next = advance_if_due(runs, scope, id, &Signals { mail: &seat.mail, park }).await;
