@@ -54,7 +54,9 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn with_stored_project(mut self) -> Self {
-        self.config.project = self.config.project.or_else(|| DataFolder::new(self.data.clone()).sole_project());
+        if self.config.project.is_none() && self.config.cluster.as_ref().is_none_or(|cluster| cluster.shared_project) {
+            self.config.project = DataFolder::new(self.data.clone()).sole_project();
+        }
         self
     }
 

@@ -126,7 +126,8 @@ impl Connection {
         match &*self.current().await {
             Link::Client(client, _) => Some(client.events(&self.identity, run, after).await?.boxed()),
             Link::Owner(owner) => {
-                let follower = owner.runtime.follow(&self.local(owner).ok()?.caller, run.clone(), after).await.ok()?;
+                let follower =
+                    owner.runtime.follow(&self.local(owner).await.ok()?.caller, run.clone(), after).await.ok()?;
                 Some(
                     stream::unfold(follower, async |mut follower| Some((follower.next().await.ok()??, follower)))
                         .boxed(),
@@ -151,7 +152,8 @@ impl Connection {
         Ok(())
     }
 
-    fn local(&self, owner: &Owner) -> Result<Local> {
+    async fn local(&self, owner: &Owner) -> Result<Local> {
+        owner.runtime.catch_up().await?;
         let Identity { scope, role, source, trace_parent } = self.identity.clone();
         let caller = owner.runtime.owner().in_scope(scope.unwrap_or_default())?;
         Ok(Local {
@@ -168,7 +170,7 @@ impl Gateway for Connection {
 
     async fn send<O: Operation>(&self, operation: O) -> Result<O::Output> {
         match &*self.current().await {
-            Link::Owner(owner) => self.local(owner)?.send(operation).await,
+            Link::Owner(owner) => self.local(owner).await?.send(operation).await,
             Link::Client(..) => Box::pin(send_as_json(self, operation)).await,
         }
     }
@@ -178,7 +180,7 @@ impl Gateway for Connection {
         loop {
             let link = self.current().await;
             let failure = match &*link {
-                Link::Owner(owner) => return self.local(owner)?.invoke(operation, input).await,
+                Link::Owner(owner) => return self.local(owner).await?.invoke(operation, input).await,
                 Link::Client(client, _) => match client.invoke(&self.identity, operation, &input).await {
                     Ok(output) => return Ok(output),
                     Err(failure) => failure,

@@ -222,7 +222,7 @@ impl Commit {
     /// Creates the entry too, with its first revision.
     pub fn add_revision(&mut self, scope: &Scope, new: &NewRevision<'_>) {
         let NewRevision { id, revision, .. } = *new;
-        self.note_change(Change::Entry(scope.clone(), id.key()));
+        self.note_change(Change::Entry(scope.clone(), id.clone()));
         self.require(
             sql!(
                 "INSERT INTO entries (scope, key, id, kind, revision_count, latest_revision, release_count)
@@ -298,7 +298,6 @@ impl Commit {
 
     /// Makes the commit conditional on there having been no release since `entry` was read, and counts it as one.
     pub fn count_release(&mut self, scope: &Scope, entry: &EntryRow) {
-        self.note_change(Change::Entry(scope.clone(), entry.id.key()));
         self.require(
             sql!(
                 "UPDATE entries SET release_count = $3 + 1 WHERE scope = $1 AND key = $2 AND release_count = $3",

@@ -34,13 +34,11 @@ impl Due {
 }
 
 impl Store {
-    /// The messages that are due for a run, oldest first.
-    pub async fn letters(&self, run: &RunId, now: Timestamp) -> Result<Vec<Letter>> {
+    /// A run's messages, oldest first. They are due even if their sender's clock is ahead.
+    pub async fn letters(&self, run: &RunId) -> Result<Vec<Letter>> {
         self.all(sql!(
-            "SELECT id, message FROM inbox WHERE recipient = $1 AND message IS NOT NULL AND due_at <= $2
-             ORDER BY due_at, id",
-            run,
-            now
+            "SELECT id, message FROM inbox WHERE recipient = $1 AND message IS NOT NULL ORDER BY due_at, id",
+            run
         ))
         .await
     }
@@ -75,6 +73,13 @@ impl Store {
             now
         );
         Ok(self.values(query).await?.pop())
+    }
+
+    /// Whether the run has work of its own by now, whatever letters it has.
+    pub async fn is_awake(&self, run: &RunId, now: Timestamp) -> Result<bool> {
+        let query =
+            sql!("SELECT 1 AS found FROM inbox WHERE recipient = $1 AND id = $2 AND due_at <= $3", run, WAKE, now);
+        Ok(self.first::<serde_json::Value>(query).await?.is_some())
     }
 
     /// When the run next has work, if it has any that no halt holds.

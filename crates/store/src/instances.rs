@@ -272,15 +272,21 @@ impl Commit {
     }
 
     /// Keeps others from the key even while the run is not in memory. A hold lapses when its run ends.
-    pub fn hold_key(&mut self, scope: &Scope, entry: &EntryId, key: &str, run: &RunId) {
-        self.push(sql!(
-            "INSERT INTO held_keys (scope, entry, key, run) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (scope, entry, key) DO UPDATE SET run = $4",
+    ///
+    /// The commit becomes conditional on no other run having one, and on the instance having `version` events.
+    pub fn hold_key(&mut self, Instance { scope, entry, key }: Instance<'_>, version: u64, run: &RunId) {
+        let statement = sql!(
+            "INSERT INTO held_keys (scope, entry, key, run) SELECT $1, $2, $3, $4
+             WHERE $5 = COALESCE((SELECT version FROM instances WHERE scope = $1 AND entry = $2 AND key = $3), 0)
+             ON CONFLICT (scope, entry, key) DO UPDATE SET run = $4 WHERE held_keys.run = $4
+             OR NOT EXISTS (SELECT 1 FROM runs WHERE id = held_keys.run AND status IN ('running', 'waiting'))",
             scope,
             entry.key(),
             key,
-            run
-        ));
+            run,
+            version
+        );
+        self.require(statement, format!("another handler of `{entry}` has had the key"));
     }
 
     pub fn release_key(&mut self, scope: &Scope, entry: &EntryId, key: &str, run: &RunId) {

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::broadcast;
-use toolwright_model::{Result, RunId, Scope};
+use toolwright_model::{EntryId, Result, RunId, Scope};
 
 use crate::statement::{Statement, json_column, sql, to_json};
 use crate::{Commit, Store};
@@ -17,8 +17,8 @@ use crate::{Commit, Store};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Change {
-    /// By its key: a new revision, or another live one, or its trials.
-    Entry(Scope, String),
+    /// A new revision, or another live one, or its trials.
+    Entry(Scope, EntryId),
     Halts(Scope),
     Tokens,
 }
@@ -100,7 +100,7 @@ impl Store {
 }
 
 impl Commit {
-    pub(crate) fn note_change(&mut self, change: Change) {
+    pub fn note_change(&mut self, change: Change) {
         self.news.push(News::Changed(change));
     }
 

@@ -4,7 +4,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toolwright_model::{EntryId, Result, Revision, Scope};
 
-use crate::peers::Change;
 use crate::statement::{json_column, sql, to_json};
 use crate::{Commit, Store};
 
@@ -87,7 +86,6 @@ impl Store {
 impl Commit {
     /// Replaces any other trial of its kind or of its revision. One that is under way gets the new terms and keeps its counts.
     pub fn set_trial(&mut self, scope: &Scope, trial: &Trial) {
-        self.note_change(Change::Entry(scope.clone(), trial.entry.clone()));
         let Trial { entry, kind, revision, baseline, percent, climbs_at, approved, .. } = trial;
         self.push(sql!(
             "DELETE FROM trials WHERE scope = $1 AND entry = $2 AND (kind = $3) <> (revision = $4)",
@@ -112,7 +110,6 @@ impl Commit {
     }
 
     pub fn end_trial(&mut self, scope: &Scope, trial: &Trial) {
-        self.note_change(Change::Entry(scope.clone(), trial.entry.clone()));
         self.push(sql!(
             "DELETE FROM trials WHERE scope = $1 AND entry = $2 AND kind = $3 AND revision = $4",
             scope,

@@ -30,6 +30,7 @@ const LONGEST_HISTORY: u32 = 100;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+const MOST_ATTEMPTS: u32 = 20;
 
 /// It ends when nothing is due, so a run that waits for a person costs Temporal nothing.
 #[workflow]
@@ -46,7 +47,12 @@ impl ErrandWorkflow {
     pub async fn run(context: &mut WorkflowContext<Self>, errand: Errand) -> WorkflowResult<()> {
         loop {
             context.state_mut(|state| state.is_woken = false);
-            match context.execute_activity(Node::run_errand, errand.clone(), until_done()).await? {
+            let pause_ms = match context.execute_activity(Node::run_errand, errand.clone(), until_done()).await {
+                // Retrying for ever within one activity would leave no moment at which to shorten the history.
+                Err(_) if !context.cancellation_token().is_cancelled() => Some(LONGEST_BACKOFF.as_millis() as u64),
+                done => done?,
+            };
+            match pause_ms {
                 _ if context.state(|state| state.is_woken) => {}
                 None => return Ok(()),
                 Some(0) => {}
@@ -98,7 +104,11 @@ impl Node {
 }
 
 fn until_done() -> ActivityOptions {
-    let retries = RetryPolicy::builder().initial_interval(FIRST_BACKOFF).maximum_interval(LONGEST_BACKOFF).build();
+    let retries = RetryPolicy::builder()
+        .initial_interval(FIRST_BACKOFF)
+        .maximum_interval(LONGEST_BACKOFF)
+        .maximum_attempts(MOST_ATTEMPTS)
+        .build();
     ActivityOptions::with_start_to_close_timeout(LONGEST_ERRAND)
         .heartbeat_timeout(LONGEST_SILENCE)
         .retry_policy(retries)

@@ -23,11 +23,11 @@ fn due_at(workspace: &Workspace) -> Option<String> {
     Some(workspace.sql("SELECT MIN(due_at) FROM outbox")).filter(|time| !time.is_empty())
 }
 
-/// Serves until the schedule is no longer due, gives the runs, and crashes.
+/// Serves until the schedule is no longer due and its run is at rest, gives the runs, and crashes.
 fn serve_past_firing(workspace: &Workspace) -> Vec<Value> {
     let (_server, api) = workspace.serve();
     until("the firing", || (due_at(workspace).as_deref() != Some(LONG_AGO)).then_some(()));
-    api.runs_of("leap")
+    until("its run", || Some(api.runs_of("leap")).filter(|runs| runs.iter().all(|run| run["status"] != "running")))
 }
 
 #[test]

@@ -83,3 +83,10 @@ fn the_official_typescript_clients_drive_the_loop() {
     let output = node.env("TOOLWRIGHT", env!("CARGO_BIN_EXE_toolwright")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
 }
+
+#[test]
+fn an_operator_may_plan_as_large_a_workspace_as_can_be_pushed() {
+    let (_server, api) = Workspace::new().into_server();
+    let padded = format!("{{\"entries\": []{}}}", " ".repeat(17 << 20));
+    assert_eq!(api.post("workspace_plan", padded).0, 200);
+}

@@ -33,6 +33,14 @@ impl<'a> Changes<'a> {
     }
 }
 
+/// PostgreSQL could not index a longer one beside its key.
+pub(super) fn check_timer_names(outgoing: &[Outgoing]) -> Result<()> {
+    if outgoing.iter().any(|one| matches!(one, Outgoing::Schedule { name, .. } if name.len() > LONGEST_KEY)) {
+        return Err(Error::invalid_request(format!("in a cluster, a timer's name may have {LONGEST_KEY} bytes")));
+    }
+    Ok(())
+}
+
 pub(super) fn check_key(key: &str) -> Result<()> {
     let fault = if key.is_empty() {
         "is empty".into()

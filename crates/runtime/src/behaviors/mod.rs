@@ -28,7 +28,7 @@ use toolwright_store::instances::{Instance, Projection};
 use toolwright_store::peers::{Access, Lock};
 use toolwright_store::{Commit, Store};
 
-use self::changes::{Changes, check_key};
+use self::changes::{Changes, check_key, check_timer_names};
 pub(crate) use self::delivery::deliver;
 use self::delivery::{Followed, Progress};
 use self::mail::Mail;
@@ -116,6 +116,12 @@ impl Behaviors {
             return Err(Error { retryable: true, ..error.with_hint("nothing was committed; call it again") });
         }
         let mut commit = Commit::default();
+        if self.store.is_shared() {
+            check_timer_names(&outgoing)?;
+            // In case the lock on the key has lapsed, and another node's handler is halfway.
+            commit.hold_key(instance, version, &holder.run.run_id);
+            commit.release_key(holder.scope, &pin.entry, holder.key, &holder.run.run_id);
+        }
         if !events.is_empty() {
             commit.append_events(instance, pin.revision, version, events, now);
             commit.set_projection(

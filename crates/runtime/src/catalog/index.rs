@@ -1,6 +1,7 @@
 //! What is live in one scope. Every call starts here, so it never waits for the store.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
@@ -18,7 +19,7 @@ use crate::operations::Concern;
 
 pub(crate) struct LiveIndex {
     entries: RwLock<Entries>,
-    /// Changes with what is listed. It starts at random, so that one from an earlier process does not match.
+    /// A hash of what is listed, so that it means the same to another process.
     version: watch::Sender<u32>,
     /// Brought up to date by a search, so that a process which never searches never pays for it.
     search: Mutex<SearchIndex>,
@@ -35,6 +36,8 @@ struct Entries {
     claims: BTreeMap<String, EntryId>,
     /// It only grows, since a run may outlast the revision that it is of.
     concerns: BTreeSet<Concern>,
+    /// The hashes of the live revisions, combined in a way that can be undone.
+    digest: u64,
 }
 
 struct LiveEntry {
@@ -57,9 +60,10 @@ impl LiveIndex {
         for trial in trials {
             entries.by_key.entry(trial.entry.clone()).and_modify(|entry| entry.trials.push(trial));
         }
-        let (entries, version) = (RwLock::new(entries), watch::Sender::new(rand::random()));
-        let (search, halts, changing) = Default::default();
-        Self { entries, version, search, halts, changing }
+        let (version, search, halts, changing) = Default::default();
+        let index = Self { entries: RwLock::new(entries), version, search, halts, changing };
+        index.announce(&index.entries.read());
+        index
     }
 
     /// Brings an entry up to what the store has.
@@ -68,7 +72,7 @@ impl LiveIndex {
         if entries.by_key.get(&key).map(|entry| entry.pin.revision) != row.as_ref().map(|row| row.revision) {
             entries.remove(&key);
             row.into_iter().for_each(|row| entries.insert(row));
-            self.announce();
+            self.announce(&entries);
         }
         entries.by_key.entry(key).and_modify(|entry| entry.trials = trials);
     }
@@ -84,20 +88,21 @@ impl LiveIndex {
     }
 
     pub(super) fn set_halts(&self, halts: Vec<Halt>) {
-        if self.halts.send_if_modified(|known| std::mem::replace(known, halts) != *known) {
-            self.announce();
-        }
+        self.halts.send_if_modified(|known| std::mem::replace(known, halts) != *known);
+        self.announce(&self.entries.read());
     }
 
-    fn announce(&self) {
-        self.version.send_modify(|version| *version = version.wrapping_add(1));
+    fn announce(&self, entries: &Entries) {
+        let halted = Vec::from_iter(self.halts.borrow().iter().map(|halt| halt.name.clone()));
+        let version = hash((entries.digest, &entries.concerns, halted)) as u32;
+        self.version.send_if_modified(|known| std::mem::replace(known, version) != version);
     }
 
     /// For a draft, which an author may run, and so needs the operations for.
     pub(crate) fn note_concerns(&self, draft: &Summary) {
         let mut entries = self.entries.write();
         if Concern::of(draft).filter(|concern| entries.concerns.insert(*concern)).count() > 0 {
-            self.announce();
+            self.announce(&entries);
         }
     }
 
@@ -260,13 +265,19 @@ impl Entries {
             self.tools.insert(name.clone(), LiveTool { pin: pin.clone(), listed });
         }
         self.concerns.extend(Concern::of(&summary));
+        self.digest ^= hash(&pin);
         self.by_key.insert(pin.entry.key(), LiveEntry { pin, summary, trials: Vec::new() });
     }
 
     fn remove(&mut self, key: &str) {
         if let Some(entry) = self.by_key.remove(key) {
+            self.digest ^= hash(&entry.pin);
             entry.summary.tool_names().for_each(|name| drop(self.tools.remove(name)));
             entry.summary.claims().for_each(|claim| drop(self.claims.remove(&claim)));
         }
     }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

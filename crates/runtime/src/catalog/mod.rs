@@ -23,6 +23,7 @@ use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::effect::Pin;
 use toolwright_model::graph::Graph;
 use toolwright_model::{EntryId, Error, Result, Revision, Scope, ToolName};
+use toolwright_store::peers::Change;
 use toolwright_store::{Commit, EntryRow, Store};
 
 pub use self::build::Builder;
@@ -79,7 +80,8 @@ impl Catalog {
     }
 
     /// Stores a change of an entry's live revision or trials, and then shows it to callers.
-    pub(crate) async fn commit_release(&self, scope: &Scope, entry: &EntryId, commit: Commit) -> Result<()> {
+    pub(crate) async fn commit_release(&self, scope: &Scope, entry: &EntryId, mut commit: Commit) -> Result<()> {
+        commit.note_change(Change::Entry(scope.clone(), entry.clone()));
         let live = self.live(scope).await?;
         let _in_order = live.changing.lock().await;
         self.store.commit(commit).await?;
@@ -99,7 +101,8 @@ impl Catalog {
     pub(crate) async fn reread_entry(&self, scope: &Scope, id: &EntryId) -> Result<()> {
         let Some(live) = self.live_if_wanted(scope).await? else { return Ok(()) };
         if let Some(entry) = self.store.entry(scope, id).await?.filter(|entry| entry.kind == EntryKind::Workflow) {
-            live.note_concerns(&self.revision(scope, &entry, None).await?.summary);
+            // A draft that cannot be read must not stop the node.
+            self.revision(scope, &entry, None).await.iter().for_each(|draft| live.note_concerns(&draft.summary));
         }
         let _in_order = live.changing.lock().await;
         self.copy_entry(&live, scope, id).await

@@ -24,7 +24,7 @@ pub struct ClusterConfig {
     pub readers: NonZeroUsize,
     /// The operator's word that `--project` is the same folder on every node.
     #[serde(default)]
-    shared_project: bool,
+    pub shared_project: bool,
 }
 
 impl ClusterConfig {

@@ -58,7 +58,7 @@ impl Runtime {
     async fn copy_changes(&self, last: &mut u64) -> Result<()> {
         for NumberedChange { number, subject } in self.store.changes(*last).await? {
             match subject {
-                Change::Entry(scope, key) => self.catalog.reread_entry(&scope, &key.parse()?).await?,
+                Change::Entry(scope, id) => self.catalog.reread_entry(&scope, &id).await?,
                 Change::Halts(scope) => self.catalog.reread_halts(&scope).await?,
                 Change::Tokens => self.tokens.reread().await?,
             }

@@ -171,7 +171,7 @@ pub enum Nature {
 }
 
 /// What an operation applies to. Each listed tool costs a model tokens, so it is listed only if the catalog has that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Concern {
     Anything,

@@ -30,7 +30,7 @@ pub(crate) struct Project {
     root: Arc<Path>,
     /// Toolwright's own data and configuration, which may lie inside the project.
     own_paths: Arc<[PathBuf]>,
-    /// What a file is called until it is whole. It never varies, so a write clears up after one that a crash cut short.
+    /// What a file is called until it is whole. In one process it never varies, so a write clears up after one that a crash cut short.
     draft_name: Arc<Mutex<String>>,
     hidden_variables: Vec<String>,
     limits: Limits,
@@ -45,7 +45,11 @@ impl Project {
         hidden_variables.extend(variables.filter(|name| name.starts_with("TOOLWRIGHT_")));
         // The owners of two data folders may share a project.
         let data_folder = data_folder.canonicalize().unwrap_or_else(|_| data_folder.into());
-        let owner = ContentHash::of(data_folder.as_os_str().as_encoded_bytes());
+        let owner = match config.cluster {
+            // Nodes may all have the same path.
+            Some(_) => crate::fresh::seed(),
+            None => ContentHash::of(data_folder.as_os_str().as_encoded_bytes()),
+        };
         Some(Self {
             root: config.project.as_deref()?.into(),
             own_paths: config.own_files.iter().cloned().chain([data_folder]).collect(),

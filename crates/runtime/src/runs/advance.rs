@@ -221,7 +221,15 @@ impl Advancing<'_> {
             biased;
             () = signals.mail.notified() => self.read_inbox().await?,
             input = self.stepper.finished() => {
-                self.stepper.feed(input?, fresh::now());
+                let input = input?;
+                // Among nodes a flush can lose a race, and this result must not be lost with it.
+                if let Input::Settled(id, _) = &input
+                    && self.runs.store.is_shared()
+                    && self.stepper.state.outstanding(*id).is_some_and(Effect::is_unsafe_to_abandon)
+                {
+                    self.flush_by = Some(Instant::now());
+                }
+                self.stepper.feed(input, fresh::now());
             }
             () = timer => {}
             () = async { sleep_until(flush_by.unwrap_or_else(Instant::now)).await }, if flush_by.is_some() => {}
@@ -247,7 +255,7 @@ impl Advancing<'_> {
 
     async fn read_inbox(&mut self) -> Result<()> {
         let now = fresh::now();
-        for letter in self.runs.store.letters(&self.stepper.state.start.run_id, now).await? {
+        for letter in self.runs.store.letters(&self.stepper.state.start.run_id).await? {
             if !self.consumed_letters.contains(&letter.id) {
                 self.links.note_message(&letter.message);
                 self.stepper.feed(Input::Message(letter.message), now);

@@ -6,11 +6,12 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use serde_json::Value;
-use toolwright_machine::{Effect, RunState};
+use toolwright_machine::RunState;
 use toolwright_model::effect::EffectId;
 use toolwright_model::journal::{ChildReport, Event, HeldSignal, Message, Record, RunStart};
 use toolwright_model::wait::OpenWait;
 use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, RunId, Scope, Text, trigger};
+use toolwright_store::instances::Instance;
 use toolwright_store::{CallRecord, Commit, Counts, JournalWriter, Letter, RunStatus};
 
 use super::driver::Urgency;
@@ -25,8 +26,8 @@ const SHORTEST_REPORTED_SLEEP: Duration = Duration::from_secs(1);
 /// What the store already reflects, and what is yet to be sent.
 pub(super) struct Links {
     own_waits: HashSet<String>,
-    /// The instances that its handlers have open, by entry and key.
-    held_keys: HashSet<(EntryId, String)>,
+    /// The instances that its handlers have open, by entry and key, with their counts of events.
+    held_keys: HashSet<((EntryId, String), u64)>,
     /// As the parent was last told.
     report: ChildReport,
     children: HashMap<EffectId, RunId>,
@@ -53,7 +54,7 @@ impl Links {
             own_waits: waits.iter().filter(|wait| wait.run_id == state.start.run_id).map(OpenWait::id).collect(),
             held_keys: (state.outstanding_effects())
                 .filter(|effect| effect.callee().is_some_and(|callee| callee.is_released))
-                .filter_map(Effect::open_instance)
+                .filter_map(|effect| effect.open_instance().zip(effect.state_version))
                 .collect(),
             report: ChildReport {
                 is_idle: state.is_idle() && (!waits.is_empty() || !is_brief()),
@@ -110,8 +111,10 @@ impl Links {
             action.into_iter().for_each(|action| notifier.add(commit, scope, || News::wait(action)));
         }
         let (was_held, is_held, id) = (&before.held_keys, &self.held_keys, &run.run_id);
-        was_held.difference(is_held).for_each(|(entry, key)| commit.release_key(scope, entry, key, id));
-        is_held.difference(was_held).for_each(|(entry, key)| commit.hold_key(scope, entry, key, id));
+        was_held.difference(is_held).for_each(|((entry, key), _)| commit.release_key(scope, entry, key, id));
+        is_held
+            .difference(was_held)
+            .for_each(|((entry, key), version)| commit.hold_key(Instance { scope, entry, key }, *version, id));
 
         let mut letters = before.unsent;
         for (_, child) in before.children.into_iter().filter(|(effect, _)| !self.children.contains_key(effect)) {

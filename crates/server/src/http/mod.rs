@@ -22,6 +22,7 @@ use axum::{Extension, Json, Router, middleware};
 use serde_json::{Value, json};
 use toolwright_model::Error;
 use toolwright_model::identity::Role;
+use toolwright_runtime::operations::{Operation, WorkspacePlan};
 use toolwright_runtime::{Caller, Runtime, operations};
 
 pub(crate) use self::body::{LARGEST_WORKSPACE, largest_request, read as read_body, read_json, too_large};
@@ -57,8 +58,9 @@ async fn operation(
     body: Body,
 ) -> Result<Json<Value>, Refusal> {
     // An operator's request may carry a whole workspace.
-    let is_operators =
-        caller.role() == Role::Operator && operations::find(&name).is_some_and(|row| row.role == Role::Operator);
+    let takes_workspace =
+        name == WorkspacePlan::NAME || operations::find(&name).is_some_and(|row| row.role == Role::Operator);
+    let is_operators = caller.role() == Role::Operator && takes_workspace;
     let limit = if is_operators { LARGEST_WORKSPACE } else { largest_request(&runtime.config().limits) };
     let input = read_json(body, limit).await?;
     runtime.invoke(&caller, &name, input).await.map(Json).map_err(|error| Refusal::to(&caller, error))

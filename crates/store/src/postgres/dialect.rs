@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio_postgres::types::private::BytesMut;
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{Client, Row};
-use toolwright_model::Result;
+use toolwright_model::{Error, Result};
 
 use super::failure;
 use crate::statement::Statement;
@@ -31,12 +31,14 @@ impl<'s> Prepared<'s> {
             sql = format!("WITH changed AS ({sql}\nRETURNING 1) SELECT require(COUNT(*) > 0) FROM changed");
         }
         let type_of = |(parameter, position): (&Value, usize)| match parameter {
-            Value::Number(_) => Type::INT8,
+            Value::Number(number) if number.is_i64() => Ok(Type::INT8),
             // The server works out what a null is from where it stands, if it stands anywhere.
-            Value::Null if uses(&sql, position) => Type::UNKNOWN,
-            _ => Type::TEXT,
+            Value::Null if uses(&sql, position) => Ok(Type::UNKNOWN),
+            Value::Null | Value::String(_) => Ok(Type::TEXT),
+            // Refused here, since one that failed to be sent would not fail the rest of its commit.
+            other => Err(Error::internal(format!("{other} fits no column"))),
         };
-        let types: Vec<Type> = statement.parameters.iter().zip(1..).map(type_of).collect();
+        let types: Vec<Type> = statement.parameters.iter().zip(1..).map(type_of).collect::<Result<_>>()?;
         Ok(Self { handle: client.prepare_typed_cached(&sql, &types).await.map_err(failure)?, statement })
     }
 

@@ -13,6 +13,7 @@ use std::time::Duration;
 use deadpool_postgres::{Pool, PoolError};
 use futures::future::BoxFuture;
 use serde_json::Value;
+use tokio_postgres::error::SqlState;
 use toolwright_model::{Error, ErrorCode, Result};
 
 pub use self::address::Address;
@@ -69,7 +70,8 @@ impl Database for Postgres {
 fn failure(cause: tokio_postgres::Error) -> Error {
     let root = std::iter::successors(Some(&cause as &dyn std::error::Error), |cause| cause.source()).last();
     let why = cause.as_db_error().map_or_else(|| root.unwrap_or(&cause).to_string(), |cause| cause.message().into());
-    Error::new(ErrorCode::StorageError, format!("the store failed: {why}"))
+    let retryable = cause.code() != Some(&SqlState::PROGRAM_LIMIT_EXCEEDED);
+    Error { retryable, ..Error::new(ErrorCode::StorageError, format!("the store failed: {why}")) }
 }
 
 fn unreachable(cause: PoolError) -> Error {

@@ -4,8 +4,8 @@
 //! database to do its work, and never for this node or its network.
 
 use deadpool_postgres::{Object, Pool};
-use futures::FutureExt;
 use futures::future::{BoxFuture, MaybeDone, join_all, maybe_done};
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep};
 use toolwright_model::{Error, ErrorCode, Result};
@@ -54,13 +54,12 @@ async fn serve(pool: Pool, mut queue: mpsc::Receiver<Job>) {
 
 /// A statement that fails undoes only its own commit. If the connection is lost, they may all have gone through.
 async fn flush(pool: &Pool, jobs: &[Job]) -> Result<Vec<Result<()>>> {
-    let (client, mut commits) = (connect(pool).await?, Vec::new());
+    let (client, mut commits, mut results) = (connect(pool).await?, Vec::new(), Vec::new());
     for job in jobs {
-        let mut commit = Vec::new();
-        for statement in &job.statements {
-            commit.push(Prepared::new(&client, statement).await?);
-        }
-        commits.push(commit);
+        let prepared = stream::iter(&job.statements).then(|statement| Prepared::new(&client, statement));
+        let prepared: Result<Vec<_>> = prepared.boxed().try_collect().await;
+        results.push(prepared.as_ref().map(drop).map_err(Error::clone));
+        commits.push(prepared.unwrap_or_default());
     }
 
     let version = migrations::ALL.len();
@@ -78,7 +77,7 @@ async fn flush(pool: &Pool, jobs: &[Job]) -> Result<Vec<Result<()>>> {
         pipeline.send(None, None, client.batch_execute("ROLLBACK TO job"));
     }
     pipeline.send(None, None, client.batch_execute("COMMIT"));
-    pipeline.results(jobs.len()).await
+    pipeline.results(results).await
 }
 
 async fn connect(pool: &Pool) -> Result<Object> {
@@ -108,9 +107,8 @@ impl<'a> Pipeline<'a> {
     }
 
     /// The first failure of each commit, unless one of the transaction's own requests has failed.
-    async fn results(mut self, commits: usize) -> Result<Vec<Result<()>>> {
+    async fn results(mut self, mut results: Vec<Result<()>>) -> Result<Vec<Result<()>>> {
         join_all(self.0.iter_mut().map(|(_, request)| request)).await;
-        let mut results = vec![Ok(()); commits];
         for (commit, request) in self.0 {
             match (commit, request) {
                 (None, MaybeDone::Done(result)) => result?,

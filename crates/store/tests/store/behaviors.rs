@@ -199,3 +199,19 @@ async fn cancelling_a_timer_withdraws_its_message_unless_it_has_been_replaced() 
         (vec![], None)
     );
 }
+
+#[tokio::test]
+async fn a_key_is_held_only_at_the_version_that_was_read_and_by_one_unfinished_run() {
+    let behavior = Behavior::with(json!({"k": {}})).await;
+    let (fixture, other) = (&behavior.fixture, "RUN-2".parse().unwrap());
+    fixture.append(&mut fixture.writer(), &[json!(1)], Commit::default()).await.unwrap();
+    let mut outcomes = Vec::new();
+    for (run, version) in
+        [(&other, 0), (&other, 1), (&fixture.start.run_id, 1), (&other, 1), (&fixture.start.run_id, 1)]
+    {
+        let mut commit = Commit::default();
+        commit.hold_key(behavior.instance("k"), version, run);
+        outcomes.push(fixture.store.commit(commit).await.is_ok());
+    }
+    assert_eq!(outcomes, [false, true, true, false, true]);
+}

@@ -85,6 +85,15 @@ fn nodes_may_start_at_once_and_one_that_an_upgrade_has_left_behind_writes_nothin
     for (_, api) in &nodes {
         assert_eq!(each(&api.status("t")["revisions"], "state"), json!(["live"]));
     }
+    // In lower case, this id is longer than an id may be.
+    nodes[0].1.release_workflow(
+        &format!("İ{}", "a".repeat(254)),
+        "{ id: a, type: assign, parameters: { value: a } }",
+        "[]",
+    );
+    let versions = Vec::from_iter(nodes.iter().map(|(_, api)| api.ok("tool_list", json!({}))["version"].take()));
+    assert_eq!(versions, vec![versions[0].clone(); 3]);
+
     cluster.workspace.sql("UPDATE toolwright SET version = version + 1");
     let (status, reply) = nodes[0].1.post("halt", "{}");
     assert_eq!((status, &reply["error"]["message"]), (503, &json!("a newer Toolwright has upgraded the store")));

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::timeout;
@@ -72,17 +72,17 @@ impl Clustered {
         Ok(())
     }
 
-    pub(super) fn wake(&self, scope: &Scope, id: &RunId) {
+    pub(super) fn wake(self: &Arc<Self>, scope: &Scope, id: &RunId) {
         self.note_mail(Some(id));
         // Whoever has a run advanced takes a share of the work, since there may be no other node.
         self.enlist();
         self.hand_out(Errand::Run(scope.clone(), id.clone()));
     }
 
-    pub(in crate::runs) fn hand_out(&self, errand: Errand) {
-        let scheduler = Arc::clone(&self.scheduler);
+    pub(in crate::runs) fn hand_out(self: &Arc<Self>, errand: Errand) {
+        let driver = Arc::clone(self);
         self.tasks.spawn(async move {
-            if let Ok(Err(error)) = timeout(WAKE_PATIENCE, scheduler.wake(&errand)).await {
+            if let Ok(Err(error)) = timeout(WAKE_PATIENCE, driver.ask_for(&errand)).await {
                 tracing::debug!("{} is left to the sweep: {error}", errand.name());
             }
         });
@@ -201,28 +201,34 @@ impl Clustered {
 
     async fn wake_overdue(&self, by: Timestamp) -> Result<()> {
         let (store, mut after) = (Arc::clone(&self.runs()?.store), None);
-        self.repeat(store.lanes(Some(by)).await?.into_iter().map(|lane| (Errand::Lane(lane), true)).collect()).await?;
+        let mut outcome = self.ask_for_all(store.lanes(Some(by)).await?.into_iter().map(Errand::Lane).collect()).await;
         loop {
             let mut page = store.overdue(by, after.as_ref(), SWEEP_PAGE).await?;
-            let elsewhere = page.iter().filter(|row| row.is_letter() || !self.is_advancing(&row.recipient));
-            self.repeat(
-                elsewhere.map(|row| (Errand::Run(row.scope.clone(), row.recipient.clone()), row.is_letter())).collect(),
-            )
-            .await?;
+            page.iter().filter(|row| row.is_letter()).for_each(|row| self.note_mail(Some(&row.recipient)));
+            let elsewhere = page.iter().filter(|row| !self.is_advancing(&row.recipient));
+            let errands = elsewhere.map(|row| Errand::Run(row.scope.clone(), row.recipient.clone())).collect();
+            outcome = outcome.and(self.ask_for_all(errands).await);
             if page.len() < SWEEP_PAGE {
-                return Ok(());
+                return outcome;
             }
             after = page.pop();
         }
     }
 
-    /// Each with whether it may be asleep until a later time. A run that is being advanced is overdue all the while,
-    /// and waking it again and again would only lengthen its history.
-    async fn repeat(&self, errands: Vec<(Errand, bool)>) -> Result<()> {
-        let repeat = |(errand, may_sleep)| async move {
-            if may_sleep { self.scheduler.wake(&errand) } else { self.scheduler.ensure(&errand) }.await
-        };
-        stream::iter(errands).map(repeat).buffer_unordered(WAKES_AT_ONCE).try_collect().await
+    /// One that fails does not stop the rest.
+    async fn ask_for_all(&self, errands: Vec<Errand>) -> Result<()> {
+        let asked = stream::iter(errands).map(|errand| async move { self.ask_for(&errand).await });
+        asked.buffer_unordered(WAKES_AT_ONCE).fold(Ok(()), |outcome, next| std::future::ready(outcome.and(next))).await
+    }
+
+    /// A run that is at work looks at its inbox after its last flush, so waking it would only lengthen its history.
+    async fn ask_for(&self, errand: &Errand) -> Result<()> {
+        match errand {
+            Errand::Run(_, id) if self.runs()?.store.is_awake(id, fresh::now()).await? => {
+                self.scheduler.ensure(errand).await
+            }
+            _ => self.scheduler.wake(errand).await,
+        }
     }
 }
 
