@@ -117,7 +117,7 @@ impl Behaviors {
         }
         let mut commit = Commit::default();
         if self.store.is_shared() {
-            check_timer_names(&outgoing)?;
+            check_timer_names(outgoing)?;
             // In case the lock on the key has lapsed, and another node's handler is halfway.
             commit.hold_key(instance, version, &holder.run.run_id);
             commit.release_key(holder.scope, &pin.entry, holder.key, &holder.run.run_id);
@@ -169,8 +169,11 @@ impl Behaviors {
         let Holder { scope, run, callee, key, .. } = holder;
         let turnstile = self.turnstiles.of(scope, &callee.pin.entry);
         // A place in this node's queue would not keep a message ahead of the next, which may run on another.
-        let report =
-            |progress| (!self.store.is_shared()).then(|| self.followed.report(&run.run_id, progress)).unwrap_or(());
+        let report = |progress| {
+            if !self.store.is_shared() {
+                self.followed.report(&run.run_id, progress);
+            }
+        };
         let turn = turnstile.queue_for(key, |ahead| report(Progress::Queued { ahead })).await;
         let key_lock =
             self.store.lock(&["key", scope.as_str(), &callee.pin.entry.key(), key], Access::Exclusive).await?;

@@ -26,7 +26,9 @@ struct Job {
 
 /// Requests that have been sent, each with the commit that it is of, unless it is the transaction's own.
 #[derive(Default)]
-struct Pipeline<'a>(Vec<(Option<usize>, MaybeDone<BoxFuture<'a, Result<()>>>)>);
+struct Pipeline<'a>(Vec<(Option<usize>, Sent<'a>)>);
+
+type Sent<'a> = MaybeDone<BoxFuture<'a, Result<()>>>;
 
 impl Writer {
     pub(super) fn start(pool: Pool) -> Self {

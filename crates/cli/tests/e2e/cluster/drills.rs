@@ -110,3 +110,25 @@ fn a_release_and_a_halt_reach_a_node_that_is_sent_no_request() {
     api.ok("halt", json!({"name": "fresh"}));
     assert!(!is_listed_after_a_change());
 }
+
+#[test]
+fn a_node_that_one_run_has_filled_with_its_children_serves_others_and_can_cancel_it() {
+    let (cluster, shop) = (Cluster::new(), Upstream::new(|_| crate::harness::hang()));
+    let workspace = &cluster.workspace;
+    workspace.connect(&shop);
+    for (name, count, callee) in [("top", 2, "middle"), ("middle", 20, "low"), ("low", 20, "poll")] {
+        let parameters = format!("parallel_count: {count}, sub_step_type: workflow_call, sub_param_workflow: {callee}");
+        workspace.workflow(name, &format!("- {{ id: p, type: parallel, parameters: {{ {parameters} }} }}"));
+    }
+    workspace.workflow("poll", "- { id: a, type: http_get, parameters: { connector: shop, timeout_ms: 300000 } }");
+    workspace.workflow("quick", "- { id: a, type: checkpoint }");
+    let (_node, api) = workspace.node("first");
+    let run = api.launch("top", "x");
+    for count in [256, 512, 768] {
+        until("the children's requests", || (shop.seen().len() >= count).then_some(()));
+    }
+    assert_eq!(api.ended(&api.launch("quick", "served"))["output"], "served");
+    assert!(shop.seen().len() < 800, "no child was put off");
+    api.ok("cancel_run", json!({"runId": run["runId"]}));
+    assert_eq!(api.ended(&run)["lastError"]["code"], "RUN_STOPPED");
+}
