@@ -60,6 +60,7 @@ const browser = await launch();
 try {
   const pages = await fill(server);
   const page = await signIn((await newProfile(browser, server)).context, server.operator);
+  await page.getByText("What you are approving").waitFor();
   for (const [name, [address, ...texts]] of Object.entries(pages)) {
     const times = [];
     while (times.length < TRIES) {

@@ -28,6 +28,8 @@ export function go(address: string): void {
 
 /** Leaves no trace of the present address in the history. */
 export function replace(address: string): void {
+  // The reader has just gone elsewhere, and the event that says so is on its way.
+  if (JSON.stringify(parse(location.hash)) !== JSON.stringify(route.peek())) return;
   history.replaceState(null, "", address);
   route.value = parse(address);
 }
