@@ -19,7 +19,7 @@ use crate::operations::Concern;
 
 pub(crate) struct LiveIndex {
     entries: RwLock<Entries>,
-    /// A hash of what is listed, so that it means the same to another process.
+    /// A hash of what is listed, so that it means the same to every node of a cluster.
     version: watch::Sender<u32>,
     /// Brought up to date by a search, so that a process which never searches never pays for it.
     search: Mutex<SearchIndex>,
@@ -54,8 +54,9 @@ struct LiveTool {
 }
 
 impl LiveIndex {
-    pub(super) fn new(rows: Vec<LiveRow>, trials: Vec<Trial>) -> Self {
-        let mut entries = Entries::default();
+    /// `salt` goes into its versions.
+    pub(super) fn new(rows: Vec<LiveRow>, trials: Vec<Trial>, salt: u64) -> Self {
+        let mut entries = Entries { digest: salt, ..Entries::default() };
         rows.into_iter().for_each(|row| entries.insert(row));
         for trial in trials {
             entries.by_key.entry(trial.entry.clone()).and_modify(|entry| entry.trials.push(trial));
@@ -80,7 +81,7 @@ impl LiveIndex {
     /// One that no caller sees, for a plan to change with [`Self::suppose`].
     pub(crate) fn copy(&self) -> Self {
         let row = |(pin, summary): (Pin, _)| LiveRow { id: pin.entry, revision: pin.revision, summary };
-        Self::new(self.entries().into_iter().map(row).collect(), Vec::new())
+        Self::new(self.entries().into_iter().map(row).collect(), Vec::new(), 0)
     }
 
     pub(crate) fn suppose(&self, id: &EntryId, revision: Revision, summary: Summary) {

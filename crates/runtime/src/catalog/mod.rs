@@ -61,7 +61,10 @@ impl Catalog {
         let known = self.indexes.read().get(scope).cloned();
         let cell = known.unwrap_or_else(|| Arc::clone(self.indexes.write().entry(scope.clone()).or_default()));
         let load = async || {
-            let index = LiveIndex::new(self.store.live_entries(scope).await?, self.store.trials(scope, None).await?);
+            // A data folder's next owner may have other settings, and so is news to whoever lists tools.
+            let salt = if self.store.is_shared() { 0 } else { rand::random() };
+            let index =
+                LiveIndex::new(self.store.live_entries(scope).await?, self.store.trials(scope, None).await?, salt);
             index.set_halts(self.store.halts(scope).await?);
             self.store.drafted_workflows(scope).await?.iter().for_each(|draft| index.note_concerns(&draft.summary));
             Ok(Arc::new(index))
