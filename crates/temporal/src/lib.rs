@@ -5,6 +5,7 @@ mod worker;
 mod workflow;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::BoxFuture;
 use temporalio_client::{Client, WorkflowIdConflictPolicy, WorkflowStartOptions};
@@ -14,6 +15,9 @@ use toolwright_runtime::cluster::{ClusterConfig, Errand, Scheduler};
 
 use self::worker::Worker;
 use self::workflow::ErrandWorkflow;
+
+/// How long a workflow waits for a node that took its task just as it went away.
+const TASK_TIMEOUT: Duration = Duration::from_secs(4);
 
 pub struct Temporal {
     client: Client,
@@ -31,6 +35,7 @@ impl Temporal {
     fn options(&self, errand: &Errand) -> WorkflowStartOptions {
         let id = format!("{} ({})", errand.name(), self.task_queue);
         WorkflowStartOptions::new(&self.task_queue, id)
+            .task_timeout(TASK_TIMEOUT)
             .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
             .build()
     }

@@ -5,7 +5,7 @@
 #![allow(unreachable_pub, reason = "the SDK's macros make public items")]
 
 use std::sync::Weak;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use temporalio_client::RetryPolicy;
 use temporalio_macros::{activities, workflow, workflow_methods};
@@ -15,6 +15,7 @@ use temporalio_sdk::{
     WorkflowResult,
 };
 use tokio_util::sync::CancellationToken;
+use toolwright_model::Timestamp;
 use toolwright_runtime::Runtime;
 use toolwright_runtime::cluster::Errand;
 
@@ -47,17 +48,19 @@ impl ErrandWorkflow {
     pub async fn run(context: &mut WorkflowContext<Self>, errand: Errand) -> WorkflowResult<()> {
         loop {
             context.state_mut(|state| state.is_woken = false);
-            let pause_ms = match context.execute_activity(Node::run_errand, errand.clone(), until_done()).await {
+            let done = context.execute_activity(Node::run_errand, errand.clone(), until_done()).await;
+            let now = Timestamp::from(context.workflow_time().unwrap_or(SystemTime::UNIX_EPOCH));
+            let pause = match done {
                 // Retrying for ever within one activity would leave no moment at which to shorten the history.
-                Err(_) if !context.cancellation_token().is_cancelled() => Some(LONGEST_BACKOFF.as_millis() as u64),
-                done => done?,
+                Err(_) if !context.cancellation_token().is_cancelled() => Some(LONGEST_BACKOFF),
+                done => done?.map(|next: Timestamp| next.since(now)),
             };
-            match pause_ms {
+            match pause {
                 _ if context.state(|state| state.is_woken) => {}
                 None => return Ok(()),
-                Some(0) => {}
-                Some(pause_ms) => {
-                    let mut timer = context.timer(Duration::from_millis(pause_ms));
+                Some(Duration::ZERO) => {}
+                Some(pause) => {
+                    let mut timer = context.timer(pause);
                     temporalio_sdk::workflows::select! {
                         _ = timer => {}
                         _ = context.wait_condition(|state: &Self| state.is_woken) => timer.cancel(),
@@ -78,14 +81,16 @@ impl ErrandWorkflow {
 
 #[activities]
 impl Node {
-    /// Gives the milliseconds until it has more to do. A pause, unlike a time, does not depend on Temporal's clock.
+    /// Gives when it next has work. A pause would be counted from whenever a node next took up the workflow.
     #[activity(name = "toolwright.run_errand")]
     pub async fn run_errand(
         self: std::sync::Arc<Self>,
         context: ActivityContext,
         errand: Errand,
-    ) -> Result<Option<u64>, ActivityError> {
-        let (Some(runtime), recall) = (self.0.upgrade(), CancellationToken::new()) else { return Ok(Some(0)) };
+    ) -> Result<Option<Timestamp>, ActivityError> {
+        let (Some(runtime), recall) = (self.0.upgrade(), CancellationToken::new()) else {
+            return Ok(Some(Timestamp::default()));
+        };
         let keep_in_touch = async {
             while tokio::time::timeout(HEARTBEAT_INTERVAL, context.cancelled()).await.is_err() {
                 _ = context.record_heartbeat(()).await;
@@ -99,7 +104,7 @@ impl Node {
         };
         // A message may quote a user's data, so Temporal gets only the code.
         let pause = done.map_err(|error| ApplicationFailure::new(error.code.to_string()))?;
-        Ok(pause.map(|pause| pause.as_millis() as u64))
+        Ok(pause.map(|pause| Timestamp::from(SystemTime::now() + pause)))
     }
 }
 

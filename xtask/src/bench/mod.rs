@@ -7,7 +7,7 @@ mod peers;
 mod scale;
 mod server;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -32,7 +32,7 @@ const WORKLOADS: [(&str, Workload); 10] = [
 /// With no names, all but `cluster`, which needs another build and its services.
 pub(crate) fn run(names: &[String]) -> Result<()> {
     if names == ["cluster"] {
-        return cluster::compare(&dist::release_binary(" --features cluster")?);
+        return cluster::compare(&subject(" --features cluster")?);
     }
     let known = WORKLOADS.map(|(name, _)| name);
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
@@ -40,13 +40,21 @@ pub(crate) fn run(names: &[String]) -> Result<()> {
             format!("there is no workload `{unknown}`, only {}, or `cluster` by itself", known.join(", ")).into()
         );
     }
-    let binary = dist::release_binary("")?;
+    let binary = subject("")?;
     for (name, workload) in WORKLOADS.iter().filter(|(name, _)| names.is_empty() || names.iter().any(|one| one == name))
     {
         println!("{name}");
         workload(&binary)?;
     }
     Ok(())
+}
+
+/// The binary that `TOOLWRIGHT_BINARY` names, or else a release build with these options.
+fn subject(options: &str) -> Result<PathBuf> {
+    match std::env::var_os("TOOLWRIGHT_BINARY") {
+        Some(binary) => Ok(std::path::absolute(binary)?),
+        None => dist::release_binary(options),
+    }
 }
 
 fn report(what: &str, figure: impl std::fmt::Display) {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use tokio::sync::{Mutex, broadcast};
-use toolwright_model::Result;
+use toolwright_model::{Error, Result};
 use toolwright_store::Store;
 use toolwright_store::peers::{Change, News, NumberedChange};
 
@@ -42,15 +42,19 @@ impl Runtime {
     ///
     /// It comes before each request and each errand, so a node that is cut off from the store does neither.
     pub async fn catch_up(&self) -> Result<()> {
-        if !self.store.is_shared() {
+        let Some(runtime) = self.store.is_shared().then(|| self.runs.runtime.upgrade()).flatten() else {
             return Ok(());
-        }
+        };
         let request = self.mirror.requests.fetch_add(1, Ordering::SeqCst) + 1;
+        // In a task, since a caller that stopped polling, as a stream of events does, would hold up all the others.
+        tokio::spawn(async move { runtime.answer(request).await }).await.map_err(Error::internal)?
+    }
+
+    async fn answer(&self, request: u64) -> Result<()> {
         let mut progress = self.mirror.progress.lock().await;
         if progress.answered < request {
-            let answering = self.mirror.requests.load(Ordering::SeqCst);
-            progress.outcome = Box::pin(self.copy_changes(&mut progress.last_change)).await;
-            progress.answered = answering;
+            progress.answered = self.mirror.requests.load(Ordering::SeqCst);
+            progress.outcome = self.copy_changes(&mut progress.last_change).await;
         }
         progress.outcome.clone()
     }

@@ -124,7 +124,7 @@ fn a_node_that_one_run_has_filled_with_its_children_serves_others_and_can_cancel
     workspace.workflow("quick", "- { id: a, type: checkpoint }");
     let (_node, api) = workspace.node("first");
     let run = api.launch("top", "x");
-    for count in [256, 512, 768] {
+    for count in [128, 256, 384, 512, 640, 720] {
         until("the children's requests", || (shop.seen().len() >= count).then_some(()));
     }
     assert_eq!(api.ended(&api.launch("quick", "served"))["output"], "served");
