@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::stream::{self, BoxStream, StreamExt};
 use serde_json::Value;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, mpsc};
 use tokio::time::{Instant, sleep};
 use toolwright_model::identity::{Role, Source};
 use toolwright_model::{Error, ErrorCode, Result, RunId, Scope, TraceParent};
@@ -112,7 +112,21 @@ impl Connection {
                 source = Some(connection.events(&run, after).await.unwrap_or_else(|| stream::empty().boxed()));
             }
         });
-        events.fuse().boxed()
+        // In a task, since a reader that paused halfway through a read could hold what others need, such as a cache's slot.
+        let (sender, mut receiver) = mpsc::channel(1);
+        tokio::spawn(async move {
+            let mut events = std::pin::pin!(events);
+            let pump = async {
+                while let Some(event) = events.next().await
+                    && sender.send(event).await.is_ok()
+                {}
+            };
+            tokio::select! {
+                () = pump => {}
+                () = sender.closed() => {}
+            }
+        });
+        stream::poll_fn(move |context| receiver.poll_recv(context)).boxed()
     }
 
     /// Drains, if this process is the owner.
