@@ -8,7 +8,7 @@ use toolwright_model::{Result, RunId, Scope, Timestamp, json};
 
 use crate::blobs::{self, Blobs};
 use crate::peers::News;
-use crate::statement::{decode, json_column, sql, to_json, to_value};
+use crate::statement::{Statement, decode, json_column, sql, to_json, to_value};
 use crate::{Commit, RunStatus, Store};
 
 /// A snapshot is due once waking the run would fold this many events, or read this many bytes. It also waits until
@@ -170,15 +170,7 @@ impl JournalWriter {
             ),
             format!("{} was advanced elsewhere", self.run),
         );
-        for (body, position) in self.events.drain(..).zip(self.stored_length..) {
-            commit.push(sql!(
-                "INSERT INTO events (run, position, format, body) VALUES ($1, $2, $3, $4)",
-                self.run,
-                position,
-                JOURNAL_FORMAT,
-                body
-            ));
-        }
+        self.move_events(commit);
         self.move_blobs(commit);
         commit.news.push(News::Appended(scope.clone(), self.run.clone()));
         (self.stored_length, self.pending_bytes) = (length, 0);
@@ -232,6 +224,26 @@ impl JournalWriter {
             original,
             copy
         ));
+    }
+
+    /// Eight to a statement where it can, since on PostgreSQL a statement costs more than a row.
+    fn move_events(&mut self, commit: &mut Commit) {
+        let (mut events, mut position) = (self.events.drain(..), self.stored_length);
+        while events.len() > 0 {
+            let (count, sql) = match events.len() {
+                8.. => (
+                    8,
+                    "INSERT INTO events (run, position, format, body) VALUES
+                     ($1, $2, $3, $4), ($1, $2 + 1, $3, $5), ($1, $2 + 2, $3, $6), ($1, $2 + 3, $3, $7),
+                     ($1, $2 + 4, $3, $8), ($1, $2 + 5, $3, $9), ($1, $2 + 6, $3, $10), ($1, $2 + 7, $3, $11)",
+                ),
+                _ => (1, "INSERT INTO events (run, position, format, body) VALUES ($1, $2, $3, $4)"),
+            };
+            let mut statement = Statement { sql, ..sql!("", self.run, position, JOURNAL_FORMAT) };
+            statement.parameters.extend(events.by_ref().take(count).map(Value::String));
+            commit.push(statement);
+            position += count as u64;
+        }
     }
 
     fn move_blobs(&mut self, commit: &mut Commit) {

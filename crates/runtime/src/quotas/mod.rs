@@ -6,7 +6,7 @@ mod window;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -26,6 +26,10 @@ use crate::calls::Recorder;
 use crate::config::Config;
 use crate::{Caller, fresh};
 
+/// Each Code step asks whether there is CPU left. With this many seconds to spare, a node takes it that the others
+/// cannot have spent them in this long, and spares the store the question.
+const AMPLE_CPU: (f64, Duration) = (1_000.0, Duration::from_millis(100));
+
 const DAY_MS: i64 = 24 * 60 * 60 * 1_000;
 
 pub(crate) struct Quotas {
@@ -42,6 +46,7 @@ struct Account {
     windows: Mutex<HashMap<Quota, Window>>,
     /// With the day that it is of.
     spent: Mutex<(i64, Spending)>,
+    had_ample_cpu: Mutex<Option<Instant>>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -83,7 +88,15 @@ impl Quotas {
 
     /// Fails once a quota for the day is spent. What a call will cost is not known before, so the last one may pass it.
     pub(crate) async fn check_daily(&self, scope: &Scope, quota: Quota) -> Result<()> {
-        if self.spent_of(scope, quota).await? < self.config.quota(scope, quota) as f64 {
+        let (ample, lifetime) = AMPLE_CPU;
+        let among_nodes = (quota == Quota::CpuSecondsPerDay && self.store.is_shared()).then(|| self.account(scope));
+        let had_ample = among_nodes.as_ref().map(|account| &account.had_ample_cpu);
+        if had_ample.and_then(|at| *at.lock()).is_some_and(|at| at.elapsed() < lifetime) {
+            return Ok(());
+        }
+        let left = self.config.quota(scope, quota) as f64 - self.spent_of(scope, quota).await?;
+        had_ample.inspect(|at| *at.lock() = (left >= ample).then(Instant::now));
+        if left > 0.0 {
             return Ok(());
         }
         // So that a crash cannot take the refusal back.

@@ -5,6 +5,7 @@ mod address;
 mod dialect;
 mod import;
 mod session;
+mod statistics;
 mod upgrade;
 mod writer;
 
@@ -13,7 +14,9 @@ use std::time::Duration;
 use deadpool_postgres::{Pool, PoolError};
 use futures::future::BoxFuture;
 use serde_json::Value;
+use tokio::task::JoinSet;
 use tokio_postgres::error::SqlState;
+use toolwright_model::error::root_cause;
 use toolwright_model::{Error, ErrorCode, Result};
 
 pub use self::address::Address;
@@ -36,6 +39,7 @@ struct Postgres {
     readers: Pool,
     writer: Writer,
     session: Session,
+    _upkeep: JoinSet<()>,
 }
 
 impl Store {
@@ -45,7 +49,9 @@ impl Store {
         let client = writing.get().await.map_err(unreachable).map_err(|error| address.named(error))?;
         let cluster_id = upgrade::run(&client, migrations::ALL).await.map_err(|error| address.named(error))?;
         let session = Session::open(address, cluster_id).await?;
-        Ok(Self::on(Postgres { readers, writer: Writer::start(writing), session }))
+        let mut upkeep = JoinSet::new();
+        upkeep.spawn(statistics::keep_current(readers.clone()));
+        Ok(Self::on(Postgres { readers, writer: Writer::start(writing), session, _upkeep: upkeep }))
     }
 }
 
@@ -68,8 +74,7 @@ impl Database for Postgres {
 
 /// The server's detail is left out, since it may quote a row.
 fn failure(cause: tokio_postgres::Error) -> Error {
-    let root = std::iter::successors(Some(&cause as &dyn std::error::Error), |cause| cause.source()).last();
-    let why = cause.as_db_error().map_or_else(|| root.unwrap_or(&cause).to_string(), |cause| cause.message().into());
+    let why = cause.as_db_error().map_or_else(|| root_cause(&cause), |cause| cause.message().into());
     let retryable = cause.code() != Some(&SqlState::PROGRAM_LIMIT_EXCEEDED);
     Error { retryable, ..Error::new(ErrorCode::StorageError, format!("the store failed: {why}")) }
 }
