@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use temporalio_client::{Client, WorkflowIdConflictPolicy, WorkflowStartOptions};
+use toolwright_model::error::root_cause;
 use toolwright_model::{Error, ErrorCode, Result};
 use toolwright_runtime::Runtime;
 use toolwright_runtime::cluster::{ClusterConfig, Errand, Scheduler};
@@ -68,6 +69,5 @@ impl Scheduler for Temporal {
 }
 
 fn failure(cause: impl std::error::Error) -> Error {
-    let root = std::iter::successors(Some(&cause as &dyn std::error::Error), |cause| cause.source()).last();
-    Error::new(ErrorCode::Unavailable, format!("Temporal failed: {}", root.unwrap_or(&cause)))
+    Error::new(ErrorCode::Unavailable, format!("Temporal failed: {}", root_cause(&cause)))
 }

@@ -119,3 +119,26 @@ fn until_done() -> ActivityOptions {
         .retry_policy(retries)
         .build()
 }
+
+#[cfg(test)]
+mod tests {
+    use temporalio_client::WorkflowHistory;
+    use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
+
+    use super::*;
+
+    /// One to a line, as Temporal stored them. They are never regenerated.
+    const HISTORIES: &str = include_str!("histories.jsonl");
+
+    #[tokio::test]
+    async fn released_histories_still_replay() {
+        let options = WorkflowReplayerOptions::new().register_workflow::<ErrandWorkflow>().unwrap().build();
+        let replayer = WorkflowReplayer::new(options).unwrap();
+        for history in HISTORIES.lines() {
+            replayer.replay_workflow(WorkflowHistory::from_json(history.as_bytes()).unwrap()).await.unwrap();
+        }
+        let other_activity = HISTORIES.lines().next().unwrap().replace("toolwright.run_errand", "other");
+        let history = WorkflowHistory::from_json(other_activity.as_bytes()).unwrap();
+        assert!(replayer.replay_workflow(history).await.is_err());
+    }
+}

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Cluster;
-use crate::harness::{Package, Workspace, assert_failed, each, race};
+use crate::harness::{Package, Workspace, assert_failed, each, race, saying};
 use crate::upgrades::{resume_version_9, stored};
 
 #[test]
@@ -45,6 +45,37 @@ fn tls_is_checked_and_the_password_comes_from_the_environment() {
         (status("guarded:secret@localhost", "", true), "PGPASSWORD"),
     ] {
         assert!(outcome.contains(expected) && (expected != "ok" || outcome == "ok"), "{expected}: {outcome}");
+    }
+}
+
+#[test]
+fn temporal_is_reached_with_tls_a_certificate_and_a_key() {
+    let cluster = Cluster::new();
+    let (_gate, url) = cluster.services.gate("s3cret");
+    let settings = cluster.services.addresses.settings(&cluster.database);
+    let workspace = Workspace::on(Some(settings.replace(&cluster.services.addresses.temporal, &url)));
+    workspace.write("workflows/say.yaml", saying("hi"));
+    let file = |name: &str| cluster.services.folder.path().join(name).display().to_string();
+    let variables = [
+        ("TEMPORAL_API_KEY", "s3cret".into()),
+        ("TEMPORAL_TLS_SERVER_CA_CERT_PATH", file("authority.crt")),
+        ("TEMPORAL_TLS_CLIENT_CERT_PATH", file("postgres/server.crt")),
+        ("TEMPORAL_TLS_CLIENT_KEY_PATH", file("postgres/server.key")),
+    ];
+    let run_without = |part: &str| {
+        let given = variables.iter().filter(|(name, _)| !name.contains(part)).cloned();
+        let ran = workspace.command("run").envs(given).output().unwrap();
+        String::from_utf8(if ran.status.success() { ran.stdout } else { ran.stderr }).unwrap()
+    };
+    assert_eq!(run_without("nothing"), "hi\n");
+    for (part, cause) in [
+        ("API_KEY", "the key is wrong"),
+        ("SERVER_CA", "UnknownIssuer"),
+        ("CLIENT_KEY", "go together"),
+        ("CLIENT", "Temporal failed"),
+    ] {
+        let said = run_without(part);
+        assert!(said.contains(cause), "{part}: {said}");
     }
 }
 

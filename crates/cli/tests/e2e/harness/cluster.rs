@@ -57,6 +57,17 @@ impl OwnServices {
         succeed(Self::script(&self.folder).args(line.split(' ')));
     }
 
+    /// Another address for Temporal, which wants TLS, a client's certificate and this key.
+    pub(crate) fn gate(&self, api_key: &str) -> (super::Process, String) {
+        use std::io::{BufRead, BufReader};
+        let mut node = Command::new("node");
+        node.arg(format!("{}/tests/cluster/temporal-gate.mjs", super::REPOSITORY)).arg(self.folder.path());
+        node.args([&self.addresses.temporal, api_key]).stdout(std::process::Stdio::piped());
+        let mut gate = super::Process::spawn(&mut node);
+        let url = BufReader::new(gate.child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        (gate, url)
+    }
+
     fn script(folder: &tempfile::TempDir) -> Command {
         let mut script = Command::new(format!("{}/tests/cluster/services", super::REPOSITORY));
         script.arg(folder.path());
