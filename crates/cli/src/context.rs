@@ -73,6 +73,10 @@ impl<'a> Context<'a> {
         located.read(&self.config.limits, &self.data)
     }
 
+    pub(crate) fn add_fellow_scripts(&self, selection: &mut Selection) {
+        selection.add_fellow_scripts(&self.root, &self.config.limits, &self.data);
+    }
+
     pub(crate) fn at(global: &'a Global, root: &Path) -> Outcome<Self> {
         let file = global
             .config

@@ -17,7 +17,7 @@ pub fn normalize(files: &SourceFiles) -> SourceFiles {
     files.iter().map(|(name, text)| (name.clone(), normalize_text(text))).collect()
 }
 
-pub(crate) fn normalize_text(text: &str) -> String {
+pub fn normalize_text(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 

@@ -17,7 +17,7 @@ mod workflow;
 mod yaml;
 
 pub use cases::{mocks, mocks_file};
-pub use files::normalize;
+pub use files::{normalize, normalize_text};
 pub use schemas::{read_json, schemas};
 pub use script::{UnlinkedScript, script};
 pub use staged::{Resource, assets, package_name};

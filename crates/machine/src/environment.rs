@@ -7,9 +7,7 @@ use toolwright_model::json;
 
 use crate::state::{Locals, RunState, StepResult};
 use crate::text::print_boolean;
-
-/// A step's id may itself contain dots, so each is tried as its end, up to this many.
-const MOST_DOTS_IN_AN_ID: usize = 64;
+use toolwright_model::names::step_references;
 
 /// All that an expression can read.
 #[derive(Clone, Copy)]
@@ -41,10 +39,7 @@ impl<'a> Environment<'a> {
             ("run", field) => member(field, "json").map(|path| Reading::Json { document: &start.input, path }),
             ("state", path) => Some(Reading::Json { document: self.stage_state()?, path }),
             ("vars", name) => self.vars.get(name).map(|value| Reading::Text(json::to_text(value))),
-            ("steps", rest) => rest
-                .match_indices('.')
-                .take(MOST_DOTS_IN_AN_ID)
-                .find_map(|(dot, _)| read_result(variables.result(&rest[..dot])?, &rest[dot + 1..])),
+            ("steps", rest) => step_references(rest).find_map(|(id, field)| read_result(variables.result(id)?, field)),
             _ => None,
         }
     }

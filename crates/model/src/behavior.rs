@@ -28,6 +28,9 @@ pub struct ReadModelContract {
     pub description: String,
     /// JSON Schema.
     pub schema: Value,
+    /// What releases are compared by, where `schema` leaves something out.
+    #[serde(default, rename = "exactSchema", skip_serializing_if = "Option::is_none")]
+    pub exact_schema: Option<Value>,
 }
 
 /// As its handler returned it. It is parsed each time that it is applied, so no transform is ever run on its own output.

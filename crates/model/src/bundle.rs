@@ -11,6 +11,7 @@ use crate::case::Case;
 use crate::contract::ToolContract;
 use crate::grants::Grants;
 use crate::graph::Graph;
+use crate::names::key_of;
 use crate::trigger::{Trigger, Webhook};
 use crate::{ContentHash, EntryId, ToolName, is_default};
 
@@ -198,7 +199,7 @@ impl Summary {
     pub fn calls_workflow(&self, id: &EntryId, other: &Self) -> bool {
         let ((grants, callees), Self::Workflow { name, .. }) = (self.reach(), other) else { return false };
         let mut workflows = grants.workflows.iter().chain(callees.into_iter().flat_map(|own| &own.workflows));
-        workflows.any(|called| [id.key(), name.to_lowercase()].contains(&called.to_lowercase()))
+        workflows.any(|called| [id.key(), key_of(name)].contains(&key_of(called)))
     }
 
     fn reach(&self) -> (&Grants, Option<&Callees>) {

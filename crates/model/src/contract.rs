@@ -16,6 +16,11 @@ pub struct ToolContract {
     pub input_schema: Value,
     /// JSON Schema. Absent if any JSON may come back.
     pub output_schema: Option<Value>,
+    /// What releases are compared by, where the schema that clients can take leaves something out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exact_input_schema: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exact_output_schema: Option<Value>,
     pub examples: Vec<Example>,
     pub approval: Approval,
     pub destructive: bool,

@@ -190,6 +190,10 @@ impl Error {
         error
     }
 
+    pub fn invalid_argument(path: &str, message: impl Into<String>) -> Self {
+        Self::invalid_arguments(vec![Issue { path: path.into(), message: message.into() }])
+    }
+
     pub fn not_found(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::NotFound, message)
     }
@@ -257,6 +261,11 @@ impl Error {
         *self.report = Report::default();
         self
     }
+}
+
+/// The last in a chain of causes, which is the one that says what went wrong.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 impl fmt::Display for Error {

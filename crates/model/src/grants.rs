@@ -124,6 +124,21 @@ impl Grants {
         named.chain(flags.into_iter().filter(|(is_new, _)| *is_new).map(|(_, words)| words.to_owned())).collect()
     }
 
+    /// All of them, the outward ones first.
+    pub fn in_words(&self) -> Vec<String> {
+        let lists = [
+            ("the tool", &self.tools),
+            ("the read model", &self.read_models),
+            ("publishing", &self.publish),
+            ("the workflow", &self.workflows),
+        ];
+        let named =
+            lists.into_iter().flat_map(|(kind, names)| names.iter().map(move |name| format!("{kind} `{name}`")));
+        let flags = [(self.ai, "a model"), (self.storage, "reading Storage")];
+        let flags = flags.into_iter().filter(|(is_held, _)| *is_held).map(|(_, words)| words.to_owned());
+        self.beyond(&Self::default()).into_iter().chain(named).chain(flags).collect()
+    }
+
     /// What code that no person has seen may keep of these: the outward grants that are `held`, and none that is
     /// sensitive.
     #[must_use]

@@ -13,6 +13,7 @@ use crate::function::SliceRecord;
 use crate::grants::Grants;
 use crate::graph::Graph;
 use crate::identity::{AgentExecutor, Source};
+use crate::names::key_of;
 use crate::wait::{OpenWait, Reply};
 use crate::{ContentHash, EntryId, Error, Revision, RunId, Text, Timestamp, TraceParent, is_default};
 
@@ -242,7 +243,7 @@ impl RunStart {
 
 impl Heritage {
     pub fn inline_workflow(&self, name: &EntryId) -> Option<&Arc<Graph>> {
-        self.inline.iter().find(|graph| graph.name.trim().to_lowercase() == name.key())
+        self.inline.iter().find(|graph| key_of(graph.name.trim()) == name.key())
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::error::Issue;
 
 /// Every integer up to this magnitude is exact as a 64-bit float.
-const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
+pub const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
 /// Parses JSON so that an integer stays one, however long, for [`inexact_integers`] to find.
 pub fn parse(text: &[u8]) -> serde_json::Result<Value> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Result};
 
@@ -116,7 +117,7 @@ impl Default for Scope {
 impl EntryId {
     /// What ids are compared by.
     pub fn key(&self) -> String {
-        self.0.to_lowercase()
+        key_of(&self.0)
     }
 
     /// A workflow's id may be any text, but a script's is held to a narrower rule.
@@ -127,6 +128,11 @@ impl EntryId {
         Err(Error::invalid_request(format!("{:?} is not a valid script id", self.as_str()))
             .with_hint("use up to 64 lower-case letters, digits, `_` and `-`, starting with a letter"))
     }
+}
+
+/// What the ids and the names of entries are compared by. Some file systems spell `é` as two characters.
+pub fn key_of(name: &str) -> String {
+    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_lowercase().nfc().collect() }
 }
 
 fn is_slug(text: &str) -> bool {
@@ -173,6 +179,14 @@ impl ContentHash {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// The ways to read what follows `steps.` as a step's id and a field of its result.
+///
+/// An id may have dots in it. Allowing only so many keeps the work linear in the length of a name.
+pub fn step_references(path: &str) -> impl Iterator<Item = (&str, &str)> {
+    const MOST_DOTS_IN_ID: usize = 64;
+    path.match_indices('.').take(MOST_DOTS_IN_ID + 1).map(|(dot, _)| (&path[..dot], &path[dot + 1..]))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The regular expressions of `guard`, which are written in .NET's syntax.
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Assertion, CompileError, Expr, Regex, RegexBuilder};
 
 const LONGEST_PATTERN: usize = 4096;
 const MOST_INSTRUCTIONS: usize = 20_000;
@@ -18,20 +18,56 @@ pub fn compile(pattern: &str, input_length: usize) -> Result<Regex, String> {
     if pattern.len() > LONGEST_PATTERN {
         return Err(format!("`pattern` passed the limit of {LONGEST_PATTERN} bytes"));
     }
+    let translated = translate(pattern);
     // The size limit holds for each automaton of a pattern, and it takes a counted repetition to make a large one.
-    let repetitions = pattern.matches('{').count();
+    let automata = if is_one_automaton(&translated) { 1 } else { pattern.matches('{').count() + 1 };
     let backtracks = if pattern.contains(['*', '+', '{']) {
         MOST_BACKTRACKS.min(MOST_BYTES_READ / input_length.max(1))
     } else {
         // Moving on to the next start counts as a backtrack.
         MOST_BACKTRACKS + input_length
     };
-    RegexBuilder::new(&translate(pattern))
-        .delegate_size_limit(AUTOMATA_BYTES / (repetitions + 1))
+    RegexBuilder::new(&translated)
+        .delegate_size_limit(AUTOMATA_BYTES / automata)
         .max_prog_size(MOST_INSTRUCTIONS)
         .backtrack_limit(backtracks)
         .build()
-        .map_err(|cause| format!("`pattern` is not a usable regular expression: {cause}"))
+        .map_err(|cause| format!("`pattern` is not a usable regular expression: {}", explain(&cause)))
+}
+
+/// Whether it has nothing that takes backtracking.
+fn is_one_automaton(pattern: &str) -> bool {
+    let is_regular = |part: &Expr| {
+        matches!(
+            part,
+            Expr::Empty
+                | Expr::Any { .. }
+                | Expr::Literal { .. }
+                | Expr::Delegate { .. }
+                | Expr::Concat(_)
+                | Expr::Alt(_)
+                | Expr::Group(_)
+                | Expr::Repeat { .. }
+                | Expr::Assertion(Assertion::StartText | Assertion::EndText)
+        )
+    };
+    Expr::parse_tree(pattern).is_ok_and(|tree| !tree.expr.has_descendant_or_self(|part| !is_regular(part)))
+}
+
+fn explain(error: &fancy_regex::Error) -> String {
+    let fancy_regex::Error::CompileError(cause) = error else { return error.to_string() };
+    match &**cause {
+        CompileError::InnerError(cause) if cause.size_limit().is_some() => {
+            "it repeats too much. Count an ASCII class such as `[A-Za-z0-9_]`, since `\\w` has every script's letters, \
+              or check the length with `max_length`"
+                .into()
+        }
+        // The lines before the last quote the translation, which the author never saw.
+        CompileError::InnerError(cause) if let Some(syntax) = cause.syntax_error() => {
+            syntax.to_string().rsplit("error: ").next().unwrap_or_default().into()
+        }
+        _ => error.to_string(),
+    }
 }
 
 /// Respells what both syntaxes accept and read differently.
@@ -40,11 +76,19 @@ fn translate(pattern: &str) -> String {
         .split("(?")
         .skip(1)
         .any(|group| group.chars().take_while(char::is_ascii_lowercase).any(|flag| flag == 'm'));
-    let (mut translated, mut open_classes) = (String::new(), 0);
+    let (mut translated, mut open_classes, mut is_after_class) = (String::new(), 0, false);
     let mut characters = pattern.chars().peekable();
     while let Some(character) = characters.next() {
+        let follows_class = std::mem::take(&mut is_after_class);
         match character {
             '\\' => match characters.next() {
+                Some(class @ ('d' | 'D' | 's' | 'S' | 'w' | 'W' | 'p' | 'P')) => {
+                    translated.extend([character, class]);
+                    if matches!(class, 'p' | 'P') && characters.peek() == Some(&'{') {
+                        translated.extend(characters.by_ref().take_while(|next| *next != '}').chain(['}']));
+                    }
+                    is_after_class = true;
+                }
                 Some('Z') if open_classes == 0 => translated.push_str(END_OF_LAST_LINE),
                 Some(literal @ ('<' | '>')) => translated.push(literal),
                 escaped => translated.extend([character].into_iter().chain(escaped)),
@@ -61,6 +105,8 @@ fn translate(pattern: &str) -> String {
                 open_classes += 1;
                 translated.push_str("--[");
             }
+            // A class such as `\w` starts no range.
+            '-' if open_classes > 0 && follows_class => translated.push_str(r"\-"),
             '[' | '&' | '~' if open_classes > 0 => translated.extend(['\\', character]),
             ']' if open_classes > 0 => {
                 open_classes -= 1;

@@ -104,8 +104,7 @@ impl Client {
     }
 
     fn transport_failure(&self, cause: &reqwest::Error) -> Failure {
-        let chain = std::iter::successors(Some(cause as &dyn std::error::Error), |cause| cause.source());
-        let root = chain.last().map(ToString::to_string).unwrap_or_default();
+        let root = toolwright_model::error::root_cause(cause);
         if cause.is_connect() || cause.is_builder() {
             return Failure::NotReached(Error::new(
                 ErrorCode::Unavailable,

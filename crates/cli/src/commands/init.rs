@@ -115,7 +115,9 @@ fn next_steps(root: &Path) -> String {
     let move_there =
         if root == "." { String::new() } else { format!("  cd {}\n", quoted(&root.display().to_string())) };
     format!(
-        "\nNext:\n{move_there}  toolwright test     # runs the cases\n  npm install         # only for your editor, which needs the types of Zod\n\n\
+        "\nNext:\n{move_there}  toolwright test             # runs the cases\n  \
+         toolwright push --promote   # makes the example live\n  \
+         npm install                 # only for your editor, which needs the types of Zod\n\n\
          Then open your coding agent here and ask it for a tool, or set a model in toolwright.toml and run:\n  \
          toolwright build \"a tool that splits a bill between friends\""
     )

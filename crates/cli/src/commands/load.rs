@@ -60,7 +60,10 @@ impl<'a> Loaded<'a> {
         output::diagnostics(&self.diagnostics);
         match &self.outcome {
             LoadOutcome::Invalid => progress(BAD, "Invalid", subject),
-            LoadOutcome::Failed { error } => progress(BAD, "Failed", format!("{subject}: {error}")),
+            LoadOutcome::Failed { error } => {
+                let hint = error.hint.as_ref().map(|hint| format!("; {hint}"));
+                progress(BAD, "Failed", format!("{subject}: {error}{}", hint.unwrap_or_default()));
+            }
             LoadOutcome::Compiled { revision } => progress(GOOD, "Compiled", format!("{subject}, revision {revision}")),
             LoadOutcome::Promotion(promotion) => reports::promotion(&subject, promotion, &context.invocation()),
             LoadOutcome::Unchanged { revision, live_revision: Some(live) } if live != revision => {

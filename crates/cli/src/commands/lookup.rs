@@ -27,13 +27,22 @@ pub(super) struct Entry<'a> {
     pub latest_revision: Revision,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<ToolName>,
+    /// A behaviour lists one for each command.
+    #[serde(skip)]
+    listed: Vec<ToolName>,
     #[serde(flatten)]
     pub standing: Standing,
 }
 
 pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
+    let mut tools: HashMap<String, Vec<ToolName>> = HashMap::new();
+    for tool in connection.send(ToolList::default()).await?.tools {
+        tools.entry(tool.entry.key()).or_default().push(tool.name.clone());
+    }
+    let listed = |id: &EntryId| tools.get(&id.key()).cloned().unwrap_or_default();
     let scripts = connection.send(ScriptList { filter: None }).await?.scripts.into_iter().map(|script| Entry {
         connection,
+        listed: listed(&script.script_id),
         id: script.script_id,
         kind: EntryKind::Script,
         live_revision: script.live_revision,
@@ -41,12 +50,11 @@ pub(super) async fn all(connection: &Connection) -> Result<Vec<Entry<'_>>> {
         tool: script.tool,
         standing: script.standing,
     });
-    let tools = connection.send(ToolList::default()).await?.tools;
-    let tools: HashMap<String, &ToolName> = tools.iter().map(|tool| (tool.entry.key(), &tool.name)).collect();
     let workflows = connection.send(ListWorkflows {}).await?.workflows.into_iter().filter_map(|workflow| {
         Some(Entry {
             connection,
-            tool: tools.get(&workflow.flow_name.key()).copied().cloned(),
+            tool: listed(&workflow.flow_name).pop(),
+            listed: listed(&workflow.flow_name),
             id: workflow.flow_name,
             kind: EntryKind::Workflow,
             live_revision: workflow.live_revision,
@@ -82,7 +90,7 @@ fn choose<'a>(
     if let Some(found) = entries.iter().position(is_preferred).or_else(|| entries.iter().position(matches)) {
         return Ok(entries.swap_remove(found));
     }
-    let names = entries.iter().flat_map(|entry| entry.tool.iter().map(ToolName::as_str).chain([entry.id.as_str()]));
+    let names = entries.iter().flat_map(|entry| entry.tool_names().chain([entry.id.as_str()]));
     Err(Error::not_found(format!("the catalog has nothing named `{name}`"))
         .with_hint("`toolwright status` lists the catalog, and `toolwright push` adds files to it")
         .with_suggestion(did_you_mean(name.as_str(), names)))
@@ -147,6 +155,10 @@ impl Entry<'_> {
     }
 
     fn has_tool(&self, name: &EntryId) -> bool {
-        self.tool.as_ref().is_some_and(|tool| tool.as_str() == name.as_str())
+        self.tool_names().any(|tool| tool == name.as_str())
+    }
+
+    fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.tool.iter().chain(&self.listed).map(ToolName::as_str)
     }
 }

@@ -17,7 +17,7 @@ use toolwright_server::Gateway;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 use crate::output::{BAD, CAUTION, GOOD, progress};
-use crate::workspace::{DiskEntry, Export, Located, tidy, without_bom, write_file};
+use crate::workspace::{DiskEntry, Export, Located, tidy, write_file};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,8 +57,7 @@ pub(super) async fn pull(context: &Context<'_>, folder: Option<&Path>, force: bo
         let (puller, before) =
             (Puller { root: &located.root, limits: &context.config.limits, loaded, force }, context.read(&located));
         // Reversed, so that of two with one id it is the first that counts, as it is when loading.
-        let local: HashMap<_, _> =
-            before.entries.iter().rev().map(|entry| (entry.name.to_lowercase(), entry)).collect();
+        let local: HashMap<_, _> = before.entries.iter().rev().map(|entry| (entry.key(), entry)).collect();
         let pulled =
             Vec::from_iter(exported.iter().map(|entry| puller.pull(entry, local.get(&entry.id.key()).copied())));
 
@@ -146,7 +145,7 @@ impl Puller<'_> {
 
 /// A byte-order mark or CRLF makes no difference, as it makes none to a revision.
 fn holds(path: &Path, bytes: &[u8]) -> bool {
-    let text = |bytes: &[u8]| str::from_utf8(bytes).ok().map(|text| without_bom(text).replace("\r\n", "\n"));
+    let text = |bytes: &[u8]| str::from_utf8(bytes).ok().map(toolwright_compile::normalize_text);
     std::fs::read(path)
         .is_ok_and(|found| found == bytes || text(&found).is_some_and(|found| Some(found) == text(bytes)))
 }

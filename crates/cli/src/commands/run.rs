@@ -5,9 +5,9 @@ use std::path::Path;
 
 use toolwright_model::bundle::EntryKind;
 use toolwright_model::diagnostic::did_you_mean;
-use toolwright_model::{EntryId, Error, ErrorCode, Limit, Limits, Text};
+use toolwright_model::{EntryId, Error, ErrorCode, Limit, Limits, Revision, Text};
 use toolwright_runtime::operations::{Flow, RunResult, WorkflowExecute, WorkspaceDryRun};
-use toolwright_runtime::{BuiltIn, LoadMode};
+use toolwright_runtime::{BuiltIn, LoadMode, LoadOutcome};
 use toolwright_server::{Connection, Gateway};
 
 use super::load::load;
@@ -17,7 +17,7 @@ use crate::attend::{Attendant, is_at_terminal};
 use crate::context::Context;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::output::{self, CAUTION, FAINT, aside, explain, progress, waits};
-use crate::workspace::{DiskEntry, Selection, without_bom};
+use crate::workspace::{DiskEntry, Selection, holds_entries, without_bom};
 
 pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
     let (context, selection) = match as_name(&arguments.target) {
@@ -29,6 +29,9 @@ pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
     };
     let flow_name = match &selection {
         Some(selection) => choose_workflow(selection, &arguments)?,
+        None if arguments.workflow.is_some() => {
+            return Err(Failure::usage("`--workflow` chooses among a path's files", "give a name or a path, not both"));
+        }
         None => arguments.target.to_string_lossy().parse().map_err(Failure::Usage)?,
     };
     let intent = read_input(&arguments, &context.config.limits)?;
@@ -38,22 +41,34 @@ pub(super) async fn run(global: &Global, arguments: Run) -> Outcome {
             result.effects.iter().flatten().for_each(|effect| progress(FAINT, "Would make", effect));
             return Ok(conclude(&context, connection, result).await);
         }
-        match &selection {
+        let superseded = match &selection {
             Some(selection) => load_for(&context, connection, selection, &flow_name).await?,
-            None => output::diagnostics(&context.diagnostics),
-        }
-        let run = connection.send(Flow { flow_name, intent, idempotency_key: None, wait_ms: Some(0) }).await?.run;
+            None => {
+                output::diagnostics(&context.diagnostics);
+                None
+            }
+        };
+        let wait_ms = Some(0);
+        let RunResult { run, .. } = match superseded {
+            None => connection.send(Flow { flow_name, intent, idempotency_key: None, wait_ms }).await?,
+            Some(own) => {
+                progress(CAUTION, "Running", format!("revision {own}, which is the file's"));
+                let revision = Some(own);
+                let request = WorkflowExecute { flow_name, revision, intent, dry_run: None, mocks: None, wait_ms };
+                connection.send(request).await?
+            }
+        };
         let run = Attendant::new(&context, connection, &run)?.carry_on(run, None).await?;
         Ok(conclude(&context, connection, RunResult { run, effects: None }).await)
     };
     context.connected(work).await
 }
 
-/// An argument is a name in the catalog if nothing on disk has it, and it does not look like a path.
+/// An argument is a name in the catalog if it does not look like a path, and nothing that could be loaded has it.
 pub(super) fn as_name(target: &Path) -> Option<&str> {
     let looks_like_path =
         |text: &str| text.contains('/') || [".ts", ".yaml", ".yml"].iter().any(|end| text.ends_with(end));
-    target.to_str().filter(|text| !looks_like_path(text) && !target.exists())
+    target.to_str().filter(|text| !looks_like_path(text) && target.file_name().is_some() && !holds_entries(target))
 }
 
 fn choose_workflow(selection: &Selection, arguments: &Run) -> Outcome<EntryId> {
@@ -61,7 +76,7 @@ fn choose_workflow(selection: &Selection, arguments: &Run) -> Outcome<EntryId> {
         selection.named().iter().filter(|entry| entry.kind == EntryKind::Workflow).collect();
     let (names, path) = (workflows.iter().map(|entry| entry.name.as_str()), arguments.target.display());
     let name = match (&arguments.workflow, workflows.as_slice()) {
-        (Some(wanted), _) if !selection.is_lone || names.clone().any(|name| name.to_lowercase() == wanted.key()) => {
+        (Some(wanted), _) if !selection.is_lone || workflows.iter().any(|entry| entry.is_workflow(wanted)) => {
             wanted.as_str()
         }
         (Some(wanted), [_, ..]) => {
@@ -105,24 +120,28 @@ pub(super) fn read_text(file: &Path, limits: &Limits) -> Outcome<String> {
 }
 
 /// Other entries may be broken, but the one to run never falls back to an older revision.
+///
+/// Gives the revision of a file that was named, if another has been released since it was loaded.
 async fn load_for(
     context: &Context<'_>,
     connection: &Connection,
     selection: &Selection,
     flow_name: &EntryId,
-) -> Outcome<()> {
+) -> Outcome<Option<Revision>> {
     let loaded = load(context, connection, selection, LoadMode::Changed).await?;
-    let is_wanted =
-        |entry: &DiskEntry| entry.kind == EntryKind::Workflow && entry.name.to_lowercase() == flow_name.key();
-    let Some(broken) = loaded.into_iter().find(|loaded| is_wanted(loaded.entry) && loaded.exit() != Exit::Done) else {
-        return Ok(());
-    };
-    let path = broken.entry.path.display();
-    if broken.exit() == Exit::Failed {
+    let Some(wanted) = loaded.into_iter().find(|loaded| loaded.entry.is_workflow(flow_name)) else { return Ok(None) };
+    if let LoadOutcome::Unchanged { revision, live_revision: Some(live) } = wanted.outcome {
+        return Ok((selection.is_lone && live != revision).then_some(revision));
+    }
+    if wanted.exit() == Exit::Done {
+        return Ok(None);
+    }
+    let path = wanted.entry.path.display();
+    if wanted.exit() == Exit::Failed {
         return Err(Error::conflict(format!("{path} was not run, since it could not be promoted")).into());
     }
     let mut error = Error::new(ErrorCode::InvalidDefinition, format!("{path} was not run, since it does not compile"));
-    error.details.diagnostics = broken.diagnostics;
+    error.details.diagnostics = wanted.diagnostics;
     Err(Failure::Reported(error, Exit::Invalid))
 }
 
@@ -132,8 +151,7 @@ async fn dry_run(
     flow_name: EntryId,
     intent: Text,
 ) -> Outcome<RunResult> {
-    let is_wanted =
-        |entry: &&DiskEntry| entry.kind == EntryKind::Workflow && entry.name.to_lowercase() == flow_name.key();
+    let is_wanted = |entry: &&DiskEntry| entry.is_workflow(&flow_name);
     let Some((selection, entry)) =
         selection.and_then(|selection| Some((selection, selection.entries.iter().find(is_wanted)?)))
     else {

@@ -16,12 +16,15 @@ use super::watch::Watch;
 use crate::arguments::Global;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
-use crate::output::{self, GOOD, progress};
+use crate::output::{self, CAUTION, GOOD, progress};
 use crate::workspace::{self, Located};
 
 pub(super) async fn http(global: &Global, path: Option<&Path>, listen: SocketAddr, watches: bool) -> Outcome {
     let here = watches.then(|| workspace::root_around(Path::new(".")));
     let (context, located) = prepare(global, path.or(here.as_deref()))?;
+    if located.is_none() && ["scripts", "workflows"].iter().any(|folder| context.root.join(folder).is_dir()) {
+        progress(CAUTION, "Not loading", "the workspace's files: `serve .` does that");
+    }
     let told_to_stop = termination()?;
     let served = context.connected_as(Tenure::Serve, Some(listen), async |connection| {
         let keeping_up = load_first(&context, connection, located, LoadMode::Changed, watches).await?;

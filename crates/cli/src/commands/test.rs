@@ -38,7 +38,9 @@ pub(super) async fn test(global: &Global, target: &Path, replay: Option<u32>) ->
 }
 
 async fn test_files(global: &Global, path: &Path) -> Outcome {
-    let (context, selection) = Context::with_files(global, path)?;
+    let (mut context, mut selection) = Context::with_files(global, path)?;
+    context.add_fellow_scripts(&mut selection);
+    context.leave_no_trace()?;
     super::check::require_entries(&selection, path)?;
     let only = selection.entries[0].name.parse().ok().filter(|_| selection.is_lone);
     let request = WorkspaceTest { entries: selection.files(), only };

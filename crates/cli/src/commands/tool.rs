@@ -4,9 +4,7 @@ use std::fmt::Write;
 
 use toolwright_model::bundle::EntryKind;
 use toolwright_model::contract::ToolContract;
-use toolwright_model::grants::Grants;
-use toolwright_model::{EntryId, Error, ErrorCode};
-use toolwright_runtime::Builder;
+use toolwright_model::{EntryId, Error, ErrorCode, ToolName};
 use toolwright_runtime::operations::{FoundTools, RunResult, SourceResult, ToolCall, ToolResult, ToolSearch};
 use toolwright_server::{Connection, Gateway};
 
@@ -76,40 +74,37 @@ async fn call(context: &Context<'_>, connection: &Connection, request: ToolCall)
 async fn preview(context: &Context<'_>, connection: &Connection, name: &EntryId) -> Outcome<()> {
     let entry = lookup::find_tool(connection, name).await?;
     let source = entry.source(entry.live_revision).await?;
-    let grants = match entry.kind {
-        EntryKind::Script => "none: it only computes".into(),
-        EntryKind::Workflow if source.contract.is_none() => {
-            let error = Error::not_found(format!("the workflow `{}` is not a tool", entry.id));
-            return Err(error.with_hint("a `tool:` key in its file makes it one").into());
-        }
-        EntryKind::Workflow => {
-            let own = Builder::new(context.config.limits)?.grants(&source.source_files).await?;
-            let own = own.map(|own| own.beyond(&Grants::default()));
-            let own = own.map_or("unknown".into(), |own| if own.is_empty() { "none".into() } else { own.join("\n") });
-            own + "\nA workflow that it calls runs under its own."
-        }
-    };
+    if entry.kind == EntryKind::Workflow && source.contract.is_none() {
+        let error = Error::not_found(format!("the workflow `{}` is not a tool", entry.id));
+        return Err(error.with_hint("a `tool:` key in its file makes it one").into());
+    }
+    let mut grants = source.grants.in_words();
+    grants.extend(grants.is_empty().then(|| "none".into()));
+    grants.extend((entry.kind == EntryKind::Workflow).then(|| "A workflow that it calls runs under its own.".into()));
     let state = if entry.live_revision.is_some() { "live" } else { "draft" };
     let origin = format!("{} {}, revision {} ({state})", entry.kind, entry.id, source.revision);
-    context.output.result(&source, || describe(&origin, &grants, &source));
+    context.output.result(&source, || describe(name, &origin, &grants.join("\n"), &source));
     Ok(())
 }
 
-fn describe(origin: &str, grants: &str, source: &SourceResult) -> String {
+/// It shows the tool of that name, or else all that the entry has.
+fn describe(name: &EntryId, origin: &str, grants: &str, source: &SourceResult) -> String {
     let mut text = String::new();
     let mut section = |heading: &str, body: &str| {
         _ = writeln!(text, "{HEADING}{}{HEADING:#}\n{}", plain(heading), indent(&plain(body), 2));
     };
-    match source.tools.first() {
-        Some(tool) => section(tool.name.as_str(), &tool.description),
-        None => section("Unlisted", "No model sees this script."),
-    }
-    if let Some(contract) = &source.contract {
+    let contracts = if source.commands.is_empty() { source.contract.as_slice() } else { &source.commands };
+    let named = contracts.iter().find(|contract| contract.name().is_some_and(|own| own.as_str() == name.as_str()));
+    for contract in named.map_or(contracts, std::slice::from_ref) {
+        match source.tools.iter().find(|tool| Some(&tool.name) == contract.name()) {
+            Some(tool) => section(tool.name.as_str(), &tool.description),
+            None => section(contract.name().map_or("Unlisted", ToolName::as_str), "No model sees this."),
+        }
         section("Input schema", &pretty(&contract.input_schema));
         section("Output schema", &contract.output_schema.as_ref().map_or("any JSON".into(), pretty));
-        section("Grants", grants);
         section("Approval", &policy(contract));
     }
+    section("Grants", grants);
     section("Cases", &if source.cases.is_empty() { "none".into() } else { source.cases.join("\n") });
     section("Source", origin);
     source.source_files.iter().for_each(|(file, content)| section(file, content));

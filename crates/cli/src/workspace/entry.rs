@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use toolwright_compile::assets;
 use toolwright_model::bundle::{EntryKind, WORKFLOW_FILE};
+use toolwright_model::names::key_of;
 use toolwright_model::{Diagnostic, DiagnosticCode, EntryId, Limit, Limits, Location};
 use toolwright_runtime::EntryFiles;
 use walkdir::WalkDir;
@@ -55,6 +56,14 @@ impl DiskEntry {
             paths: paths.unwrap_or_default(),
             withheld,
         }
+    }
+
+    pub(crate) fn key(&self) -> String {
+        key_of(&self.name)
+    }
+
+    pub(crate) fn is_workflow(&self, id: &EntryId) -> bool {
+        self.kind == EntryKind::Workflow && self.key() == id.key()
     }
 
     /// Points diagnostics at the files on disk, and says why a file that seems to be missing was not sent.

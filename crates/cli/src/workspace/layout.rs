@@ -35,8 +35,7 @@ pub(super) fn entry_at(path: &Path) -> Option<Place> {
         return Some(package);
     }
     if path.is_dir() {
-        let is_workspace = [CONFIG_FILE, "scripts", "workflows"].iter().any(|mark| path.join(mark).exists());
-        return if is_workspace || is_entries_folder(path) { None } else { folder_entry(path) };
+        return if is_workspace(path) || is_entries_folder(path) { None } else { folder_entry(path) };
     }
     let folder = parent(path);
     let in_folder = || folder_entry(&folder).filter(|_| !is_entries_folder(&folder));
@@ -157,8 +156,16 @@ pub(crate) fn is_hidden(name: &std::ffi::OsStr) -> bool {
 }
 
 pub(super) fn is_entries_folder(folder: &Path) -> bool {
-    let is_workspace_itself = || [CONFIG_FILE, "scripts", "workflows"].iter().any(|mark| folder.join(mark).exists());
-    matches!(name_of(folder).as_deref(), Some("scripts" | "workflows")) && !is_workspace_itself()
+    matches!(name_of(folder).as_deref(), Some("scripts" | "workflows")) && !is_workspace(folder)
+}
+
+fn is_workspace(folder: &Path) -> bool {
+    [CONFIG_FILE, "scripts", "workflows"].iter().any(|mark| folder.join(mark).exists())
+}
+
+/// Whether it is an entry, a workspace, or a part of either.
+pub(crate) fn holds_entries(path: &Path) -> bool {
+    path.exists() && (is_workspace(path) || is_entries_folder(path) || entry_at(path).is_some())
 }
 
 pub(super) fn parent(path: &Path) -> PathBuf {

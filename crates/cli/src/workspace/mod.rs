@@ -16,7 +16,7 @@ use toolwright_runtime::{EntryFiles, callees_first};
 pub(crate) use self::entry::{DiskEntry, read_settings};
 pub(crate) use self::export::Export;
 use self::layout::Place;
-pub(crate) use self::layout::is_hidden;
+pub(crate) use self::layout::{holds_entries, is_hidden};
 use crate::exit::{Failure, Outcome};
 
 pub(crate) const CONFIG_FILE: &str = "toolwright.toml";
@@ -114,6 +114,14 @@ impl Selection {
         if self.is_lone { &self.entries[..1] } else { &self.entries }
     }
 
+    /// A lone script is loaded alone, but its cases may call the others in its workspace.
+    pub(crate) fn add_fellow_scripts(&mut self, root: &Path, limits: &Limits, data: &Path) {
+        let [DiskEntry { kind: EntryKind::Script, name, .. }] = self.entries.as_slice() else { return };
+        let mut fellows = layout::entries_in(root, EntryKind::Script, &mut Vec::new());
+        fellows.retain(|place| place.name != *name);
+        self.entries.extend(fellows.iter().map(|place| DiskEntry::read(place, limits, data)));
+    }
+
     /// Whether there is nothing that could not be read.
     pub(crate) fn is_whole(&self) -> bool {
         self.entries.iter().all(|entry| entry.files.is_ok())
@@ -159,7 +167,7 @@ fn called_by(caller: &DiskEntry, candidates: impl Iterator<Item = DiskEntry>, li
 fn refuse_duplicates(entries: &mut [DiskEntry]) {
     let mut seen = HashMap::new();
     for entry in entries {
-        let first = seen.entry(entry.name.to_lowercase()).or_insert_with(|| entry.path.clone());
+        let first = seen.entry(entry.key()).or_insert_with(|| entry.path.clone());
         if *first != entry.path {
             let message = format!("the id `{}` is already that of {}", entry.name, first.display());
             let (code, remedy) = if entry.is_package {

@@ -219,3 +219,37 @@ fn a_failure_of_files_names_no_revision() {
     workspace.write("scripts/t.ts", tool("t", "n.a.b", "examples: [{ input: {}, output: 1 }]"));
     assert!(workspace.cli("test").stdout.contains("note: in `t`\n"));
 }
+
+#[test]
+fn a_preview_has_all_of_a_scripts_grants_and_finds_each_command_of_a_behaviour() {
+    let workspace = Workspace::new();
+    workspace.write("scripts/t.ts", tool("t", "1", "grants: { http: ['shop.example'], ai: true, publish: ['paid'] }"));
+    let command = |id: &str| {
+        format!(
+            "{{ id: '{id}', description: 'Does.', inputSchema: z.object({{ of_{id}: z.string() }}), key: () => 'k', handle: () => [] }}"
+        )
+    };
+    workspace.write(
+        "scripts/b.ts",
+        format!(
+            "import {{ defineBehavior }} from 'toolwright'; import * as z from 'zod';
+            export default defineBehavior({{ stateSchema: z.number(), initial: 0, events: {{ e: z.null() }}, apply: (n) => n,
+            readModel: {{ id: 'r', description: 'Rows.', schema: z.object({{}}), project: () => ({{}}) }},
+            commands: [{}, {}] }});",
+            command("first"),
+            command("second")
+        ),
+    );
+    workspace.json("test", 0);
+    assert!(!workspace.path(".toolwright").exists());
+    workspace.json("push --promote", 0);
+    let preview = |name: &str| workspace.cli(&format!("tool preview {name}")).stdout;
+    assert!(
+        preview("t").contains("Grants\n  the host `shop.example`\n  publishing `paid`\n  a model\n"),
+        "{}",
+        preview("t")
+    );
+    let schemas = |name| ["\"of_first\"", "\"of_second\""].map(|field| preview(name).contains(field));
+    assert_eq!(["second", "b"].map(schemas), [[false, true], [true, true]]);
+    assert_eq!(workspace.json("status second", 0)["liveRevision"], 1);
+}

@@ -67,6 +67,30 @@ fn a_wider_schema_breaks_nothing_and_a_narrower_one_does() {
 }
 
 #[test]
+fn a_rule_that_clients_are_told_only_in_words_is_compared_too() {
+    let (_server, operator) = Workspace::new().into_server();
+    let author = author_of(&operator);
+    let (pair, swapped) = ("z.tuple([z.string(), z.number()])", "z.tuple([z.number(), z.string()])");
+    let changes = [
+        ("input", "z.string()", "z.url()", "live"),
+        ("input", "z.string()", "z.string().regex(/^a/i)", "live"),
+        ("input", "z.string().regex(/^a/i)", "z.string().regex(/^b/i)", "pending_approval"),
+        ("input", "z.number()", "z.number().multipleOf(0.01)", "live"),
+        ("output", pair, swapped, "pending_approval"),
+        ("output", pair, "z.tuple([z.string()])", "pending_approval"),
+    ];
+    for (index, (side, old, new, status_of_reverse)) in changes.into_iter().enumerate() {
+        let change = |id: String, [from, to]: [&str; 2]| {
+            let source = |field| format!("{side}Schema: z.object({{ x: {field}.optional() }}), {}", gives("{}"));
+            assert_eq!(author.release(&id, &tool(&id, "{}", &source(from)))["status"], "live");
+            verdict(&author.release(&id, &tool(&id, "{}", &source(to))))
+        };
+        assert_eq!(change(format!("a{index}"), [old, new]), json!(["pending_approval", ["BREAKING_SCHEMA"]]), "{new}");
+        assert_eq!(change(format!("b{index}"), [new, old])[0], status_of_reverse, "from {new}");
+    }
+}
+
+#[test]
 fn a_change_that_breaks_a_workflow_two_calls_away_needs_a_person() {
     let (_server, operator) = Workspace::new().into_server();
     let author = author_of(&operator);

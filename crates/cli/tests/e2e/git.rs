@@ -256,7 +256,10 @@ fn a_rename_leaves_no_tool_out_of_service_and_no_caller_stranded() {
     workspace.json("push --promote", 0);
     std::fs::remove_file(workspace.path("workflows/old.yaml")).unwrap();
     child("new");
-    assert_eq!(reasons(&workspace.json("push --promote --prune", 1))[0], json!(["NO_CASES", "NAME_TAKEN"]));
+    assert_eq!(
+        each(&workspace.json("push --promote --prune", 1)["entries"][0]["reasons"], "code"),
+        json!(["NO_CASES", "NAME_TAKEN"])
+    );
     assert_eq!(workspace.json("run top --input x", 0)["run"]["output"], "x");
 
     std::fs::remove_file(workspace.path("workflows/top.yaml")).unwrap();

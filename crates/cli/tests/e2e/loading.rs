@@ -13,7 +13,10 @@ fn unchanged_files_undo_no_rollback_and_a_broken_file_never_falls_back() {
         assert_eq!(workspace.json("run", 0)["run"]["output"], text);
     }
     workspace.json("rollback say", 0);
-    assert_eq!(workspace.cli("run workflows/say.yaml").stdout, "one\n");
+    assert_eq!(
+        ["run workflows/say.yaml", "run", "run say"].map(|line| workspace.cli(line).stdout),
+        ["two\n", "one\n", "one\n"]
+    );
     workspace.write("workflows/say.yaml", "name: say");
     assert_eq!(workspace.json("run", 2)["error"]["code"], "INVALID_DEFINITION");
     workspace.write("workflows/say.yaml", saying("three"));
@@ -91,4 +94,42 @@ fn a_fault_in_the_connectors_is_reported_with_or_without_a_path() {
     for line in ["check", "mcp", "mcp .", "run", "run say"] {
         assert!(workspace.cli(line).stderr.contains("--> connectors.json:1"), "{line}");
     }
+}
+
+#[test]
+fn a_script_goes_live_after_the_tools_that_it_calls() {
+    let workspace = Workspace::new();
+    let expecting = |output: u32| format!("examples: [{{ input: {{}}, output: {output} }}]");
+    let write = |price: u32, expected: u32| {
+        for (caller, callee) in [("a", "via"), ("b", "c")] {
+            let fields = format!("grants: {{ tools: ['{callee}'] }}, {}", expecting(expected));
+            let result = format!("Number(await access.callTool('{callee}', {{}}))");
+            workspace.write(format!("scripts/{caller}.ts"), tool(caller, &result, &fields));
+        }
+        workspace.write("scripts/c.ts", tool("c", &price.to_string(), &expecting(price)));
+    };
+    let listing = "tool: { id: via, description: Calls., inputSchema: { type: object } }";
+    workspace.workflow("w", &format!("- {{ id: call, type: tool_call, parameters: {{ tool: b }} }}\n{listing}"));
+    for price in [2, 3] {
+        write(price, price);
+        assert_eq!(workspace.json("test scripts/b.ts", 0)["passed"], 1);
+        workspace.json("push --plan", 0);
+        workspace.json("push --promote", 0);
+        assert_eq!(workspace.json("tool call a", 0)["output"], price);
+    }
+    assert_eq!(each(&workspace.json("push --promote", 0)["entries"], "outcome"), json!(vec!["unchanged"; 4]));
+    write(4, 5);
+    assert_eq!(workspace.json("push --promote", 1)["entries"][1]["reasons"][0]["code"], "CASES_FAILED");
+}
+
+#[test]
+fn a_name_is_found_however_it_is_composed_and_whatever_folder_has_it_too() {
+    let workspace = Workspace::new();
+    workspace.write("workflows/cafe\u{301}.yaml", saying("hi"));
+    workspace.write("workflows/docs.yaml", calling("docs", "CAF\u{c9}"));
+    workspace.write("docs/notes.md", "");
+    for line in ["run workflows/docs.yaml", "run docs", "run caf\u{e9}"] {
+        assert_eq!(workspace.json(line, 0)["run"]["output"], "hi");
+    }
+    workspace.json("run docs --workflow other", 2);
 }

@@ -130,7 +130,8 @@ fn a_workflow_is_spared_a_failing_canary_of_its_tool_or_of_itself() {
     assert_eq!(api.ok("trace", json!({"id": run["runId"]}))["steps"][0]["effects"][0]["canaryError"]["revision"], 2);
     api.ok("script_rollback", json!({"scriptId": "s"}));
 
-    api.compile_workflow("w", &format!("{{id: check, type: guard, parameters: {{check: json_valid}}}}, {double}"), "");
+    let check = "{id: wrap, type: assign, parameters: {value: '[${input}]'}}, {id: check, type: guard, parameters: {check: json_valid}}";
+    api.compile_workflow("w", &format!("{check}, {double}"), "");
     api.ok("workflow_promote", json!({"flowName": "w", "mode": "canary", "percent": 100}));
     assert_eq!(api.flow("w", "{}")["revision"], 2);
     let status = until("the withdrawal", || {
@@ -216,6 +217,24 @@ fn bad_arguments_count_against_the_revision_that_sent_them() {
     let verdicts = |name| each(&api.ok("call_list", json!({"name": name}))["calls"], "verdict");
     assert_eq!(json!(["s", "w", "helper"].map(verdicts)), json!([["failed"], ["failed"], ["refused", "refused"]]));
     assert_eq!(api.refusal("call_list", json!({"name": "s", "revision": 9})), "404 NOT_FOUND");
+}
+
+#[test]
+fn a_workflow_that_refuses_its_own_input_is_not_at_fault() {
+    let (_server, api) = Workspace::new().into_server();
+    api.release("helper", &tool("helper", "n", ""));
+    let (guard, call) = ("type: guard, parameters: {check: json_valid}", "type: tool_call, parameters: {tool: helper}");
+    for (name, first, second, input, verdict) in [
+        ("guarded", "type: checkpoint", guard, "x", "refused"),
+        ("typed", "type: checkpoint", call, r#"{"n": "x"}"#, "refused"),
+        ("unparsed", "type: checkpoint", call, "x", "refused"),
+        ("spoilt", "type: assign, parameters: {value: x}", guard, "{}", "failed"),
+        ("garbled", "type: assign, parameters: {value: x}", call, "{}", "failed"),
+    ] {
+        api.release_workflow(name, &format!("{{id: a, {first}}}, {{id: b, {second}}}"), "");
+        assert_eq!(api.flow(name, input)["status"], "failed");
+        assert_eq!(each(&api.ok("call_list", json!({"name": name}))["calls"], "verdict"), json!([verdict]), "{name}");
+    }
 }
 
 #[test]

@@ -128,6 +128,20 @@ fn a_flat_steps_failure_takes_its_error_route_or_else_fails_the_run() {
 }
 
 #[test]
+fn saving_one_field_transforms_no_other_and_is_still_refined() {
+    let schema = "import * as z from 'zod'; export default z.object({ cents: z.number().transform((n) => n * 100),
+        tags: z.string().transform((text) => text.split(',')), text: z.string().toUpperCase().optional() })
+        .refine(({ cents, text }) => text !== `N${cents}`, 'too alike');";
+    let package = Package::new("p")
+        .file("schemas/state.ts", schema)
+        .file("initializers/state.ts", "export default () => ({ cents: 5, tags: 'a,b' });");
+    let package = flat(package, "set", "type: assign, save: text, parameters: { value: '${run.input}' }");
+    let (_server, api) = package.workspace().into_server();
+    assert_eq!(state_of(&api.flow("p", "hi")), json!({"cents": 500, "tags": ["a", "b"], "text": "HI"}));
+    assert_failed(&api.flow("p", "n500"), "STAGE_STATE_INVALID", "too alike");
+}
+
+#[test]
 fn each_dialect_calls_the_other() {
     let package =
         Package::new("p").file("initializers/state.ts", "export default ({ intent }) => ({ notes: [intent] });");

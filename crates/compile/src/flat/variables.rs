@@ -6,6 +6,7 @@ use toolwright_model::DiagnosticCode::{InvalidExpression, UnsetVariable};
 use toolwright_model::diagnostic::did_you_mean;
 use toolwright_model::expression::{Interpolation, parse_number};
 use toolwright_model::graph::Action;
+use toolwright_model::names::step_references;
 use toolwright_model::trigger;
 
 use super::kinds::DEEPEST_SUB_STEP;
@@ -20,9 +21,6 @@ const BUILT_IN_PREFIXES: &[&str] = &["run.json.", "vars.", "workflow_call."];
 const STEP_FIELDS: &[&str] =
     &["output", "success", "error", "branch_key", "next_step_id", "assigned_variable", "assigned_value", "json"];
 const STEP_PREFIXES: &[&str] = &["json.", "annotations."];
-
-/// An id may have dots in it. Trying only so many as its end keeps the work linear in the length of a name.
-const MOST_DOTS_IN_ID: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Variables {
@@ -87,10 +85,8 @@ impl Variables {
 
     /// Whether the run sets it without being asked.
     fn is_provided(&self, name: &str, steps: &StepIds<'_>) -> bool {
-        let is_of_step = |rest: &str| {
-            let mut dots = rest.match_indices('.').take(MOST_DOTS_IN_ID + 1);
-            dots.any(|(dot, _)| is_step_field(&rest[dot + 1..]) && self.is_step(&rest[..dot], steps))
-        };
+        let is_of_step =
+            |rest| step_references(rest).any(|(id, field)| is_step_field(field) && self.is_step(id, steps));
         BUILT_IN.contains(&name)
             || extends(name, BUILT_IN_PREFIXES)
             || name.strip_prefix("trigger.").is_some_and(|fact| trigger::FACTS.contains(&fact))

@@ -3,12 +3,10 @@
 use std::borrow::Cow;
 
 use serde_json::{Number, Value};
+use toolwright_model::json::LARGEST_EXACT_INTEGER;
 
 use super::{Content, Entry, Node, Scalar};
 use crate::report::{Position, Report, quoted};
-
-/// Every integer up to this magnitude is exact in JavaScript.
-const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
 impl Node {
     pub(super) fn null() -> Self {

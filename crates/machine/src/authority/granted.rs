@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::grants::Grants;
+use toolwright_model::names::key_of;
 use toolwright_model::{Error, ErrorCode, Result};
 
 /// What `upsertScript` and `proposeEvolution` call.
@@ -21,11 +22,7 @@ pub(super) fn check(grants: &Grants, request: &EffectRequest) -> Result<()> {
             listed(&grants.read_models, "readModels", request["id"].as_str().unwrap_or_default())
         }
         EffectRequest::Publish(event) => listed(&grants.publish, "publish", &event.kind),
-        EffectRequest::Start { name, .. }
-            if grants.workflows.iter().any(|own| own.to_lowercase() == name.to_lowercase()) =>
-        {
-            Ok(())
-        }
+        EffectRequest::Start { name, .. } if grants.workflows.iter().any(|own| key_of(own) == key_of(name)) => Ok(()),
         EffectRequest::Start { name, .. } => listed(&grants.workflows, "workflows", name),
         EffectRequest::Storage(request) if request["operation"] != "commit" => flag(grants.storage, "storage"),
         EffectRequest::Project(request) if request["operation"] == "run" => flag(grants.commands, "commands"),

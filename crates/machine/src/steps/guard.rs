@@ -27,7 +27,10 @@ pub(super) fn advance<'a>(step: &'a Guard, context: &StepContext<'a>) -> Result<
         {
             outcome.next_step_id = Some(target.trim().into());
         }
-        _ => return Err(step_failure(format!("the check `{check}` does not hold: {reason}"))),
+        _ => {
+            let failure = step_failure(format!("the check `{check}` does not hold: {reason}"));
+            return Err(context.refusing(context.input, failure));
+        }
     }
     outcome.annotations.insert("guard.reason".into(), reason);
     Ok(Progress::Done(outcome))

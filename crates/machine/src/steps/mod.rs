@@ -142,6 +142,11 @@ impl<'a> StepContext<'a> {
         Outcome { output: (output != self.input).then(|| output.into()), ..Outcome::default() }
     }
 
+    /// A refusal of the run's own input is like bad arguments to a tool: the fault is the caller's.
+    fn refusing(&self, refused: &str, error: Error) -> Error {
+        if refused == &*self.state.start.input { error.blameless() } else { error }
+    }
+
     fn text(&self, parameter: &'a Interpolation) -> Result<Cow<'a, str>> {
         self.evaluator.interpolate(parameter)
     }

@@ -4,17 +4,27 @@ use serde_json::{Map, Value};
 use toolwright_model::diagnostic::excerpt;
 use toolwright_model::effect::EffectRequest;
 use toolwright_model::graph::{ArgumentTree, Arguments, ToolCall};
-use toolwright_model::{Error, Limit, Result, json};
+use toolwright_model::{Error, ErrorCode, Limit, Result, json};
 
 use super::{Progress, StepContext};
 use crate::expression::Evaluator;
 use crate::text::is_blank;
 
 pub(super) fn advance<'a>(step: &'a ToolCall, context: &StepContext<'a>) -> Result<Progress> {
-    match context.settled() {
+    let progress = match context.settled() {
         None => request(step, context).map(Progress::request),
-        Some(result) => Ok(Progress::Done(context.output(&json::to_text(result.map_err(Error::clone)?)))),
-    }
+        Some(result) => result.map(|value| Progress::Done(context.output(&json::to_text(value)))).map_err(Error::clone),
+    };
+    progress.map_err(|error| {
+        let is_about_arguments = error.code == ErrorCode::InvalidRequest && !error.is_fault();
+        match &step.arguments {
+            Arguments::Input if is_about_arguments => context.refusing(context.input, error),
+            Arguments::Text(text) if is_about_arguments && let Ok(text) = context.text(text) => {
+                context.refusing(&text, error)
+            }
+            _ => error,
+        }
+    })
 }
 
 fn request<'a>(step: &'a ToolCall, context: &StepContext<'a>) -> Result<EffectRequest> {

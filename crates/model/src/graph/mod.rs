@@ -24,6 +24,7 @@ use crate::bundle::Callees;
 use crate::call::CallStart;
 use crate::contract::Listing;
 use crate::grants::Grants;
+use crate::names::key_of;
 use crate::package::Package;
 use crate::trigger::Trigger;
 use crate::{Location, is_default};
@@ -214,7 +215,7 @@ impl Graph {
     /// What its steps and roles name outright. A name that is interpolated says nothing.
     pub fn callees(&self) -> Callees {
         let workflows = self.actions().filter_map(|(action, _)| match action {
-            Action::WorkflowCall(call) => call.workflow.as_literal().map(|name| name.trim().to_lowercase()),
+            Action::WorkflowCall(call) => call.workflow.as_literal().map(|name| key_of(name.trim())),
             _ => None,
         });
         let offered = self.roles.iter().filter_map(|role| role.tools.as_ref()).flatten().map(String::as_str);

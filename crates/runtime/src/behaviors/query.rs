@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use toolwright_model::behavior::ReadModelContract;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
-use toolwright_model::error::Issue;
 use toolwright_model::{ContentHash, EntryId, Error, Result};
 use toolwright_store::instances::{Page, PageSize};
 use toolwright_store::read_models::{FieldPath, ReadModelRow, RowPosition, RowSelection, SortField};
@@ -71,14 +70,17 @@ pub(crate) fn read_models(live: &LiveIndex) -> Vec<(EntryId, ReadModelContract)>
 
 impl Query {
     pub(super) fn from_script(request: &Value) -> Result<(Self, ResultOfRows)> {
-        let id = request["id"].as_str().ok_or_else(|| invalid("id", "must be a read model's id, as text"))?.to_owned();
+        let id = request["id"]
+            .as_str()
+            .ok_or_else(|| Error::invalid_argument("id", "must be a read model's id, as text"))?
+            .to_owned();
         if let Some(key) = request.get("key") {
-            let key = key.as_str().ok_or_else(|| invalid("key", "must be text"))?.to_owned();
+            let key = key.as_str().ok_or_else(|| Error::invalid_argument("key", "must be text"))?.to_owned();
             let data = |mut found: Rows| found.rows.pop().map_or(Value::Null, |row| row.data);
             return Ok((Self { id, key: Some(key), ..Self::default() }, data));
         }
         let query: Option<Self> = serde_path_to_error::deserialize(&request["query"])
-            .map_err(|error| invalid(&error.path().to_string(), error.inner().to_string()))?;
+            .map_err(|error| Error::invalid_argument(&error.path().to_string(), error.inner().to_string()))?;
         Ok((Self { id, ..query.unwrap_or_default() }, |rows| json!(rows)))
     }
 
@@ -91,10 +93,13 @@ impl Query {
         let (schema, conditions) = (&read_model.schema, self.conditions.unwrap_or_default());
         let rows = self.limit.unwrap_or(DEFAULT_ROWS);
         if !(1..=MOST_ROWS).contains(&rows) {
-            return Err(invalid("limit", format!("must be from 1 to {MOST_ROWS}; `cursor` reaches the rest")));
+            return Err(Error::invalid_argument(
+                "limit",
+                format!("must be from 1 to {MOST_ROWS}; `cursor` reaches the rest"),
+            ));
         }
         if conditions.len() > MOST_CONDITIONS {
-            return Err(invalid("where", format!("must have at most {MOST_CONDITIONS} fields")));
+            return Err(Error::invalid_argument("where", format!("must have at most {MOST_CONDITIONS} fields")));
         }
         let mut equal =
             conditions.into_iter().map(|(name, value)| condition(schema, &name, value)).collect::<Result<Vec<_>>>()?;
@@ -126,7 +131,7 @@ impl OrderBy {
             "asc" | "ascending" => false,
             "desc" | "descending" => true,
             _ => {
-                return Err(invalid(
+                return Err(Error::invalid_argument(
                     "orderBy",
                     format!("the direction is `asc` or `desc`, not `{}`", excerpt(direction)),
                 ));
@@ -135,7 +140,7 @@ impl OrderBy {
         if name == "key" && schema["properties"].get(name).is_none() {
             return Ok((None, is_descending));
         }
-        let field = fields::find(schema, name).map_err(|why| invalid("orderBy", why))?;
+        let field = fields::find(schema, name).map_err(|why| Error::invalid_argument("orderBy", why))?;
         Ok((Some(SortField { is_decimal_text: field.is_decimal_text(), path: field.path }), is_descending))
     }
 }
@@ -160,14 +165,17 @@ impl Plan {
     fn read_cursor(&self, cursor: &str) -> Result<RowPosition> {
         let read = || serde_json::from_slice(&hex::decode(cursor.get(CHECK_LENGTH..)?).ok()?).ok();
         read().filter(|position| self.write_cursor(position) == cursor).ok_or_else(|| {
-            invalid("cursor", "must be the `nextCursor` of a query with the same `id`, `where` and `orderBy`")
+            Error::invalid_argument(
+                "cursor",
+                "must be the `nextCursor` of a query with the same `id`, `where` and `orderBy`",
+            )
         })
     }
 }
 
 fn condition(schema: &Value, name: &str, mut value: Value) -> Result<(FieldPath, Value)> {
     let place = format!("where.{}", excerpt(name));
-    let field = fields::find(schema, name).map_err(|why| invalid(&place, why))?;
+    let field = fields::find(schema, name).map_err(|why| Error::invalid_argument(&place, why))?;
     if let (Value::String(_), Some(shape)) = (&value, field.shapes.first()) {
         repair::arguments(&mut value, shape);
     }
@@ -175,15 +183,11 @@ fn condition(schema: &Value, name: &str, mut value: Value) -> Result<(FieldPath,
     let whole = value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0 && number.abs() < 9e18);
     value = whole.map_or(value, |number| (number as i64).into());
     match value {
-        Value::Array(_) | Value::Object(_) => Err(invalid(
+        Value::Array(_) | Value::Object(_) => Err(Error::invalid_argument(
             &place,
             "must be a string, a number, a boolean or null; `where` only tests equality, and `a.b` names a nested field",
         )),
         Value::Number(number) if field.is_decimal_text() => Ok((field.path, number.to_string().into())),
         value => Ok((field.path, value)),
     }
-}
-
-fn invalid(path: &str, message: impl Into<String>) -> Error {
-    Error::invalid_arguments(vec![Issue { path: path.into(), message: message.into() }])
 }

@@ -10,6 +10,7 @@ use toolwright_model::behavior::BehaviorContract;
 use toolwright_model::bundle::Summary;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
 use toolwright_model::effect::Pin;
+use toolwright_model::names::key_of;
 use toolwright_model::{EntryId, Error, Result, Revision, ToolName};
 use toolwright_store::{Halt, LiveRow, Trial, TrialKind};
 
@@ -218,7 +219,7 @@ impl LiveIndex {
     pub(crate) fn workflow(&self, wanted: &EntryId) -> Result<Pin> {
         let (key, entries) = (wanted.key(), self.entries.read());
         let name_of = |entry: &LiveEntry| match &entry.summary {
-            Summary::Workflow { name, .. } => Some(name.to_lowercase()),
+            Summary::Workflow { name, .. } => Some(key_of(name)),
             Summary::Script(_) | Summary::Behavior(_) => None,
         };
         let by_id = entries.by_key.get(&key).filter(|entry| name_of(entry).is_some());

@@ -21,6 +21,8 @@ pub(super) fn summarize(graph: &Graph, provenance: Provenance) -> Summary {
         listing: Some(tool.listing.clone()),
         input_schema: tool.input_schema.clone(),
         output_schema: None,
+        exact_input_schema: None,
+        exact_output_schema: None,
         examples: Vec::new(),
         approval: Approval::default(),
         destructive: false,

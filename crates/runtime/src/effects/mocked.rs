@@ -12,6 +12,7 @@ use toolwright_model::behavior::InstanceRequest;
 use toolwright_model::call::Handler;
 use toolwright_model::effect::{EffectRequest, Pin};
 use toolwright_model::journal::{Dispatch, RunStart};
+use toolwright_model::names::key_of;
 use toolwright_model::wait::Subject;
 use toolwright_model::{EntryId, Error, Result, Scope, Text, ToolName};
 use toolwright_sandbox::Mode;
@@ -196,9 +197,8 @@ impl MockedPort {
     async fn workflow(&self, name: &EntryId) -> Result<Callee> {
         let workflows = || self.scene.candidates.workflows.iter();
         let by_id = workflows().find(|candidate| candidate.pin.entry.key() == name.key());
-        let by_name = || {
-            workflows().find(|candidate| candidate.graph().is_ok_and(|graph| graph.name.to_lowercase() == name.key()))
-        };
+        let by_name =
+            || workflows().find(|candidate| candidate.graph().is_ok_and(|graph| key_of(&graph.name) == name.key()));
         Ok(Callee::Catalog(match by_id.or_else(by_name) {
             Some(candidate) => Arc::clone(candidate),
             None => {

@@ -137,7 +137,8 @@ impl Failure {
 
     /// The error's own text is left out, since it has the URL with its query.
     fn of_transport(error: &reqwest::Error) -> Self {
-        let cause = if error.is_timeout() { "the connection timed out".into() } else { root_cause(error) };
+        let cause =
+            if error.is_timeout() { "the connection timed out".into() } else { crate::transport::root_cause(error) };
         Self::Connection { cause, timed_out: error.is_timeout() }
     }
 }
@@ -162,11 +163,6 @@ impl From<genai::Error> for Failure {
             other => Self::Unsendable(other.to_string()),
         }
     }
-}
-
-pub(super) fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
-    causes.last().map_or_else(|| "the connection failed".into(), ToString::to_string)
 }
 
 pub(crate) fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {

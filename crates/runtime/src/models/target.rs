@@ -104,7 +104,7 @@ impl<'a> Target<'a> {
         let build = || async {
             let http =
                 tokio::task::spawn_blocking(|| http.build()).await.map_err(Error::internal)?.map_err(|error| {
-                    let cause = super::failure::root_cause(&error);
+                    let cause = crate::transport::root_cause(&error);
                     Error::new(ErrorCode::LlmRequestFailed, format!("[models.{}] cannot use TLS: {cause}", self.name()))
                 })?;
             genai::Client::builder().with_reqwest(http).build().map_err(Error::internal)

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_machine::{Receipt, RunState};
-use toolwright_model::error::Issue;
 use toolwright_model::identity::Role;
 use toolwright_model::package::PackageTool;
 use toolwright_model::task::{MoveKind, OpenTask};
@@ -305,7 +304,7 @@ fn owned<'a>(
 fn check_text(field: &str, text: &str, longest: usize) -> Result<()> {
     if text.trim().is_empty() || text.chars().nth(longest).is_some() {
         let message = format!("must not be blank, or longer than {longest} characters");
-        return Err(Error::invalid_arguments(vec![Issue { path: field.into(), message }]));
+        return Err(Error::invalid_argument(field, message));
     }
     Ok(())
 }

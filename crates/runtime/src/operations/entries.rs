@@ -8,6 +8,7 @@ use serde_json::Value;
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::case::Mock;
 use toolwright_model::contract::ToolContract;
+use toolwright_model::grants::Grants;
 use toolwright_model::{Diagnostic, EntryId, Error, Result, Revision};
 use toolwright_store::EntryRow;
 
@@ -49,6 +50,11 @@ pub struct SourceResult {
     /// What a script declares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<ToolContract>,
+    /// What each of a behaviour's commands declares.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<ToolContract>,
+    #[serde(default)]
+    pub grants: Grants,
     pub tools: Vec<ListedTool>,
 }
 
@@ -168,6 +174,8 @@ impl<'a> Subject<'a> {
                 .unwrap_or_default(),
             cases: compiled.bundle.cases.iter().map(|case| case.name.clone()).collect(),
             contract: compiled.summary.contract(None).cloned(),
+            commands: compiled.summary.behavior().map(|behavior| behavior.commands.clone()).unwrap_or_default(),
+            grants: compiled.summary.grants(),
             tools: compiled.tools(),
         })
     }

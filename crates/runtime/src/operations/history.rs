@@ -1,4 +1,4 @@
-//! Looking at what an entry has done, and at how its revisions differ.
+//! Looking at what an entry has done, and keeping a call as a case.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use toolwright_store::{CallFilter, Verdict};
 use super::{Nature, Operation};
 pub use crate::history::PinnedCase;
 use crate::history::{self, Page};
-use crate::{CallView, Caller, RevisionDiff, Runtime, Trace, release};
+use crate::{CallView, Caller, Runtime, Trace};
 
 /// List a script's calls or a workflow's ended runs, newest first, each with its input and its output or error.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -86,37 +86,6 @@ impl Operation for GetTrace {
             Page { before, limit: self.limit.unwrap_or(100).max(1) as usize },
         )
         .await
-    }
-}
-
-/// Compare two revisions of an entry: their source, their schemas and their grants.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct DiffRevisions {
-    /// A script, a workflow or a tool.
-    pub name: EntryId,
-    /// By default the live one or, if that is `to`, the one that was live before it.
-    pub from: Option<Revision>,
-    /// By default, the one compiled last.
-    pub to: Option<Revision>,
-}
-
-impl Operation for DiffRevisions {
-    const NAME: &'static str = "revision_diff";
-    const ROLE: Role = Role::Author;
-    const NATURE: Nature = Nature::Reads;
-    const SUITS_MODELS: bool = false;
-    type Output = RevisionDiff;
-
-    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RevisionDiff> {
-        let entry = runtime.catalog.named(&caller.scope, &self.name).await?;
-        let (to, mut from) = (self.to.unwrap_or(entry.latest_revision), self.from.or(entry.live_revision));
-        if self.from.is_none() && from == Some(to) {
-            let others =
-                runtime.store.revisions(&caller.scope, &entry.id).await?.into_iter().filter(|row| row.revision != to);
-            from = others.filter_map(|row| row.released_as.zip(Some(row.revision))).max().map(|(_, revision)| revision);
-        }
-        release::diff(runtime, &caller.scope, &entry, from, to).await
     }
 }
 

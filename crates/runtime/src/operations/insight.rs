@@ -1,4 +1,4 @@
-//! What a person looks at to judge an entry or a run: its traffic, what uses it, and the way that a run has gone.
+//! What a person looks at to judge an entry or a run: its traffic, its users, its changes and the way a run has gone.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use toolwright_store::CallBucket;
 
 use super::{Nature, Operation};
 use crate::history::{self, RunGraph};
-use crate::{Caller, Runtime, fresh};
+use crate::{Caller, RevisionDiff, Runtime, fresh, release};
 
 /// Get an entry's calls, failures and durations over time, by revision.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -105,5 +105,36 @@ impl Operation for GetRunGraph {
 
     async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RunGraph> {
         history::run_graph(&runtime.runs, &caller.scope, &self.run_id).await
+    }
+}
+
+/// Compare two revisions of an entry: their source, their schemas and their grants.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct DiffRevisions {
+    /// A script, a workflow or a tool.
+    pub name: EntryId,
+    /// By default the live one or, if that is `to`, the one that was live before it.
+    pub from: Option<Revision>,
+    /// By default, the one compiled last.
+    pub to: Option<Revision>,
+}
+
+impl Operation for DiffRevisions {
+    const NAME: &'static str = "revision_diff";
+    const ROLE: Role = Role::Author;
+    const NATURE: Nature = Nature::Reads;
+    const SUITS_MODELS: bool = false;
+    type Output = RevisionDiff;
+
+    async fn run(self, runtime: &Runtime, caller: &Caller) -> Result<RevisionDiff> {
+        let entry = runtime.catalog.named(&caller.scope, &self.name).await?;
+        let (to, mut from) = (self.to.unwrap_or(entry.latest_revision), self.from.or(entry.live_revision));
+        if self.from.is_none() && from == Some(to) {
+            let others =
+                runtime.store.revisions(&caller.scope, &entry.id).await?.into_iter().filter(|row| row.revision != to);
+            from = others.filter_map(|row| row.released_as.zip(Some(row.revision))).max().map(|(_, revision)| revision);
+        }
+        release::diff(runtime, &caller.scope, &entry, from, to).await
     }
 }

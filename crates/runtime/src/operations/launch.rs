@@ -11,6 +11,7 @@ use toolwright_model::grants::Grants;
 use toolwright_model::graph::Graph;
 use toolwright_model::identity::Role;
 use toolwright_model::journal::{Heritage, RunStart};
+use toolwright_model::names::key_of;
 use toolwright_model::{Diagnostic, EntryId, Error, ErrorCode, Limit, Limits, Result, Revision, RunId, Text};
 
 use super::runs::{check_intent, patience};
@@ -183,7 +184,7 @@ fn compile_inline(yamls: &[String], limits: &Limits) -> Result<Vec<Arc<Graph>>> 
             diagnostic
         }));
         if let Some(graph) = compiled.output {
-            if graphs.iter().any(|other| other.name.trim().to_lowercase() == graph.name.trim().to_lowercase()) {
+            if graphs.iter().any(|other| key_of(other.name.trim()) == key_of(graph.name.trim())) {
                 return Err(Error::new(
                     ErrorCode::InvalidDefinition,
                     format!("two of the workflows are named `{}`", graph.name),

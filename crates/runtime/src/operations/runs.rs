@@ -5,7 +5,6 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright_model::error::Issue;
 use toolwright_model::identity::{Role, Source};
 use toolwright_model::{EntryId, Error, Limit, Result, RunId, Text};
 use toolwright_store::{RunFilter, RunStatus};
@@ -221,8 +220,8 @@ pub(super) fn patience(wait_ms: Option<u32>, default: Duration) -> Duration {
 /// A blank intent from a program is a mistake. At the command line it only means that no input was given.
 pub(super) fn check_intent(runtime: &Runtime, caller: &Caller, intent: &str) -> Result<()> {
     if intent.trim().is_empty() && caller.source != Source::Cli {
-        let message = "must not be blank; send `{}` to a workflow that needs no input".into();
-        return Err(Error::invalid_arguments(vec![Issue { path: "intent".into(), message }]));
+        let message = "must not be blank; send `{}` to a workflow that needs no input";
+        return Err(Error::invalid_argument("intent", message));
     }
     runtime.config.limits.check(Limit::ValueMb, intent.len(), "the intent")
 }

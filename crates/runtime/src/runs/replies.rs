@@ -6,7 +6,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use toolwright_model::diagnostic::excerpt;
-use toolwright_model::error::Issue;
 use toolwright_model::wait::{Question, Reply, Subject};
 use toolwright_model::{Error, Result, Text};
 
@@ -156,8 +155,7 @@ fn read<T: DeserializeOwned>(answer: Value, shape: &str) -> Result<T> {
 }
 
 fn invalid(message: &str, shape: &str) -> Error {
-    Error::invalid_arguments(vec![Issue { path: "answer".into(), message: message.into() }])
-        .with_hint(format!("send {shape}"))
+    Error::invalid_argument("answer", message).with_hint(format!("send {shape}"))
 }
 
 #[cfg(test)]

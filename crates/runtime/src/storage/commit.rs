@@ -11,7 +11,7 @@ use toolwright_store::storage::{Change, Item, Location};
 use super::Field;
 
 /// JavaScript's `Number.MAX_SAFE_INTEGER`.
-const HIGHEST_REVISION: u64 = (1 << 53) - 1;
+const HIGHEST_REVISION: u64 = json::LARGEST_EXACT_INTEGER - 1;
 
 /// PostgreSQL indexes a row of up to 2,704 bytes, and the other columns need the rest.
 const MOST_INDEXED_BYTES: usize = 2_400;
@@ -92,7 +92,7 @@ impl Operations {
             let message = format!(
                 "in a cluster, the id, `flowName` and `stageName` may have {MOST_INDEXED_BYTES} bytes together"
             );
-            Err(super::field::invalid(&format!("operations.{index}"), message))
+            Err(Error::invalid_argument(&format!("operations.{index}"), message))
         })
     }
 

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 use toolwright_model::diagnostic::{did_you_mean, excerpt};
-use toolwright_model::error::Issue;
 use toolwright_model::{Error, Result, Timestamp};
 
 /// In UTF-16 units, as JavaScript counts.
@@ -89,7 +88,7 @@ impl<'a> Field<'a> {
     }
 
     pub(super) fn invalid(&self, message: impl Into<String>) -> Error {
-        invalid(&self.path, message)
+        Error::invalid_argument(&self.path, message)
     }
 
     fn read<T>(&self, wanted: &str, convert: impl FnOnce(&'a Value) -> Option<T>) -> Result<T> {
@@ -106,10 +105,6 @@ impl<'a> Field<'a> {
     fn child(&self, key: &str, value: Option<&'a Value>) -> Self {
         Self { value, path: if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) } }
     }
-}
-
-pub(super) fn invalid(path: &str, message: impl Into<String>) -> Error {
-    Error::invalid_arguments(vec![Issue { path: path.into(), message: message.into() }])
 }
 
 fn listed(names: &[&str]) -> String {

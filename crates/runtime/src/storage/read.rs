@@ -1,11 +1,11 @@
 //! Reads. Each is a selection of items, answered as the first of them or as a page.
 
 use serde_json::{Value, json};
-use toolwright_model::{Limit, Limits, Result, json};
+use toolwright_model::{Error, Limit, Limits, Result, json};
 use toolwright_store::storage::{Category, Item, Selection};
 
 use super::cursor::{self, Cursors};
-use super::field::{Field, invalid};
+use super::field::Field;
 
 const DEFAULT_LIMIT: u64 = 50;
 const HIGHEST_LIMIT: u64 = 200;
@@ -99,7 +99,10 @@ impl Read {
         let cursors = Cursors::new(origin, &selection);
         if let Some(cursor) = cursor {
             let position = cursors.read(&cursor).ok_or_else(|| {
-                invalid(&cursor_path, "must be the `nextCursor` of a listing with the same filters and order")
+                Error::invalid_argument(
+                    &cursor_path,
+                    "must be the `nextCursor` of a listing with the same filters and order",
+                )
             })?;
             *(if selection.is_oldest_first { &mut selection.after } else { &mut selection.before }) = Some(position);
         }

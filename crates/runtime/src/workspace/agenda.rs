@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use toolwright_model::{Limits, Result};
-
-use super::{EntryFiles, LoadOutcome, LoadedEntry, loading_order};
+use super::{EntryFiles, LoadOutcome, LoadedEntry};
 use crate::release::ReasonCode;
 
 pub(super) struct Agenda<'a> {
@@ -14,9 +12,8 @@ pub(super) struct Agenda<'a> {
 }
 
 impl<'a> Agenda<'a> {
-    pub(super) async fn of(entries: &'a [EntryFiles], limits: Limits) -> Result<Self> {
-        let queue = loading_order(entries, limits).await?.into_iter().map(|(position, _)| position).collect();
-        Ok(Self { entries, queue, results: BTreeMap::new() })
+    pub(super) fn new(entries: &'a [EntryFiles], order: Vec<usize>) -> Self {
+        Self { entries, queue: order.into(), results: BTreeMap::new() }
     }
 
     pub(super) fn next(&mut self) -> Option<(usize, &'a EntryFiles)> {

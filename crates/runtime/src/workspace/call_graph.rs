@@ -1,11 +1,13 @@
-//! Which of a set of workflows call which, as far as their files say. A name that is interpolated says nothing.
+//! Which of a set of entries call which, as far as their files say. A name that is interpolated says nothing.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use toolwright_model::Limits;
-use toolwright_model::bundle::{CASES_FILE, Callees, EntryKind};
+use toolwright_model::bundle::{CASES_FILE, Callees, EntryKind, Summary};
+use toolwright_model::grants::Grants;
 use toolwright_model::graph::Graph;
+use toolwright_model::names::key_of;
+use toolwright_model::{Error, Limits, Result};
 
 use super::EntryFiles;
 
@@ -13,8 +15,33 @@ use super::EntryFiles;
 ///
 /// A workflow is called by its id or else by its `name`, or as a tool. Case is ignored.
 pub fn callees_first(entries: &[EntryFiles], roots: impl IntoIterator<Item = usize>, limits: &Limits) -> Vec<usize> {
-    let graph = CallGraph::new(entries, limits);
-    let (mut order, mut is_seen) = (Vec::new(), vec![false; entries.len()]);
+    order_of(&CallGraph::new(entries, Vec::new(), limits), roots)
+}
+
+/// The positions of all of them, each after those that its cases may call.
+///
+/// Scripts otherwise go first, for the workflow that calls one by an interpolated name. What a script calls shows only
+/// in its summary, so `scripts` has those that are known, by position.
+pub(super) async fn loading_order(
+    entries: &[EntryFiles],
+    scripts: Vec<Option<Summary>>,
+    limits: Limits,
+) -> Result<Vec<usize>> {
+    let scripts = Vec::from_iter(scripts.into_iter().map(|summary| summary.as_ref().map(Outline::of_script)));
+    let mut roots = Vec::from_iter(0..entries.len());
+    roots.sort_by_key(|position| entries[*position].kind);
+    if entries.iter().filter(|entry| entry.kind == EntryKind::Workflow).count() <= 1
+        && scripts.iter().flatten().all(|script| script.calls.is_empty())
+    {
+        return Ok(roots);
+    }
+    let entries = entries.to_vec();
+    let ordering = tokio::task::spawn_blocking(move || order_of(&CallGraph::new(&entries, scripts, &limits), roots));
+    ordering.await.map_err(Error::internal)
+}
+
+fn order_of(graph: &CallGraph<'_>, roots: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let (mut order, mut is_seen) = (Vec::new(), vec![false; graph.entries.len()]);
     for root in roots {
         // An entry goes back on the stack under its callees, and is in its place when it next comes off.
         let mut stack = vec![(root, false)];
@@ -39,11 +66,12 @@ struct CallGraph<'a> {
     by_declared_name: OnceCell<HashMap<Name, usize>>,
 }
 
-/// In lower case.
+/// As it is compared.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Name {
     Workflow(String),
     Tool(String),
+    ReadModel(String),
 }
 
 #[derive(Default)]
@@ -53,11 +81,12 @@ struct Outline {
 }
 
 impl<'a> CallGraph<'a> {
-    fn new(entries: &'a [EntryFiles], limits: &'a Limits) -> Self {
+    fn new(entries: &'a [EntryFiles], mut known: Vec<Option<Outline>>, limits: &'a Limits) -> Self {
         // Reversed, so that the first of two with one name is the one that stays.
         let workflows = entries.iter().enumerate().rev().filter(|(_, entry)| entry.kind == EntryKind::Workflow);
         let by_id = workflows.map(|(position, entry)| (Name::workflow(entry.id.as_str()), position)).collect();
-        let outlines = entries.iter().map(|_| OnceCell::new()).collect();
+        known.resize_with(entries.len(), || None);
+        let outlines = known.into_iter().map(|known| known.map_or_else(OnceCell::new, OnceCell::from)).collect();
         Self { entries, limits, outlines, by_id, by_declared_name: OnceCell::new() }
     }
 
@@ -95,11 +124,22 @@ impl Outline {
             calls: workflows.into_iter().map(Name::Workflow).chain(tools.into_iter().map(Name::Tool)).collect(),
         }
     }
+
+    fn of_script(summary: &Summary) -> Self {
+        let read_model = summary.behavior().and_then(|behavior| behavior.read_model.as_ref());
+        let own_tools = summary.tool_names().map(|name| Name::tool(name.as_str()));
+        let Grants { tools, workflows, read_models, .. } = summary.declared_grants();
+        let called = tools.into_iter().map(Name::Tool).chain(workflows.iter().map(|name| Name::workflow(name)));
+        Self {
+            declares: own_tools.chain(read_model.map(|own| Name::ReadModel(own.id.clone()))).collect(),
+            calls: called.chain(read_models.into_iter().map(Name::ReadModel)).collect(),
+        }
+    }
 }
 
 impl Name {
     fn workflow(name: &str) -> Self {
-        Self::Workflow(name.trim().to_lowercase())
+        Self::Workflow(key_of(name.trim()))
     }
 
     fn tool(name: &str) -> Self {

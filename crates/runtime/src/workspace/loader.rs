@@ -1,6 +1,8 @@
 //! Loads entries into the catalog.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
 
 use tokio::sync::OnceCell;
 use toolwright_model::bundle::{EntryKind, Summary};
@@ -9,9 +11,9 @@ use toolwright_model::{ContentHash, Diagnostic, EntryId, Error, ErrorCode, Resul
 use toolwright_store::{Commit, EntryRow};
 
 use super::prune::unwanted;
-use super::{Agenda, EntryFiles, LoadMode, LoadOutcome, LoadedEntry, LoadedWorkspace, PrunedEntry};
-use crate::catalog::{Drafted, LiveIndex, Provenance, source_hash};
-use crate::release::{Goal, LoadedFrom, Manner, Promotion, Reason, ReasonCode, Releaser};
+use super::{Agenda, EntryFiles, LoadMode, LoadOutcome, LoadedEntry, LoadedWorkspace, PrunedEntry, loading_order};
+use crate::catalog::{Compiled, Drafted, LiveIndex, Provenance, source_hash};
+use crate::release::{Goal, LoadedFrom, Manner, Promotion, PromotionStatus, Reason, ReasonCode, Releaser};
 use crate::{Caller, Runtime, fresh};
 
 pub(crate) struct Loader<'a> {
@@ -24,6 +26,14 @@ pub(crate) struct Loader<'a> {
     loaded_before: HashMap<String, ContentHash>,
     built: OnceCell<Vec<Drafted>>,
 }
+
+/// An entry that has been taken as far as it can be before its turn to go live.
+struct Prepared {
+    next: Next,
+    diagnostics: Vec<Diagnostic>,
+}
+
+type Next = ControlFlow<LoadOutcome, Arc<Compiled>>;
 
 impl<'a> Loader<'a> {
     pub(crate) async fn new(
@@ -47,19 +57,15 @@ impl<'a> Loader<'a> {
 
     /// A broken entry does not stop the others. It does stop the pruning, since it may be what replaces another.
     pub(crate) async fn load(&self) -> Result<LoadedWorkspace> {
-        let mut agenda = Agenda::of(self.entries, self.runtime.config.limits).await?;
+        let (mut agenda, mut scripts) = self.prepare_scripts().await?;
         while let Some((position, entry)) = agenda.next() {
-            let mut diagnostics = Vec::new();
-            let outcome = match self.load_entry(entry, &mut diagnostics).await {
-                Err(error)
-                    if matches!(
-                        error.code,
-                        ErrorCode::Conflict | ErrorCode::InvalidRequest | ErrorCode::QuotaExceeded
-                    ) =>
-                {
-                    LoadOutcome::Failed { error }
-                }
-                outcome => outcome?,
+            let Prepared { next, diagnostics } = match scripts[position].take() {
+                Some(script) => script,
+                None => self.prepare(entry).await?,
+            };
+            let outcome = match next {
+                Break(outcome) => outcome,
+                Continue(compiled) => self.release(entry, &compiled).await.or_else(own_failure)?,
             };
             self.note_errors(entry, &diagnostics);
             agenda.note(
@@ -134,30 +140,55 @@ impl<'a> Loader<'a> {
         Ok(self.built().await?.iter().all(does_without))
     }
 
-    async fn load_entry(&self, files: &EntryFiles, diagnostics: &mut Vec<Diagnostic>) -> Result<LoadOutcome> {
+    /// They are compiled before anything is promoted, since that shows which must go live first.
+    async fn prepare_scripts(&self) -> Result<(Agenda<'a>, Vec<Option<Prepared>>)> {
+        let (live, mut scripts, mut summaries) =
+            (self.runtime.catalog.live(&self.caller.scope).await?, Vec::new(), Vec::new());
+        for files in self.entries {
+            let script = if files.kind == EntryKind::Script { Some(self.prepare(files).await?) } else { None };
+            summaries.push(script.as_ref().and_then(|script| match &script.next {
+                Continue(compiled) => Some(compiled.summary.clone()),
+                Break(_) => live.summary(&files.id),
+            }));
+            scripts.push(script);
+        }
+        let order = loading_order(self.entries, summaries, self.runtime.config.limits).await?;
+        Ok((Agenda::new(self.entries, order), scripts))
+    }
+
+    async fn prepare(&self, files: &EntryFiles) -> Result<Prepared> {
+        let mut diagnostics = Vec::new();
+        let next = self.compile(files, &mut diagnostics).await.or_else(|error| own_failure(error).map(Break))?;
+        Ok(Prepared { next, diagnostics })
+    }
+
+    async fn compile(&self, files: &EntryFiles, diagnostics: &mut Vec<Diagnostic>) -> Result<Next> {
         let Self { runtime, caller, mode, .. } = *self;
         if mode == LoadMode::Pulled {
-            return self.note_pulled(files).await;
+            return self.note_pulled(files).await.map(Break);
         }
         let (scope, id, provenance) = (&caller.scope, &files.id, self.provenance(&files.id).await?);
         if let Some(revision) = self.unchanged(files, provenance).await? {
             let live_revision = runtime.catalog.entry(scope, files.kind, id).await?.live_revision;
-            return Ok(LoadOutcome::Unchanged { revision, live_revision });
+            return Ok(Break(LoadOutcome::Unchanged { revision, live_revision }));
         }
 
         let drafted = runtime.draft(caller, files.kind, id, &files.source_files, provenance).await?;
         *diagnostics = drafted.diagnostics;
         let Some(compiled) = drafted.output else {
-            return Ok(LoadOutcome::Invalid);
+            return Ok(Break(LoadOutcome::Invalid));
         };
-        let revision = compiled.pin.revision;
-        if mode == LoadMode::Draft {
-            let mut commit = Commit::default();
-            commit.mark_pushed(scope, id, revision, fresh::now());
-            runtime.store.commit(commit).await?;
-            return Ok(LoadOutcome::Compiled { revision });
+        if mode != LoadMode::Draft {
+            return Ok(Continue(compiled));
         }
+        let (revision, mut commit) = (compiled.pin.revision, Commit::default());
+        commit.mark_pushed(scope, id, revision, fresh::now());
+        runtime.store.commit(commit).await.map(|()| Break(LoadOutcome::Compiled { revision }))
+    }
 
+    async fn release(&self, files: &EntryFiles, compiled: &Arc<Compiled>) -> Result<LoadOutcome> {
+        let Self { runtime, caller, mode, .. } = *self;
+        let (scope, id, revision) = (&caller.scope, &files.id, compiled.pin.revision);
         let entry = runtime.catalog.entry(scope, files.kind, id).await?;
         let drift = self.drift(&entry, files).await?;
         let is_push = matches!(mode, LoadMode::Promote | LoadMode::Force);
@@ -176,7 +207,10 @@ impl<'a> Loader<'a> {
         let reason = Some(format!("loaded from {}", files.place));
         let releaser = Releaser { runtime, caller, entry: &entry, reason, manner };
         let loaded = LoadedFrom { place: files.place.clone(), source_hash };
-        let mut promotion = releaser.promote(&compiled, Goal::Live, Some(loaded)).await?;
+        let mut promotion = releaser.promote(compiled, Goal::Live, Some(loaded)).await?;
+        if entry.live_revision == Some(revision) && promotion.status == PromotionStatus::Live {
+            return Ok(LoadOutcome::Unchanged { revision, live_revision: entry.live_revision });
+        }
         promotion.reasons.extend(drift);
         Ok(LoadOutcome::Promotion(promotion))
     }
@@ -265,6 +299,12 @@ impl<'a> Loader<'a> {
             format!("live revision {} came from {}, not from files: {advice}", live.revision, live.created_by);
         Ok(Some(Reason { code: ReasonCode::Drift, severity, message }))
     }
+}
+
+/// An error that is about one entry, and so need not stop the others.
+fn own_failure(error: Error) -> Result<LoadOutcome> {
+    let is_own = matches!(error.code, ErrorCode::Conflict | ErrorCode::InvalidRequest | ErrorCode::QuotaExceeded);
+    if is_own { Ok(LoadOutcome::Failed { error }) } else { Err(error) }
 }
 
 /// Among the loaded files, the key for the revision that was last pulled to a place.

@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 use toolwright_model::bundle::{EntryKind, SourceFiles};
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::effect::Pin;
-use toolwright_model::grants::Grants;
 use toolwright_model::{
-    ContentHash, Diagnostic, DiagnosticCode, EntryId, Error, Limits, Location, Result, Revision, Scope, ToolName,
+    ContentHash, Diagnostic, DiagnosticCode, EntryId, Error, Location, Result, Revision, Scope, ToolName,
 };
 
 use self::agenda::Agenda;
 pub use self::call_graph::callees_first;
+use self::call_graph::loading_order;
 pub(crate) use self::loader::Loader;
 pub use self::prune::PrunedEntry;
 use crate::catalog::{Builder, Built, Compiled, Drafted, Provenance, source_hash};
@@ -117,12 +117,6 @@ impl Builder {
         Ok(built.into_iter().map(|drafted| drafted.diagnostics).collect())
     }
 
-    /// What a workflow's own steps and roles may reach. None if it does not compile.
-    pub async fn grants(&self, files: &SourceFiles) -> Result<Option<Grants>> {
-        let built = self.build(&Scope::default(), EntryKind::Workflow, files, Provenance::Author, Vec::new).await?;
-        Ok(built.output.map(|built| built.summary.grants()))
-    }
-
     /// Builds entries so that the workflows know the tools that came with them. None is stored.
     pub(crate) async fn build_together(
         &self,
@@ -131,7 +125,8 @@ impl Builder {
         mut known_tools: Vec<ToolName>,
     ) -> Result<Vec<Drafted>> {
         let (mut results, mut holders) = (Vec::new(), HashMap::new());
-        for (position, entry) in loading_order(entries, self.limits()).await? {
+        for position in loading_order(entries, Vec::new(), self.limits()).await? {
+            let entry = &entries[position];
             let Diagnosed { output, mut diagnostics } = self
                 .build(scope, entry.kind, &entry.source_files, Provenance::Operator, || known_tools.clone())
                 .await?;
@@ -152,18 +147,6 @@ impl Builder {
         }
         Ok(in_given_order(results))
     }
-}
-
-/// A workflow's cases call the scripts and the workflows that came with it, so those go first.
-async fn loading_order(entries: &[EntryFiles], limits: Limits) -> Result<Vec<(usize, &EntryFiles)>> {
-    let (scripts, mut workflows): (Vec<usize>, Vec<usize>) =
-        (0..entries.len()).partition(|position| entries[*position].kind == EntryKind::Script);
-    if workflows.len() > 1 {
-        let entries = entries.to_vec();
-        let ordering = tokio::task::spawn_blocking(move || callees_first(&entries, workflows, &limits));
-        workflows = ordering.await.map_err(Error::internal)?;
-    }
-    Ok(scripts.into_iter().chain(workflows).map(|position| (position, &entries[position])).collect())
 }
 
 fn in_given_order<T>(mut results: Vec<(usize, T)>) -> Vec<T> {

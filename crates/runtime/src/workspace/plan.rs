@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use toolwright_model::bundle::EntryKind;
 use toolwright_model::diagnostic::Diagnosed;
 use toolwright_model::{Diagnostic, Result, Revision};
 
-use super::{Agenda, EntryFiles, LoadOutcome, LoadedEntry, LoadedWorkspace, Loader};
+use super::{Agenda, EntryFiles, LoadOutcome, LoadedEntry, LoadedWorkspace, Loader, loading_order};
 use crate::cases::Rehearsal;
 use crate::catalog::{Compiled, Provenance, check_kind, source_hash};
 use crate::release::{Preview, Promotion, RevisionDiff, diff_to_files};
@@ -15,7 +16,10 @@ impl Loader<'_> {
         let (runtime, scope) = (self.runtime, &self.caller.scope);
         let (live, built) = (runtime.catalog.live(scope).await?, self.built().await?);
         let mut preview = Preview::new(Rehearsal::new(runtime, scope), &live);
-        let mut agenda = Agenda::of(self.entries, runtime.config.limits).await?;
+        let summaries = built.iter().map(|built| built.output.as_ref().map(|compiled| &compiled.summary));
+        let scripts = summaries.map(|summary| summary.filter(|summary| summary.kind() == EntryKind::Script).cloned());
+        let order = loading_order(self.entries, Vec::from_iter(scripts), runtime.config.limits).await?;
+        let mut agenda = Agenda::new(self.entries, order);
         while let Some((position, files)) = agenda.next() {
             let Diagnosed { output, diagnostics } = &built[position];
             let (outcome, diff) = match output.as_ref().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {

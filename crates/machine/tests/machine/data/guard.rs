@@ -13,6 +13,9 @@ fn each_check_passes_one_input_and_fails_another() {
         (r"check: regex, pattern: '(?m)^a$\nb'", "a\nb", "ab"),
         (r"check: regex, pattern: '^[a-z-[aeiou]][[$]\<'", "b[<", "a$<"),
         (r"check: regex, pattern: '^\w{1,255}$'", "é", "-"),
+        (r"check: regex, pattern: '^[\w-\.]+@[\s-x][\p{Lu}-.]\\w$'", r"a-.@-É\w", r"a@yÉ\w"),
+        (r"check: regex, pattern: '^[\w-[a]]$'", "b", "a"),
+        (r"check: regex, pattern: '^[\w.+-]{1,64}@[\w.-]{1,255}\.[a-z]{2,}$'", "é@b.cd", "é@b"),
         ("on_fail: branch", "a", ""),
     ] {
         assert_eq!(step("guard", parameters, good).unwrap(), good, "{parameters}");
@@ -42,4 +45,9 @@ fn a_check_that_cannot_be_made_is_not_skipped() {
     assert_fails(step("guard", "check: '${input}', on_fail: skip", "odd"), "not one of not_empty");
     assert_fails(step("guard", "check: '${input}', on_fail: skip", "regex"), "needs the parameter `pattern`");
     assert_fails(step("guard", "check: regex, pattern: '${input}', on_fail: skip", "("), "regular expression");
+    assert_fails(step("guard", "check: regex, pattern: '${input}'", r"\p{IsNothing}"), "property not found");
+    assert_fails(
+        step("guard", "check: regex, pattern: '${input}'", r"(?!a)\w{300}b{2}c{2}d{2}e{2}"),
+        "repeats too much",
+    );
 }

@@ -1,13 +1,15 @@
 // Zod's JSON Schema, in a form that breaks no client and refuses nothing that Zod takes or gives.
 import { globalRegistry, toJSONSchema, type ZodType } from "toolwright:zod";
 import { allowAlso, correct, definitionOf, hasComputedFallback, mayGiveUndefined } from "../schema/corrections.ts";
-import { makePortable } from "../schema/portable.ts";
+import { makeComparable, makePortable } from "../schema/portable.ts";
 import { type Direction, refuseIfEnormous, type Schema } from "../schema/tree.ts";
 
 type Path = (string | number)[];
 
 export interface Conversion {
   schema: Schema;
+  /** Present if `schema` leaves out something that Zod enforces. */
+  exact?: Schema;
   /** The types that JSON cannot carry. */
   unrepresentable: { path: string[]; message: string; hint: string }[];
 }
@@ -52,7 +54,9 @@ export function convert(root: ZodType, io: Direction): Conversion {
   const unrepresentable = faults
     .filter(({ path }) => !preprocessed.some((start) => start.every((segment, at) => path[at] === segment)))
     .map(({ path, message, hint }) => ({ path: propertiesAlong(path), message, hint }));
-  return { schema: makePortable(JSON.parse(JSON.stringify(schema)), io), unrepresentable };
+  const json = JSON.stringify(schema);
+  const [portable, exact] = [makePortable(JSON.parse(json), io), makeComparable(JSON.parse(json), io)];
+  return { schema: portable, unrepresentable, ...(JSON.stringify(exact) !== JSON.stringify(portable) && { exact }) };
 }
 
 /** Zod's own draft 7, which is what the author of a package expects an Agent to be shown. */

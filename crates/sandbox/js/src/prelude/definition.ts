@@ -16,7 +16,7 @@ export interface Field {
     | "other"
     | { json: string }
     | { notJson: NotJson }
-    | { schema: { json: string; unrepresentable: Conversion["unrepresentable"] } }
+    | { schema: { json: string; exact: string | undefined; unrepresentable: Conversion["unrepresentable"] } }
     | { badSchema: string }
     | { fields: Record<string, Field> }
     | { items: Field[] };
@@ -65,9 +65,9 @@ export async function judgeInputs(definition: object, command: number, inputs: u
 
 export function schemaContent(convert: () => Conversion): Field["content"] {
   try {
-    const { schema, unrepresentable } = convert();
+    const { schema, exact, unrepresentable } = convert();
     // A schema travels and is stored like any other value, and is held to the same rules.
-    return { schema: { json: encode(schema), unrepresentable } };
+    return { schema: { json: encode(schema), exact: exact && encode(exact), unrepresentable } };
   } catch (error) {
     if (error instanceof NotJson) return { badSchema: `it ${error.problem}` };
     return { badSchema: error instanceof Error ? error.message : String(error) };

@@ -11,6 +11,7 @@ export interface LazyModules {
   "intloom-sdk": typeof import("toolwright:intloom-sdk");
   "json-schema": typeof import("toolwright:json-schema");
   locale: typeof import("toolwright:locale");
+  "one-field": typeof import("toolwright:one-field");
   url: typeof import("toolwright:url");
 }
 

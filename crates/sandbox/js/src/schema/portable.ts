@@ -8,8 +8,35 @@ const STRICTER_FORMATS = new Set<unknown>(["uri", "duration"]);
 
 /** No part of `root` may be shared, so that each is rewritten once. */
 export function makePortable(root: Schema, io: Direction): Schema {
+  return rewrite(root, (schema) => {
+    loosenValues(schema, io);
+    if (schema.prefixItems) loosenTuple(schema, io);
+    moveNotesToDescription(schema);
+  });
+}
+
+/** The same, with what `makePortable` gives up and the gates of a release must compare. No client is shown it. */
+export function makeComparable(root: Schema, io: Direction): Schema {
+  return rewrite(root, (schema) => {
+    if (io === "output") {
+      // Only its types are compared.
+      loosenValues(schema, io);
+      moveNotesToDescription(schema);
+    } else if (schema.$notes) {
+      schema.rule = (schema.$notes as string[]).join(" ");
+      delete schema.$notes;
+    }
+  });
+}
+
+function rewrite(root: Schema, loosen: (schema: Schema) => void): Schema {
+  const visit = (schema: Schema): void => {
+    childrenOf(schema).forEach(visit);
+    loosen(schema);
+    respell(schema);
+  };
   openIntersections(root);
-  rewrite(root, io);
+  visit(root);
   return root;
 }
 
@@ -33,11 +60,7 @@ function openIntersections(root: Schema): void {
   search(root);
 }
 
-function rewrite(schema: Schema, io: Direction): void {
-  for (const child of childrenOf(schema)) rewrite(child, io);
-  loosenValues(schema, io);
-  if (schema.prefixItems) loosenTuple(schema, io);
-  moveNotesToDescription(schema);
+function respell(schema: Schema): void {
   if (Array.isArray(schema.allOf)) {
     const members = schema.allOf.filter((member: Schema) => Object.keys(member).length > 0);
     if (members.length > 0) schema.allOf = members;

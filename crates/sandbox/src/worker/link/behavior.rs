@@ -68,8 +68,9 @@ fn read_read_model(mut model: Reader) -> Option<ReadModelContract> {
     if let Some(Err(error)) = id.as_deref().map(check_name) {
         model.refuse(&["id"], error.message, "write it like `loyalty_accounts`");
     }
-    let (description, schema) = (model.description(), model.schema("schema"));
-    Some(ReadModelContract { id: id?, description: description?, schema: schema? })
+    let (description, exact_schema, schema) =
+        (model.description(), model.exact_schema("schema"), model.schema("schema"));
+    Some(ReadModelContract { id: id?, description: description?, schema: schema?, exact_schema })
 }
 
 fn commands(behavior: &mut Reader, read_model: Option<&ReadModelContract>, is_subscribed: bool) -> Vec<ToolContract> {

@@ -41,9 +41,12 @@ pub(super) fn read_tool(mut tool: Reader) -> Option<ToolContract> {
 pub(super) fn read(tool: &mut Reader) -> Option<ToolContract> {
     let is_listed = tool.has("id") || tool.has("description");
     let listing = listing(tool);
+    let [exact_input_schema, exact_output_schema] = ["inputSchema", "outputSchema"].map(|key| tool.exact_schema(key));
     let input_schema = input_schema(tool, is_listed);
     Some(ToolContract {
         listing,
+        exact_input_schema,
+        exact_output_schema,
         output_schema: tool.schema("outputSchema"),
         examples: examples(tool),
         approval: approval(tool),

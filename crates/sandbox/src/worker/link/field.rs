@@ -32,6 +32,7 @@ pub(super) enum Content {
     },
     Schema {
         json: String,
+        exact: Option<String>,
         unrepresentable: Vec<Unrepresentable>,
     },
     BadSchema(String),

@@ -76,6 +76,12 @@ impl<'a> Reader<'a> {
         schema.map_err(|flaws| flaws.into_iter().for_each(|flaw| self.report_flaw(key, flaw))).ok()
     }
 
+    /// It must be read before the [`Self::schema`] of the same key.
+    pub(super) fn exact_schema(&self, key: &str) -> Option<Value> {
+        let Content::Schema { exact, .. } = &self.fields.get(key)?.content else { return None };
+        serde_json::from_str(exact.as_ref()?).ok()
+    }
+
     /// Text that every listing carries.
     pub(super) fn prose(&mut self, key: &str) -> Option<String> {
         let text: String = self.take(key, "a string")?;

@@ -123,7 +123,9 @@ fn inexact_integers(json: &str) -> impl Iterator<Item = (usize, &str)> {
         let number = json.get(offset..at)?;
         let digits = number.trim_start_matches('-');
         let is_integer = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
-        (is_integer && !digits.parse::<u64>().is_ok_and(|magnitude| magnitude <= 1 << 53)).then_some((offset, number))
+        (is_integer
+            && !digits.parse::<u64>().is_ok_and(|magnitude| magnitude <= toolwright_model::json::LARGEST_EXACT_INTEGER))
+        .then_some((offset, number))
     })
 }
 

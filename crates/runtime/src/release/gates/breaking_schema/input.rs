@@ -3,10 +3,11 @@
 use serde_json::Value;
 use toolwright_model::diagnostic::excerpt;
 
-use super::{Walk, fields, has_type, listed_values, part, requires, types_of};
+use super::{Walk, fields, fixed_items, has_type, item, listed_values, part, requires, types_of};
 
-/// Each must be as it was, or else absent.
-const OPAQUE: [&str; 13] = [
+/// Each must be as it was, or else absent. `rule` has in words what no keyword can say.
+const OPAQUE: [&str; 14] = [
+    "rule",
     "pattern",
     "format",
     "multipleOf",
@@ -71,11 +72,8 @@ impl<'a> Walk<'a> {
         match kind {
             "object" => self.refusal_of_fields(old, new, path),
             "array" => {
-                let item =
-                    |schema: &'a Value, index: usize| schema["prefixItems"].get(index).unwrap_or(part(schema, "items"));
-                let fixed = [old, new].map(|schema| schema["prefixItems"].as_array().map_or(0, Vec::len));
                 let possible = |index: &usize| old["maxItems"].as_u64().is_none_or(|most| (*index as u64) < most);
-                (0..=fixed[0].max(fixed[1]))
+                (0..=fixed_items(old).max(fixed_items(new)))
                     .take_while(possible)
                     .find_map(|index| self.refusal(item(old, index), item(new, index), &format!("{path}.{index}")))
             }

@@ -26,11 +26,12 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
         let Some(next) = new.contract(name) else {
             return Vec::from_iter(name.map(|name| format!("it removes the tool `{name}`")));
         };
-        let refusal = input::refusal(&tool.input_schema, &next.input_schema);
-        let loss = tool
-            .output_schema
-            .as_ref()
-            .and_then(|promised| output::loss(promised, next.output_schema.as_ref().unwrap_or(&ANYTHING), "output"));
+        let [taken, taken_next] =
+            [tool, next].map(|tool| tool.exact_input_schema.as_ref().unwrap_or(&tool.input_schema));
+        let [promised, promised_next] =
+            [tool, next].map(|tool| tool.exact_output_schema.as_ref().or(tool.output_schema.as_ref()));
+        let refusal = input::refusal(taken, taken_next);
+        let loss = promised.and_then(|promised| output::loss(promised, promised_next.unwrap_or(&ANYTHING), "output"));
         refusal.into_iter().chain(loss).map(|change| format!("for {subject}, {change}")).collect()
     });
     let changes: Vec<String> = tools.chain(read_model_loss(old, new)).collect();
@@ -40,7 +41,11 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
 fn read_model_loss(old: &Summary, new: &Summary) -> Option<String> {
     let old = old.behavior()?.read_model.as_ref()?;
     match new.behavior().and_then(|behavior| behavior.read_model.as_ref()).filter(|new| new.id == old.id) {
-        Some(new) => output::loss(&old.schema, &new.schema, &old.id),
+        Some(new) => {
+            let [promised, promised_next] =
+                [old, new].map(|model| model.exact_schema.as_ref().unwrap_or(&model.schema));
+            output::loss(promised, promised_next, &old.id)
+        }
         None => Some(format!("it removes the read model `{}`", old.id)),
     }
 }
@@ -129,6 +134,15 @@ fn has_type(schema: &Value, kind: &str) -> bool {
 /// A keyword that holds a schema, and takes anything if it is absent.
 fn part<'a>(schema: &'a Value, keyword: &str) -> &'a Value {
     schema.get(keyword).unwrap_or(&ANYTHING)
+}
+
+/// Of a list, or of a tuple.
+fn item(schema: &Value, index: usize) -> &Value {
+    schema["prefixItems"].get(index).unwrap_or(part(schema, "items"))
+}
+
+fn fixed_items(schema: &Value) -> usize {
+    schema["prefixItems"].as_array().map_or(0, Vec::len)
 }
 
 fn requires(schema: &Value, field: &str) -> bool {

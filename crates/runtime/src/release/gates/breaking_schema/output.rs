@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Walk, fields, has_type, part, requires, types_of};
+use super::{Walk, fields, fixed_items, has_type, item, part, requires, types_of};
 
 /// The first field found that `new` drops or retypes. `subject` starts its path.
 pub(super) fn loss(old: &Value, new: &Value, subject: &str) -> Option<String> {
@@ -16,11 +16,23 @@ impl<'a> Walk<'a> {
             if let Some(kind) = kinds.find(|kind| !old.iter().any(|old| has_type(old, kind))) {
                 return Some(format!("`{path}` may now be of the type {kind}"));
             }
-            let [old_lists, new_lists] =
-                [old, new].map(|side| of_type(side, "array").into_iter().flat_map(items).collect::<Vec<_>>());
             walk.loss_of_fields(&of_type(old, "object"), &of_type(new, "object"), path)
-                .or_else(|| walk.loss(&old_lists, &new_lists, &format!("{path}.*")))
+                .or_else(|| walk.loss_of_items(&of_type(old, "array"), &of_type(new, "array"), path))
         })
+    }
+
+    fn loss_of_items(&mut self, old: &[&'a Value], new: &[&'a Value], path: &str) -> Option<String> {
+        let promised = old.iter().map(|old| fixed_items(old)).min().unwrap_or(0);
+        let of_fixed = (0..promised).find_map(|index| {
+            let ends_before = |new: &&Value| new["maxItems"].as_u64().is_some_and(|most| most <= index as u64);
+            if new.iter().any(ends_before) {
+                return Some(format!("`{path}.{index}` is gone"));
+            }
+            let [old, new] = [old, new].map(|side| Vec::from_iter(side.iter().map(|list| item(list, index))));
+            self.loss(&old, &new, &format!("{path}.{index}"))
+        });
+        let [old, new] = [old, new].map(|side| Vec::from_iter(side.iter().flat_map(|list| items(list))));
+        of_fixed.or_else(|| self.loss(&old, &new, &format!("{path}.*")))
     }
 
     fn loss_of_fields(&mut self, old: &[&'a Value], new: &[&'a Value], path: &str) -> Option<String> {

@@ -8,6 +8,7 @@ import { after, type Eventual } from "../eventual.ts";
 import { failed } from "../failure.ts";
 import { listIssues } from "../issues.ts";
 import { encode, encodeStrictly } from "../json.ts";
+import { lazy } from "../lazy.ts";
 import { parse } from "../parse.ts";
 import { createInteraction } from "./interaction.ts";
 import { createProject } from "./project.ts";
@@ -37,7 +38,9 @@ export function runFunction(
 ): Eventual<string> {
   const target = exports[job.export];
   const tenure = new Tenure({ forgivesFailures: job.role !== "tool" });
-  const state = createState(tenure, stateJson, writeWithSchema(exports[job.stateSchema] as ZodType));
+  const whole = exports[job.stateSchema] as ZodType;
+  const schema = job.role === "save" ? lazy("one-field").parsingOnly(job.field, whole) : whole;
+  const state = createState(tenure, stateJson, writeWithSchema(schema));
   const access = () => ofAPackage(createAccess(tenure, job, varsJson, idempotencyKey), tenure, job, state) as never;
 
   switch (job.role) {

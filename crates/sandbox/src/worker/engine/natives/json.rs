@@ -11,8 +11,6 @@ use toolwright_model::Limit;
 use super::stop_unless;
 use crate::worker::engine::meter::Meter;
 
-const LARGEST_EXACT_INTEGER: f64 = (1_u64 << 53) as f64;
-
 struct Encoder<'a, 'js> {
     meter: &'a Meter,
     refuses_undefined: bool,
@@ -42,7 +40,7 @@ impl<'js> Encoder<'_, 'js> {
             _ if value.is_null() => self.text.extend(b"null"),
             _ if let Some(truth) = value.as_bool() => write!(self.text, "{truth}")?,
             _ if let Some(integer) = value.as_int() => write!(self.text, "{integer}")?,
-            (Some(number), ..) if number.abs() <= LARGEST_EXACT_INTEGER => {
+            (Some(number), ..) if number.abs() <= toolwright_model::json::LARGEST_EXACT_INTEGER as f64 => {
                 self.text.extend(Coerced::<String>::from_js(value.ctx(), value.clone())?.as_bytes());
             }
             // Written as an integer it would pass for an exact one.
