@@ -116,15 +116,14 @@ impl<'a> Attendant<'a> {
 
     /// The run once it no longer lists `ended`.
     pub(crate) async fn once_past(&mut self, ended: Option<&PendingAction>) -> Result<RunView> {
-        self.once(|run| ended.is_none_or(|ended| !run.pending_actions.contains(ended))).await
+        self.once(&self.run_id.clone(), |run| ended.is_none_or(|ended| !run.pending_actions.contains(ended))).await
     }
 
-    /// The run once it has taken in what it has been sent or, if that takes too long, as it is.
-    pub(crate) async fn once(&mut self, has_heard: impl Fn(&RunView) -> bool) -> Result<RunView> {
-        match timeout(LONGEST_HANDOVER, watch(self.connection, &self.run_id, |run| run.halted || has_heard(run))).await
-        {
+    /// The run, or one that it has called, once it has taken in what it has been sent or, if that takes too long, as it is.
+    pub(crate) async fn once(&mut self, run_id: &RunId, has_heard: impl Fn(&RunView) -> bool) -> Result<RunView> {
+        match timeout(LONGEST_HANDOVER, watch(self.connection, run_id, |run| run.halted || has_heard(run))).await {
             Ok(run) => run,
-            Err(_) => self.work(GetRun { run_id: self.run_id.clone(), wait_ms: None }).await,
+            Err(_) => self.work(GetRun { run_id: run_id.clone(), wait_ms: None }).await,
         }
     }
 

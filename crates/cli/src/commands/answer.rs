@@ -107,12 +107,14 @@ async fn send_and_carry_on(
         }
         (sent, _) => sent?,
     };
+    if now.status == RunStatus::Waiting && now.updated_at == run.updated_at {
+        let has_heard = |now: &RunView| now.updated_at != run.updated_at || now.status != RunStatus::Waiting;
+        now = attendant.once(&run.run_id, has_heard).await?;
+    }
     if now.run_id != top.run_id {
         // The top run hears a moment later of the wait that has ended, and until then it seems to be waiting still.
         let ended = run.pending_actions.iter().find(|action| !now.pending_actions.contains(action));
         now = attendant.once_past(ended).await?;
-    } else if now.status == RunStatus::Waiting && now.updated_at == run.updated_at {
-        now = attendant.once(|now| now.updated_at != run.updated_at || now.status != RunStatus::Waiting).await?;
     }
     let run = attendant.carry_on(now, None).await?;
     Ok(conclude(context, connection, RunResult { run, effects: None }).await)

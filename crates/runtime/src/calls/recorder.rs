@@ -35,8 +35,8 @@ struct Batch {
     spending: HashMap<(Scope, i64), Spending>,
     /// The calls that the monitor is to hear of, once they are stored.
     watched: Vec<(Scope, Pin, CallId)>,
-    /// The shortest delay that a flush has been set for.
-    delay: Option<Duration>,
+    /// The shortest delay that a flush has been set for. Its timer does nothing once this is gone.
+    delay: Option<Arc<Duration>>,
 }
 
 impl Recorder {
@@ -90,16 +90,40 @@ impl Recorder {
     }
 
     fn flush_within(self: &Arc<Self>, batch: &mut Batch, delay: Duration) {
-        if batch.delay.is_some_and(|set| set <= delay) {
+        if batch.delay.as_deref().is_some_and(|set| *set <= delay) {
             return;
         }
-        batch.delay = Some(delay);
-        let recorder = Arc::downgrade(self);
+        let (recorder, setting) = (Arc::downgrade(self), Arc::downgrade(batch.delay.insert(delay.into())));
         tokio::spawn(async move {
             tokio::time::sleep(delay).await;
-            if let Some(recorder) = recorder.upgrade() {
+            if let Some(recorder) = recorder.upgrade().filter(|_| setting.strong_count() > 0) {
                 recorder.flush().await;
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn the_timer_of_a_batch_that_left_early_does_not_cut_the_next_one_short() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Arc::new(Store::open(&folder.path().join("store.db")).unwrap());
+        let recorder = Recorder::new(store, Monitor::new(std::sync::Weak::new()));
+        let spend = || recorder.spend(&Scope::default(), 1, Spending { cpu_micros: 1, tokens: 0 });
+        let is_held_a_little_later = async || {
+            tokio::time::sleep(BATCH_DELAY * 3 / 5).await;
+            !recorder.batch.lock().spending.is_empty()
+        };
+        spend();
+        assert!(is_held_a_little_later().await);
+        recorder.flush().now_or_never();
+        spend();
+        assert!(is_held_a_little_later().await);
+        assert!(!is_held_a_little_later().await);
     }
 }
