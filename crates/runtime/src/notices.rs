@@ -114,7 +114,7 @@ impl Notifier {
         commit.send(&Lane::of_notices(scope), &notice.id, &notice, now);
     }
 
-    /// One attempt. A notice that is left from when `[notify]` was set is dropped.
+    /// One attempt. A notice that is left from when `[notify]` was set is dropped, unless another node may send it.
     pub(crate) async fn deliver(
         &self,
         store: &Store,
@@ -124,9 +124,14 @@ impl Notifier {
     ) -> Result<()> {
         let mut commit = Commit::default();
         commit.take(&notice.id, due_at);
-        if let Some(endpoint) = &self.0
-            && let Err(Refusal { why, asked_pause }) = endpoint.post(&notice).await
-        {
+        let posted = match &self.0 {
+            Some(endpoint) => endpoint.post(&notice).await,
+            None if store.is_shared() => {
+                Err(Refusal { why: "it is not in this node's settings".into(), asked_pause: None })
+            }
+            None => Ok(()),
+        };
+        if let Err(Refusal { why, asked_pause }) = posted {
             let backoff = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(notice.attempts));
             let pause = backoff.max(asked_pause.unwrap_or_default()).min(LONGEST_PAUSE);
             notice.attempts += 1;

@@ -4,17 +4,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use toolwright_model::Result;
-use toolwright_runtime::cluster::{CREDENTIAL_VARIABLES, ClusterConfig};
-use toolwright_runtime::{Config, Runtime};
+use toolwright_runtime::Runtime;
+use toolwright_runtime::cluster::{CREDENTIAL_VARIABLES, ClusterConfig, Scheduler};
 use toolwright_store::Store;
 use toolwright_store::postgres::{Address, import_store};
 use toolwright_temporal::Temporal;
 
-pub(crate) async fn join(cluster: &ClusterConfig, data_folder: &Path, config: &Config) -> Result<Arc<Runtime>> {
-    cluster.check(config)?;
+use crate::{Settings, Tenure};
+
+pub(crate) async fn join(cluster: &ClusterConfig, data_folder: &Path, settings: &Settings) -> Result<Arc<Runtime>> {
+    cluster.check(&settings.config)?;
     let store = Store::connect(address(cluster)?, cluster.readers.get()).await?;
-    let temporal = Temporal::connect(cluster, store.cluster_id().unwrap_or_default()).await?;
-    Runtime::join(store, Arc::new(temporal), data_folder, config.clone()).await
+    let temporal = Temporal::new(cluster.clone(), store.cluster_id().unwrap_or_default());
+    if settings.tenure != Tenure::Command {
+        temporal.connect().await?;
+    }
+    Runtime::join(store, Arc::new(temporal), data_folder, settings.config.clone()).await
 }
 
 pub(crate) async fn import(cluster: &ClusterConfig, store: &Path) -> Result<()> {

@@ -4,10 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use toolwright_model::{Error, Result};
+use toolwright_runtime::Runtime;
 use toolwright_runtime::cluster::ClusterConfig;
-use toolwright_runtime::{Config, Runtime};
 
-pub(crate) async fn join(_: &ClusterConfig, _: &Path, _: &Config) -> Result<Arc<Runtime>> {
+use crate::Settings;
+
+pub(crate) async fn join(_: &ClusterConfig, _: &Path, _: &Settings) -> Result<Arc<Runtime>> {
     Err(refusal())
 }
 

@@ -50,7 +50,7 @@ impl Owner {
         })?;
         let address = reachable(listener.local_addr().map_err(Error::internal)?);
         let runtime = match &settings.config.cluster {
-            Some(cluster) => Box::pin(crate::cluster::join(cluster, ownership.path(), &settings.config)).await?,
+            Some(cluster) => Box::pin(crate::cluster::join(cluster, ownership.path(), settings)).await?,
             None => Runtime::open(&ownership.database(), settings.config.clone()).await?,
         };
         if let Some(project) = &settings.config.project {

@@ -63,6 +63,9 @@ pub(crate) trait Peers: Send + Sync {
 
     fn listen(&self) -> broadcast::Receiver<News>;
 
+    /// From now on its session goes by [`node_name`].
+    fn announce(&self);
+
     fn lock(&self, name: String, access: Access) -> BoxFuture<'_, Result<Lock>>;
 }
 
@@ -93,6 +96,30 @@ impl Store {
         peers.lock(to_json(&name), access).await
     }
 
+    /// From now on, and for as long as it is in touch, this process is among those that [`Self::has_nodes`] looks for.
+    pub fn announce_node(&self) {
+        self.database.peers().into_iter().for_each(Peers::announce);
+    }
+
+    pub async fn has_nodes(&self) -> Result<bool> {
+        let Some(cluster_id) = self.cluster_id() else { return Ok(false) };
+        Ok(!self.database.read(select_nodes(cluster_id)).await?.is_empty())
+    }
+
+    /// The first that was ever proposed. Only a shared store has one.
+    pub async fn agree_on_key_check(&self, proposed: &str) -> Result<String> {
+        let stored = async || {
+            self.values::<String>(sql!("SELECT key_check AS value FROM toolwright WHERE key_check IS NOT NULL")).await
+        };
+        if let Some(check) = stored().await?.pop() {
+            return Ok(check);
+        }
+        self.database
+            .write(vec![sql!("UPDATE toolwright SET key_check = $1 WHERE key_check IS NULL", proposed)])
+            .await?;
+        Ok(stored().await?.pop().unwrap_or_default())
+    }
+
     /// The latest of each subject, oldest first.
     pub async fn changes(&self, after: u64) -> Result<Vec<NumberedChange>> {
         self.all(sql!("SELECT * FROM changes WHERE number > $1 ORDER BY number", after)).await
@@ -116,4 +143,16 @@ impl Commit {
             self.push(peers.telling(&news));
         }
     }
+}
+
+/// The `application_name` of one session of each process that takes a share of the cluster's work.
+pub(crate) fn node_name(cluster_id: &str) -> String {
+    format!("toolwright node {:.36}", cluster_id.replace(|char: char| !char.is_ascii_alphanumeric(), "-"))
+}
+
+pub(crate) fn select_nodes(cluster_id: &str) -> Statement {
+    sql!(
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1",
+        node_name(cluster_id)
+    )
 }

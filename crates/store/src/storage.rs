@@ -10,6 +10,10 @@ use toolwright_model::{Result, Scope, Timestamp, json};
 use crate::statement::{Statement, from_json, sql, to_json, unreadable};
 use crate::{Commit, Store};
 
+/// Of an item's id and names together, in a shared store. PostgreSQL indexes a row of up to 2,704 bytes, and the other
+/// columns need the rest.
+pub const MOST_INDEXED_BYTES: usize = 2_400;
+
 /// Each has ids of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]

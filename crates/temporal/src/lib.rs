@@ -8,12 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use temporalio_client::{Client, WorkflowIdConflictPolicy, WorkflowStartOptions};
+use temporalio_client::{WorkflowIdConflictPolicy, WorkflowStartOptions};
 use toolwright_model::error::root_cause;
 use toolwright_model::{Error, ErrorCode, Result};
 use toolwright_runtime::Runtime;
 use toolwright_runtime::cluster::{ClusterConfig, Errand, Scheduler};
 
+use self::connection::LazyClient;
 use self::worker::Worker;
 use self::workflow::ErrandWorkflow;
 
@@ -21,16 +22,16 @@ use self::workflow::ErrandWorkflow;
 const TASK_TIMEOUT: Duration = Duration::from_secs(4);
 
 pub struct Temporal {
-    client: Client,
+    client: Arc<LazyClient>,
     /// It has the cluster's id in it, as each workflow's id does, so that clusters can share a namespace.
     task_queue: String,
     worker: Worker,
 }
 
 impl Temporal {
-    pub async fn connect(config: &ClusterConfig, cluster_id: &str) -> Result<Self> {
-        let (client, task_queue) = (connection::open(config).await?, format!("toolwright-{cluster_id}"));
-        Ok(Self { client, task_queue, worker: Worker::default() })
+    pub fn new(config: ClusterConfig, cluster_id: &str) -> Self {
+        let (client, task_queue) = (LazyClient::new(config).into(), format!("toolwright-{cluster_id}"));
+        Self { client, task_queue, worker: Worker::default() }
     }
 
     fn options(&self, errand: &Errand) -> WorkflowStartOptions {
@@ -43,16 +44,27 @@ impl Temporal {
 }
 
 impl Scheduler for Temporal {
+    fn connect(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async { self.client.get().await.map(drop) })
+    }
+
     fn wake<'a>(&'a self, errand: &'a Errand) -> BoxFuture<'a, Result<()>> {
-        let (workflow, signal) = (ErrandWorkflow::run, ErrandWorkflow::wake);
-        let started =
-            self.client.signal_with_start_workflow(workflow, errand.clone(), signal, (), self.options(errand));
-        Box::pin(async { started.await.map(drop).map_err(failure) })
+        Box::pin(async {
+            let (client, workflow, signal) = (self.client.get().await?, ErrandWorkflow::run, ErrandWorkflow::wake);
+            let started = client.signal_with_start_workflow(workflow, errand.clone(), signal, (), self.options(errand));
+            started.await.map(drop).map_err(failure)
+        })
     }
 
     fn ensure<'a>(&'a self, errand: &'a Errand) -> BoxFuture<'a, Result<()>> {
-        let started = self.client.start_workflow(ErrandWorkflow::run, errand.clone(), self.options(errand));
-        Box::pin(async { started.await.map(drop).map_err(failure) })
+        Box::pin(async {
+            let client = self.client.get().await?;
+            client
+                .start_workflow(ErrandWorkflow::run, errand.clone(), self.options(errand))
+                .await
+                .map(drop)
+                .map_err(failure)
+        })
     }
 
     fn enlist(&self, runtime: &Arc<Runtime>) {

@@ -4,7 +4,6 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use temporalio_client::Client;
 use temporalio_common::worker::WorkerDeploymentOptions;
 use temporalio_sdk::WorkerOptions;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
@@ -16,6 +15,7 @@ use toolwright_model::Result;
 use toolwright_runtime::Runtime;
 use toolwright_runtime::cluster::MOST_ERRANDS;
 
+use crate::connection::LazyClient;
 use crate::failure;
 use crate::workflow::{ErrandWorkflow, HEARTBEAT_INTERVAL, Node};
 
@@ -33,14 +33,14 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub(crate) fn start(&self, client: &Client, task_queue: &str, runtime: &Arc<Runtime>) {
+    pub(crate) fn start(&self, client: &Arc<LazyClient>, task_queue: &str, runtime: &Arc<Runtime>) {
         self.thread.lock().get_or_insert_with(|| {
             let (client, task_queue, runtime) = (client.clone(), task_queue.to_owned(), Arc::downgrade(runtime));
             let (withdrawal, abandonment) = (self.withdrawal.clone(), self.abandonment.clone());
             tokio::task::spawn_blocking(move || {
                 Handle::current().block_on(abandonment.run_until_cancelled(async {
                     while !withdrawal.is_cancelled()
-                        && let Err(error) = poll(client.clone(), &task_queue, runtime.clone(), &withdrawal).await
+                        && let Err(error) = poll(&client, &task_queue, runtime.clone(), &withdrawal).await
                     {
                         tracing::warn!("this node takes no work for the moment: {error}");
                         sleep(RESTART_PAUSE).await;
@@ -71,7 +71,13 @@ impl Drop for Worker {
     }
 }
 
-async fn poll(client: Client, task_queue: &str, runtime: Weak<Runtime>, withdrawal: &CancellationToken) -> Result<()> {
+async fn poll(
+    client: &LazyClient,
+    task_queue: &str,
+    runtime: Weak<Runtime>,
+    withdrawal: &CancellationToken,
+) -> Result<()> {
+    let Some(client) = withdrawal.run_until_cancelled(client.get()).await.transpose()?.cloned() else { return Ok(()) };
     let slots = TunerHolder::builder()
         .activity_task_slot_supplier(FixedSizeSlotSupplier::new(MOST_ERRANDS))
         .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(MOST_WORKFLOW_TASKS))

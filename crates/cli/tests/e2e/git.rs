@@ -205,10 +205,6 @@ fn pruning_retires_what_nothing_needs_once_all_else_has_loaded() {
     assert_eq!(live(), json!(["renamed", "t", "stays"]));
 }
 
-fn reasons(pushed: &Value) -> Value {
-    pushed["entries"].as_array().unwrap().iter().map(|entry| each(&entry["reasons"], "code")).collect()
-}
-
 #[test]
 fn what_was_pulled_can_be_edited_and_pulled_again_even_with_a_file_left_out() {
     let workspace = Workspace::new();

@@ -21,15 +21,15 @@ fn set_secret(api: &Api, value: &str) {
     api.ok("secret_set", json!({"name": "HOOK", "value": value, "hosts": []}));
 }
 
-fn body(id: &str) -> String {
+pub(crate) fn body(id: &str) -> String {
     format!("{{ \"id\": \"{id}\",\r\n\"type\": \"paid\", \"by\": \"李\" }}")
 }
 
-fn signed(scheme: &str, secret: &str, id: &str, age: i32) -> Value {
+pub(crate) fn signed(scheme: &str, secret: &str, id: &str, age: i32) -> Value {
     webhook_peer(scheme, &json!({"secret": secret, "id": id, "body": body(id), "age": age}))
 }
 
-fn post(api: &Api, hook: &str, headers: &Value, body: &str) -> (u16, Value) {
+pub(crate) fn post(api: &Api, hook: &str, headers: &Value, body: &str) -> (u16, Value) {
     let mut request = api.anonymous("POST", &format!("/hooks/{hook}")).body(body.to_owned());
     for (name, value) in headers.as_object().unwrap() {
         request = request.header(name, value.as_str().unwrap());

@@ -14,13 +14,14 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use toolwright_model::{Result, RunId, Scope};
+use toolwright_model::{Error, Result, RunId, Scope};
 use toolwright_store::Store;
 use toolwright_store::outbox::Lane;
 
 pub use self::config::{CREDENTIAL_VARIABLES, ClusterConfig};
 pub(crate) use self::mirror::Mirror;
 pub(crate) use self::relay::{Relay, Remark};
+use crate::vault::{KEY_VARIABLE, Vault};
 use crate::{Builder, Config, Runtime};
 
 /// How many a node should be given at once. The rest wait with the scheduler.
@@ -37,6 +38,9 @@ pub enum Errand {
 /// Decides when, and on which node, [`Runtime::run_errand`] is called. It calls that again after the pause that it
 /// gives, after an error, and if the node falls silent.
 pub trait Scheduler: Send + Sync {
+    /// Fails unless it has been reached. The other methods try that too.
+    fn connect(&self) -> BoxFuture<'_, Result<()>>;
+
     /// Has it run at once or, if it is running, again afterwards.
     fn wake<'a>(&'a self, errand: &'a Errand) -> BoxFuture<'a, Result<()>>;
 
@@ -70,6 +74,7 @@ impl Runtime {
         data_folder: &Path,
         config: Config,
     ) -> Result<Arc<Self>> {
+        check_key(&store, data_folder).await?;
         let (changes, run_news) = (store.listen(), store.listen());
         let runtime = Self::assemble(store, Some(scheduler), Builder::new(config.limits)?, data_folder, config).await?;
         let (weak, parked) = (Arc::downgrade(&runtime), runtime.parked());
@@ -83,4 +88,16 @@ impl Runtime {
     pub async fn run_errand(&self, errand: &Errand, recall: &CancellationToken) -> Result<Option<Duration>> {
         self.runs.run_errand(errand, recall).await
     }
+}
+
+/// With another key, a node would fail its share of every call that needs a secret, and get good revisions rolled back.
+async fn check_key(store: &Store, data_folder: &Path) -> Result<()> {
+    const OWNER: &str = "key check";
+    let vault = Vault::new(data_folder.join("secret.key"));
+    let check = store.agree_on_key_check(&vault.seal(OWNER, "")?).await?;
+    vault.open(OWNER, &check).map(drop).map_err(|_| {
+        Error::invalid_request(format!("{KEY_VARIABLE} is not the key that this cluster has")).with_hint(
+            "to change that key, stop every node, run `UPDATE toolwright SET key_check = NULL`, and set each secret again",
+        )
+    })
 }

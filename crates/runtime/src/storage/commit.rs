@@ -6,15 +6,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use toolwright_model::{Error, Limit, Limits, Result, Timestamp, json};
 use toolwright_store::storage::Category::{self, Artifact, Record};
-use toolwright_store::storage::{Change, Item, Location};
+use toolwright_store::storage::{Change, Item, Location, MOST_INDEXED_BYTES};
 
 use super::Field;
 
 /// JavaScript's `Number.MAX_SAFE_INTEGER`.
 const HIGHEST_REVISION: u64 = json::LARGEST_EXACT_INTEGER - 1;
-
-/// PostgreSQL indexes a row of up to 2,704 bytes, and the other columns need the rest.
-const MOST_INDEXED_BYTES: usize = 2_400;
 
 /// Each `type`, with its fields.
 const TYPES: [(&str, (Category, &[&str])); 5] = [

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deadpool_postgres::{Manager, Pool, Runtime};
 use rustls::{ClientConfig, RootCertStore};
-use tokio_postgres::config::SslMode;
+use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{Client, Config, Socket};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -70,6 +70,18 @@ impl Address {
 
     pub(super) fn named(&self, error: Error) -> Error {
         let database = self.config.get_dbname().or(self.config.get_user()).unwrap_or_default();
-        Error { message: format!("the PostgreSQL database `{database}`: {}", error.message), ..error }
+        let host = match self.config.get_hosts().first() {
+            Some(Host::Tcp(name)) => name.clone(),
+            Some(Host::Unix(folder)) => folder.display().to_string(),
+            None => String::new(),
+        };
+        let port = self.config.get_ports().first().unwrap_or(&5432);
+        let remedies = [
+            ("password", "the password comes from PGPASSWORD"),
+            ("UnknownIssuer", "name a file of the authorities to trust in SSL_CERT_FILE"),
+        ];
+        let remedy = remedies.into_iter().find(|(cause, _)| error.message.contains(cause));
+        let message = format!("the PostgreSQL database `{database}` at {host}:{port}: {}", error.message);
+        Error { message, ..error }.with_suggestion(remedy.map(|(_, remedy)| remedy.into()))
     }
 }

@@ -9,11 +9,13 @@ mod statistics;
 mod upgrade;
 mod writer;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use deadpool_postgres::{Pool, PoolError};
+use deadpool_postgres::{Object, Pool, PoolError};
 use futures::future::BoxFuture;
 use serde_json::Value;
+use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio_postgres::error::SqlState;
 use toolwright_model::error::root_cause;
@@ -39,6 +41,7 @@ struct Postgres {
     readers: Pool,
     writer: Writer,
     session: Session,
+    silence: Arc<Notify>,
     _upkeep: JoinSet<()>,
 }
 
@@ -48,10 +51,12 @@ impl Store {
         let (writing, readers) = (address.pool(1)?, address.pool(readers)?);
         let client = writing.get().await.map_err(unreachable).map_err(|error| address.named(error))?;
         let cluster_id = upgrade::run(&client, migrations::ALL).await.map_err(|error| address.named(error))?;
-        let session = Session::open(address, cluster_id).await?;
+        let silence = Arc::<Notify>::default();
+        let session = Session::open(address, cluster_id, Arc::clone(&silence)).await?;
         let mut upkeep = JoinSet::new();
         upkeep.spawn(statistics::keep_current(readers.clone()));
-        Ok(Self::on(Postgres { readers, writer: Writer::start(writing), session, _upkeep: upkeep }))
+        let writer = Writer::start(writing, Arc::clone(&silence));
+        Ok(Self::on(Postgres { readers, writer, session, silence, _upkeep: upkeep }))
     }
 }
 
@@ -59,7 +64,9 @@ impl Database for Postgres {
     fn read(&self, query: Statement) -> BoxFuture<'_, Result<Vec<Value>>> {
         Box::pin(async move {
             let client = self.readers.get().await.map_err(unreachable)?;
-            Prepared::new(&client, &query).await?.rows(&client).await.map_err(failure)
+            let read = async { Prepared::new(&client, &query).await?.rows(&client).await.map_err(failure) };
+            let rows = unless_silent(&self.silence, read).await;
+            rows.unwrap_or_else(|| abandon(client))
         })
     }
 
@@ -72,6 +79,25 @@ impl Database for Postgres {
     }
 }
 
+/// Nothing, if the session finds meanwhile that the server does not answer.
+async fn unless_silent<T>(silence: &Notify, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        done = work => Some(done),
+        () = silence.notified() => None,
+    }
+}
+
+/// Closes a connection that still owes a reply.
+fn abandon<T>(client: Object) -> Result<T> {
+    drop(Object::take(client));
+    Err(lost())
+}
+
+fn lost() -> Error {
+    Error::new(ErrorCode::StorageError, "the store failed: PostgreSQL does not answer")
+}
+
 /// The server's detail is left out, since it may quote a row.
 fn failure(cause: tokio_postgres::Error) -> Error {
     let why = cause.as_db_error().map_or_else(|| root_cause(&cause), |cause| cause.message().into());
@@ -82,6 +108,7 @@ fn failure(cause: tokio_postgres::Error) -> Error {
 fn unreachable(cause: PoolError) -> Error {
     match cause {
         PoolError::Backend(cause) => failure(cause),
+        PoolError::Timeout(_) => lost(),
         other => Error::new(ErrorCode::StorageError, format!("the store failed: {other}")),
     }
 }

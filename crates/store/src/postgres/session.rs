@@ -1,6 +1,7 @@
 //! A node's standing connection: it hears the news, and holds the node's advisory locks.
 //!
 //! The server ends a session that falls silent, and that frees the locks of a node which is dead, frozen or cut off.
+//! It also notices a server that has fallen silent, which no other connection can tell from a slow statement.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -8,15 +9,15 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
-use tokio::sync::{broadcast, oneshot};
+use tokio::sync::{Notify, broadcast, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_postgres::types::Type;
 use tokio_postgres::{AsyncMessage, Client};
-use toolwright_model::{ContentHash, Error, ErrorCode, Result};
+use toolwright_model::{ContentHash, Error, Result};
 
-use super::{Address, RECONNECTION, failure};
-use crate::peers::{Access, Lock, News, Peers};
+use super::{Address, RECONNECTION, failure, lost};
+use crate::peers::{Access, Lock, News, Peers, node_name};
 use crate::statement::{Statement, sql, to_json};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(8);
@@ -40,6 +41,10 @@ struct Line {
     node: String,
     news: broadcast::Sender<News>,
     client: Mutex<Weak<Client>>,
+    /// What it sends to show that it is there.
+    ping: watch::Sender<String>,
+    /// Rung each time that the server has failed to answer.
+    silence: Arc<Notify>,
 }
 
 /// An advisory lock that has been asked for. It is given up even if the reply has not been read.
@@ -52,9 +57,10 @@ struct Hold {
 
 impl Session {
     /// It is listening by the time that this returns.
-    pub(super) async fn open(address: Address, cluster_id: String) -> Result<Self> {
+    pub(super) async fn open(address: Address, cluster_id: String, silence: Arc<Notify>) -> Result<Self> {
         let node = format!("{:x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
-        let line = Arc::new(Line { node, news: broadcast::Sender::new(NEWS_BUFFERED), client: Mutex::default() });
+        let (news, ping) = (broadcast::Sender::new(NEWS_BUFFERED), watch::Sender::new("SELECT".into()));
+        let line = Arc::new(Line { node, news, client: Mutex::default(), ping, silence });
         let ((opened, opening), mut keeper) = (oneshot::channel(), JoinSet::new());
         keeper.spawn(Arc::clone(&line).keep_open(address, opened));
         opening.await.map_err(Error::internal)?.map(|()| Self { cluster_id, line, _keeper: keeper })
@@ -96,6 +102,10 @@ impl Peers for Session {
         self.line.news.subscribe()
     }
 
+    fn announce(&self) {
+        self.line.ping.send_replace(format!("SET application_name = '{}'", node_name(&self.cluster_id)));
+    }
+
     /// Whoever waits for the lock holds its door meanwhile, so that a busy node cannot keep taking it back.
     fn lock(&self, name: String, access: Access) -> BoxFuture<'_, Result<Lock>> {
         Box::pin(async move {
@@ -128,7 +138,11 @@ impl Line {
     }
 
     async fn attend(&self, address: &Address, on_open: impl FnOnce()) -> Result<std::convert::Infallible> {
-        let (client, mut connection) = timeout(LONGEST_SILENCE, address.connect()).await.map_err(|_| lost())??;
+        let unanswered = |_| {
+            self.silence.notify_waiters();
+            lost()
+        };
+        let (client, mut connection) = timeout(LONGEST_SILENCE, address.connect()).await.map_err(unanswered)??;
         let (client, mut messages) = (Arc::new(client), stream::poll_fn(|context| connection.poll_message(context)));
         let hear = async {
             loop {
@@ -140,15 +154,17 @@ impl Line {
             }
         };
         let ask = async |sql: &str| {
-            timeout(LONGEST_SILENCE, client.batch_execute(sql)).await.map_err(|_| lost())?.map_err(failure)
+            timeout(LONGEST_SILENCE, client.batch_execute(sql)).await.map_err(unanswered)?.map_err(failure)
         };
         let speak = async {
             ask(&format!("SET idle_session_timeout = {}; LISTEN toolwright", LONGEST_SILENCE.as_millis())).await?;
             *self.client.lock() = Arc::downgrade(&client);
             on_open();
+            let mut ping = self.ping.subscribe();
             loop {
-                sleep(PING_INTERVAL).await;
-                ask("SELECT").await?;
+                let sql = ping.borrow_and_update().clone();
+                ask(&sql).await?;
+                _ = timeout(PING_INTERVAL, ping.changed()).await;
             }
         };
         tokio::select! {
@@ -165,8 +181,4 @@ impl Drop for Hold {
             client.batch_execute(&format!("SELECT pg_advisory_unlock{}({})", self.suffix, self.key)).now_or_never();
         }
     }
-}
-
-fn lost() -> Error {
-    Error::new(ErrorCode::StorageError, "the store failed: PostgreSQL does not answer")
 }

@@ -3,9 +3,10 @@
 -- One row.
 CREATE TABLE toolwright (
     version    BIGINT NOT NULL,
-    cluster_id TEXT   NOT NULL
+    cluster_id TEXT   NOT NULL,
+    key_check  TEXT             -- sealed with the key that every node must have
 );
-INSERT INTO toolwright VALUES (0, gen_random_uuid());
+INSERT INTO toolwright (version, cluster_id) VALUES (0, gen_random_uuid());
 
 -- Fails the statement, so that a commit needs no round trip to learn whether it may go on.
 CREATE FUNCTION require(holds boolean) RETURNS void LANGUAGE plpgsql AS $$

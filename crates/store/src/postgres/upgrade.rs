@@ -21,7 +21,7 @@ pub(super) async fn run(client: &Client, migrations: &[&str]) -> Result<String> 
 pub(super) async fn begin(client: &Client) -> Result<Option<usize>> {
     client.batch_execute(BEGIN_WRITING).await.map_err(failure)?;
     let facts = "SELECT current_setting('server_version_num')::integer / 10000, current_setting('server_encoding'),
-        EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'toolwright')";
+        EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename = 'toolwright')";
     let facts = client.query_one(facts, &[]).await.map_err(failure)?;
     let (server, encoding, has_store): (i32, &str, bool) = (facts.get(0), facts.get(1), facts.get(2));
     if server < OLDEST_SERVER || encoding != "UTF8" {

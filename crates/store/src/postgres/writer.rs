@@ -3,15 +3,17 @@
 //! A flush is sent whole, from its `BEGIN` to its `COMMIT`, before any reply is read. So other nodes wait for the
 //! database to do its work, and never for this node or its network.
 
+use std::sync::Arc;
+
 use deadpool_postgres::{Object, Pool};
 use futures::future::{BoxFuture, MaybeDone, join_all, maybe_done};
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::{Instant, sleep};
 use toolwright_model::{Error, ErrorCode, Result};
 
 use super::dialect::{Prepared, REFUSED};
-use super::{BEGIN_WRITING, RECONNECTION, failure, unreachable};
+use super::{BEGIN_WRITING, RECONNECTION, abandon, failure, unless_silent, unreachable};
 use crate::migrations;
 use crate::statement::Statement;
 
@@ -31,9 +33,9 @@ struct Pipeline<'a>(Vec<(Option<usize>, Sent<'a>)>);
 type Sent<'a> = MaybeDone<BoxFuture<'a, Result<()>>>;
 
 impl Writer {
-    pub(super) fn start(pool: Pool) -> Self {
+    pub(super) fn start(pool: Pool, silence: Arc<Notify>) -> Self {
         let (queue, jobs) = mpsc::channel(QUEUE_LENGTH);
-        tokio::spawn(serve(pool, jobs));
+        tokio::spawn(serve(pool, silence, jobs));
         Self(queue)
     }
 
@@ -44,10 +46,15 @@ impl Writer {
     }
 }
 
-async fn serve(pool: Pool, mut queue: mpsc::Receiver<Job>) {
+async fn serve(pool: Pool, silence: Arc<Notify>, mut queue: mpsc::Receiver<Job>) {
     let mut jobs = Vec::new();
     while queue.recv_many(&mut jobs, QUEUE_LENGTH).await > 0 {
-        let results = flush(&pool, &jobs).await.unwrap_or_else(|error| vec![Err(error); jobs.len()]);
+        let flushed = async {
+            let client = connect(&pool).await?;
+            let results = unless_silent(&silence, flush(&client, &jobs)).await;
+            results.unwrap_or_else(|| abandon(client))
+        };
+        let results = flushed.await.unwrap_or_else(|error| vec![Err(error); jobs.len()]);
         for (job, result) in jobs.drain(..).zip(results) {
             _ = job.reply.send(result);
         }
@@ -55,10 +62,10 @@ async fn serve(pool: Pool, mut queue: mpsc::Receiver<Job>) {
 }
 
 /// A statement that fails undoes only its own commit. If the connection is lost, they may all have gone through.
-async fn flush(pool: &Pool, jobs: &[Job]) -> Result<Vec<Result<()>>> {
-    let (client, mut commits, mut results) = (connect(pool).await?, Vec::new(), Vec::new());
+async fn flush(client: &Object, jobs: &[Job]) -> Result<Vec<Result<()>>> {
+    let (mut commits, mut results) = (Vec::new(), Vec::new());
     for job in jobs {
-        let prepared = stream::iter(&job.statements).then(|statement| Prepared::new(&client, statement));
+        let prepared = stream::iter(&job.statements).then(|statement| Prepared::new(client, statement));
         let prepared: Result<Vec<_>> = prepared.boxed().try_collect().await;
         results.push(prepared.as_ref().map(drop).map_err(Error::clone));
         commits.push(prepared.unwrap_or_default());
@@ -72,7 +79,7 @@ async fn flush(pool: &Pool, jobs: &[Job]) -> Result<Vec<Result<()>>> {
     pipeline.send(None, Some(&outdated), client.batch_execute(&begin));
     for (index, commit) in commits.iter().enumerate() {
         for prepared in commit {
-            pipeline.send(Some(index), prepared.statement.refusal.as_ref(), prepared.execute(&client));
+            pipeline.send(Some(index), prepared.statement.refusal.as_ref(), prepared.execute(client));
         }
         // After a failure the savepoint does not move, and so rolling back to it undoes the commit.
         pipeline.send(Some(index), None, client.batch_execute("RELEASE job; SAVEPOINT job"));

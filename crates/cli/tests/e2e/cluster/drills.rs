@@ -96,6 +96,18 @@ fn when_postgres_and_then_temporal_restart_under_load_callers_may_retry_and_noth
 }
 
 #[test]
+fn when_postgres_falls_silent_requests_fail_and_may_be_retried() {
+    let cluster = Cluster::new();
+    cluster.workspace.write("scripts/t.ts", crate::harness::tool("t", "1", ""));
+    let (_node, api) = cluster.workspace.node("first");
+    cluster.services.order("freeze postgres");
+    let (status, reply) = api.post("tool_call", json!({"name": "t"}));
+    cluster.services.order("thaw postgres");
+    assert_eq!((status, &reply["error"]["retryable"]), (503, &json!(true)), "{reply}");
+    until("an answer", || (api.post("tool_call", json!({"name": "t"})).1["output"] == 1).then_some(()));
+}
+
+#[test]
 fn a_release_and_a_halt_reach_a_node_that_is_sent_no_request() {
     let cluster = Cluster::new();
     let (_node, api) = cluster.workspace.node("first");

@@ -1,10 +1,12 @@
 //! Getting onto a cluster: the settings, TLS, a data folder's store, and upgrades.
 
+use std::process::Command;
+
 use serde_json::json;
 
-use super::Cluster;
-use crate::harness::{Package, Workspace, assert_failed, each, race, saying};
-use crate::upgrades::{resume_version_9, stored};
+use super::{Cluster, NODES};
+use crate::harness::{Package, Workspace, assert_failed, each, race, saying, succeed, until};
+use crate::upgrades::{resume_version_9, resume_version_11, stored};
 
 #[test]
 fn a_backup_of_a_data_folder_restores_into_postgres_and_its_runs_go_on() {
@@ -13,6 +15,23 @@ fn a_backup_of_a_data_folder_restores_into_postgres_and_its_runs_go_on() {
     embedded.json(&format!("backup {backup}"), 0);
     let workspace = &cluster.workspace;
     workspace.write("toolwright.toml", "[retention]\nruns_days = 100000");
+    let node = workspace.node("early");
+    until("the node", || (workspace.sql(NODES) == "1").then_some(()));
+    assert!(workspace.cli(&format!("restore {backup}")).stderr.contains("it has a store"));
+    drop(node);
+    until("its going", || (workspace.sql(NODES) == "0").then_some(()));
+
+    let (too_long, noise) = (embedded.path("long.db"), "hex(randomblob(2000))");
+    std::fs::copy(&backup, &too_long).unwrap();
+    let fill = format!("INSERT INTO storage VALUES ('us', 'record', {noise}, 'f', 's', '', NULL, NULL, 1, '1')");
+    rusqlite::Connection::open(&too_long).unwrap().execute_batch(&fill).unwrap();
+    assert!(
+        workspace
+            .cli(&format!("restore {}", too_long.display()))
+            .stderr
+            .contains("in the scope `us` has over 2400 bytes")
+    );
+
     assert_eq!(workspace.json(&format!("restore {backup}"), 0)["haltedScopes"], json!(["default"]));
     let events: u32 = embedded.store().query_row("SELECT COUNT(*) FROM events", [], |row| row.get(0)).unwrap();
     assert_eq!(cluster.workspace.sql("SELECT COUNT(*) FROM events"), events.to_string());
@@ -22,6 +41,16 @@ fn a_backup_of_a_data_folder_restores_into_postgres_and_its_runs_go_on() {
     let (_nodes, api) = workspace.serve();
     api.ok("unhalt", json!({}));
     resume_version_9(&api);
+}
+
+#[test]
+fn a_database_of_version_11_still_opens() {
+    let cluster = Cluster::new();
+    cluster.workspace.write("toolwright.toml", "[retention]\nruns_days = 100000");
+    let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/cluster/store_11.sql");
+    succeed(Command::new("psql").args(["--no-psqlrc", "--set", "ON_ERROR_STOP=1", "--file", dump, &cluster.database]));
+    let (_nodes, api) = cluster.workspace.serve();
+    resume_version_11(&api);
 }
 
 #[test]
@@ -84,19 +113,25 @@ fn what_cannot_work_is_refused_with_its_cause() {
     let cluster = Cluster::new();
     let settings = cluster.services.addresses.settings(&cluster.database);
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let postgres = cluster.services.addresses.postgres.split_once('@').unwrap().1;
     for (from, to, line, cause) in [
         ("shared_project = true", "", "serve --project .", "a run moves between nodes"),
-        ("readers = 3", "namespace = 'missing'", "status", "missing is not found"),
+        ("readers = 3", "namespace = 'missing'", "mcp", "missing is not found"),
         ("[cluster]", "[notify]\nurl = 'http://127.0.0.1:9'\n[cluster]", "status", "needs `secret_env`"),
         ("/e2e_", "/missing_", "status", "does not exist"),
         ("http://", "", "status", "`temporal_url` is a whole URL"),
-        (&cluster.services.addresses.temporal, &format!("http://{closed}"), "status", "Connection refused"),
+        (&cluster.services.addresses.temporal, &format!("http://{closed}"), "mcp", "Connection refused"),
+        (&cluster.services.addresses.temporal, &format!("http://{postgres}"), "mcp", "must name Temporal's gRPC port"),
+        (postgres, &closed.to_string(), "status", &format!("at {closed}: the store failed: Connection refused")),
     ] {
         let ran = Workspace::on(Some(settings.replace(from, to))).cli(line);
-        assert!(ran.status != 0 && ran.stderr.contains(cause), "{cause}: {ran:?}");
+        assert!(ran.status != 0 && ran.stderr.contains(cause) && !ran.stderr.contains("tonic"), "{cause}: {ran:?}");
     }
     let keyless = cluster.workspace.command("status").env_remove("TOOLWRIGHT_SECRET_KEY").output().unwrap();
     assert!(String::from_utf8_lossy(&keyless.stderr).contains("TOOLWRIGHT_SECRET_KEY must be set"));
+    cluster.workspace.json("status", 0);
+    let stranger = cluster.workspace.command("status").env("TOOLWRIGHT_SECRET_KEY", "another").output().unwrap();
+    assert!(String::from_utf8_lossy(&stranger.stderr).contains("is not the key that this cluster has"));
 
     // Text that does not compress, as PostgreSQL would do before it gave up.
     let noise = "const noise = (n) => Array.from({ length: n }, () => String.fromCharCode(0x4e00 + Math.random() * 2e4)).join('')";

@@ -1,11 +1,14 @@
 //! What only a cluster has. Each test here has a PostgreSQL and a Temporal of its own.
 
+mod commands;
 mod drills;
 mod joining;
 mod load;
 
 use crate::harness::Workspace;
 use crate::harness::cluster::OwnServices;
+
+const NODES: &str = "SELECT COUNT(*) FROM pg_stat_activity WHERE application_name LIKE 'toolwright node %'";
 
 struct Cluster {
     workspace: Workspace,

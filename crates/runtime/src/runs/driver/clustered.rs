@@ -64,7 +64,11 @@ impl Clustered {
         self.tasks.spawn(async move {
             let at_once = CancellationToken::new();
             at_once.cancel();
-            match runs.advance(&scope, &id, origin, &Signals { mail: &Notify::new(), park: &at_once }).await {
+            let store = async {
+                driver.scheduler.connect().await?;
+                runs.advance(&scope, &id, origin, &Signals { mail: &Notify::new(), park: &at_once }).await
+            };
+            match store.await {
                 Ok(_) => driver.wake(&scope, &id),
                 Err(error) => runs.watchers.publish_fault(&id, error),
             }
@@ -74,8 +78,9 @@ impl Clustered {
 
     pub(super) fn wake(self: &Arc<Self>, scope: &Scope, id: &RunId) {
         self.note_mail(Some(id));
-        // Whoever has a run advanced takes a share of the work, since there may be no other node.
-        self.enlist();
+        if !self.is_sweeping() {
+            self.tasks.spawn(self.parking.clone().run_until_cancelled_owned(Arc::clone(self).enlist_if_alone()));
+        }
         self.hand_out(Errand::Run(scope.clone(), id.clone()));
     }
 
@@ -127,6 +132,7 @@ impl Clustered {
     pub(super) fn start_sweeping(self: &Arc<Self>) {
         if !self.is_sweeping.swap(true, Ordering::Relaxed) {
             self.enlist();
+            self.runs.upgrade().inspect(|runs| runs.store.announce_node());
             self.tasks.spawn(self.parking.clone().run_until_cancelled_owned(Arc::clone(self).sweep()));
         }
     }
@@ -161,6 +167,14 @@ impl Clustered {
     fn enlist(&self) {
         let runtime = self.runs.upgrade().and_then(|runs| runs.runtime.upgrade());
         runtime.iter().filter(|_| !self.parking.is_cancelled()).for_each(|runtime| self.scheduler.enlist(runtime));
+    }
+
+    /// A short command may not have the nodes' settings, so it takes on work only if there is no node to do its own.
+    async fn enlist_if_alone(self: Arc<Self>) -> Result<()> {
+        if !self.runs()?.store.has_nodes().await? {
+            self.enlist();
+        }
+        Ok(())
     }
 
     async fn advance_in_turn(
