@@ -75,6 +75,8 @@ fn a_rule_that_clients_are_told_only_in_words_is_compared_too() {
         ("input", "z.string()", "z.url()", "live"),
         ("input", "z.string()", "z.string().regex(/^a/i)", "live"),
         ("input", "z.string().regex(/^a/i)", "z.string().regex(/^b/i)", "pending_approval"),
+        ("input", "z.string().regex(/^a/i)", "z.string().regex(/^a/i).regex(/b$/i)", "live"),
+        ("input", "z.enum(['b'])", "z.url()", "pending_approval"),
         ("input", "z.number()", "z.number().multipleOf(0.01)", "live"),
         ("output", pair, swapped, "pending_approval"),
         ("output", pair, "z.tuple([z.string()])", "pending_approval"),

@@ -123,6 +123,15 @@ fn a_script_goes_live_after_the_tools_that_it_calls() {
 }
 
 #[test]
+fn a_script_goes_live_before_a_workflow_that_it_only_starts() {
+    let workspace = Workspace::new();
+    workspace.write("scripts/s.ts", tool("s", "1", "grants: { workflows: ['w'] }"));
+    workspace.workflow("w", "- { id: call, type: tool_call, parameters: { tool: s } }");
+    workspace.write("workflows/w.cases.yaml", "- output: '1'");
+    assert_eq!(workspace.json("push --promote", 0)["entries"][1]["passedCases"], 1);
+}
+
+#[test]
 fn a_name_is_found_however_it_is_composed_and_whatever_folder_has_it_too() {
     let workspace = Workspace::new();
     workspace.write("workflows/cafe\u{301}.yaml", saying("hi"));

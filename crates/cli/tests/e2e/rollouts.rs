@@ -229,6 +229,20 @@ fn a_workflow_that_refuses_its_own_input_is_not_at_fault() {
         ("typed", "type: checkpoint", call, r#"{"n": "x"}"#, "refused"),
         ("unparsed", "type: checkpoint", call, "x", "refused"),
         ("spoilt", "type: assign, parameters: {value: x}", guard, "{}", "failed"),
+        (
+            "emptied",
+            "type: assign, parameters: {value: '{}'}",
+            "type: guard, parameters: {check: contains, keyword: a}",
+            "{}",
+            "failed",
+        ),
+        (
+            "calling",
+            "type: assign, parameters: {value: x}",
+            "type: workflow_call, parameters: {workflow: guarded}",
+            "{}",
+            "failed",
+        ),
         ("garbled", "type: assign, parameters: {value: x}", call, "{}", "failed"),
     ] {
         api.release_workflow(name, &format!("{{id: a, {first}}}, {{id: b, {second}}}"), "");

@@ -143,8 +143,12 @@ impl<'a> StepContext<'a> {
     }
 
     /// A refusal of the run's own input is like bad arguments to a tool: the fault is the caller's.
+    ///
+    /// That holds only for a caller outside, since a calling run would be excused with it.
     fn refusing(&self, refused: &str, error: Error) -> Error {
-        if refused == &*self.state.start.input { error.blameless() } else { error }
+        let RunState { start, path, .. } = self.state;
+        let may_be_a_steps = path.len() > 1 && matches!(refused.trim(), "" | "{}");
+        if start.parent.is_none() && refused == &*start.input && !may_be_a_steps { error.blameless() } else { error }
     }
 
     fn text(&self, parameter: &'a Interpolation) -> Result<Cow<'a, str>> {

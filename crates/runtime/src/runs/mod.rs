@@ -304,6 +304,7 @@ impl Runs {
         if self.driver.is_sweeping() || RunView::of(state).is_at_rest() {
             return Ok(());
         }
+        self.reach_scheduler().await?;
         self.driver.wake(scope, &state.start.run_id, Urgency::Routine);
         for (_, child) in state.children().map(|(effect, child)| (effect, child.clone())).collect::<Vec<_>>() {
             Box::pin(self.take_up(scope, &self.restore(scope, &child).await?.0)).await?;

@@ -15,6 +15,12 @@ impl Runs {
         runtime.catch_up().await
     }
 
+    /// A command that would wait for a run fails here, if nothing can advance it.
+    pub(super) async fn reach_scheduler(&self) -> Result<()> {
+        let Some(driver) = self.driver.clustered() else { return Ok(()) };
+        driver.scheduler.connect().await
+    }
+
     /// From now on, the scheduler hears of each lane that this node sends something to.
     pub(crate) fn hand_out_lanes(&self) {
         let driver = self.driver.clustered().map(Arc::clone);

@@ -29,10 +29,11 @@ pub(super) async fn loading_order(
 ) -> Result<Vec<usize>> {
     let scripts = Vec::from_iter(scripts.into_iter().map(|summary| summary.as_ref().map(Outline::of_script)));
     let mut roots = Vec::from_iter(0..entries.len());
-    roots.sort_by_key(|position| entries[*position].kind);
-    if entries.iter().filter(|entry| entry.kind == EntryKind::Workflow).count() <= 1
-        && scripts.iter().flatten().all(|script| script.calls.is_empty())
-    {
+    let calls_any =
+        |position: usize| scripts.get(position).and_then(Option::as_ref).is_some_and(|own| !own.calls.is_empty());
+    roots.sort_by_key(|position| (entries[*position].kind, calls_any(*position)));
+    let workflows = entries.iter().filter(|entry| entry.kind == EntryKind::Workflow).count();
+    if workflows <= 1 && !roots.iter().copied().any(calls_any) {
         return Ok(roots);
     }
     let entries = entries.to_vec();
@@ -128,11 +129,11 @@ impl Outline {
     fn of_script(summary: &Summary) -> Self {
         let read_model = summary.behavior().and_then(|behavior| behavior.read_model.as_ref());
         let own_tools = summary.tool_names().map(|name| Name::tool(name.as_str()));
-        let Grants { tools, workflows, read_models, .. } = summary.declared_grants();
-        let called = tools.into_iter().map(Name::Tool).chain(workflows.iter().map(|name| Name::workflow(name)));
+        // A case only notes that a workflow would be started, so that one need not be live.
+        let Grants { tools, read_models, .. } = summary.declared_grants();
         Self {
             declares: own_tools.chain(read_model.map(|own| Name::ReadModel(own.id.clone()))).collect(),
-            calls: called.chain(read_models.into_iter().map(Name::ReadModel)).collect(),
+            calls: tools.into_iter().map(Name::Tool).chain(read_models.into_iter().map(Name::ReadModel)).collect(),
         }
     }
 }

@@ -11,6 +11,7 @@ use axum::{Extension, Json};
 use futures::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::json;
+use toolwright_model::names::key_of;
 use toolwright_model::{EntryId, Error, ErrorCode, Result, Revision, Scope};
 use toolwright_runtime::operations::StartRun;
 use toolwright_runtime::{BuiltIn, RunView};
@@ -188,12 +189,12 @@ impl Chat {
 /// The earlier run, which must be one of `workflow` if that is given.
 async fn find_agent(local: &Local, id: &str, workflow: Option<&str>) -> Result<RunView, Rejection> {
     let agent = find_run(local, id).await?.ok_or_else(|| Rejection::new("AGENT_NOT_FOUND", &no_such_actor(id)))?;
-    let Some(wanted) = workflow.map(str::to_lowercase).filter(|wanted| *wanted != agent.flow_name.key()) else {
+    let Some(wanted) = workflow.map(key_of).filter(|wanted| *wanted != agent.flow_name.key()) else {
         return Ok(agent);
     };
     // A workflow in the catalog also goes by the `name` in its file.
     let listed = live_workflows(local).await?.find(|live| live.flow_name == agent.flow_name);
-    if agent.revision != Revision::INLINE && listed.is_some_and(|live| live.package_name.to_lowercase() == wanted) {
+    if agent.revision != Revision::INLINE && listed.is_some_and(|live| key_of(&live.package_name) == wanted) {
         return Ok(agent);
     }
     let error = Error::conflict(format!("that actor is bound to the workflow `{}`", agent.flow_name));

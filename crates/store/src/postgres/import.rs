@@ -29,7 +29,10 @@ pub async fn import_store(store: &Path, address: &Address) -> Result<()> {
                 Error::conflict("it has a store").with_hint("restore into a new database, before any node starts")
             );
         }
-        client.batch_execute("DELETE FROM storage_marks").await.map_err(failure)?;
+        client
+            .batch_execute("DELETE FROM storage_marks; UPDATE toolwright SET key_check = NULL")
+            .await
+            .map_err(failure)?;
         for table in tables() {
             let named = |error: Error| Error { message: format!("in `{table}`, {}", error.message), ..error };
             let explained = |error: Error| {

@@ -14,8 +14,10 @@ fn it_does_work_only_when_there_is_no_node_and_needs_temporal_only_for_a_run() {
     let cluster = Cluster::new();
     cluster.workspace.write("toolwright.toml", "[vars]\nPLACE = 'a node'");
     cluster.workspace.write("workflows/say.yaml", saying("${vars.PLACE}"));
+    cluster.workspace.workflow("nap", "- { id: a, type: delay, parameters: { duration_ms: 300000 } }");
     let laptop = laptop(&cluster, "[vars]\nPLACE = 'a laptop'");
-    let (mut node, _) = cluster.workspace.node("first");
+    let (mut node, api) = cluster.workspace.node("first");
+    let napping = api.launch("nap", "x");
     until("the node", || (laptop.sql(NODES) == "1").then_some(()));
     (0..8).for_each(|_| assert_eq!(laptop.cli("run say").stdout, "a node\n"));
     node.terminate();
@@ -23,6 +25,8 @@ fn it_does_work_only_when_there_is_no_node_and_needs_temporal_only_for_a_run() {
     assert_eq!(laptop.cli("run say").stdout, "a laptop\n");
 
     cluster.services.order("kill temporal");
+    let wait = format!("api get_run {}", serde_json::json!({"runId": napping["runId"], "waitMs": 30_000}));
+    assert_eq!(laptop.json(&wait, 1)["error"]["code"], "UNAVAILABLE");
     assert_eq!(laptop.json("run say", 1)["error"]["code"], "UNAVAILABLE");
     assert_eq!(laptop.json("halt say", 0)["halts"][0]["name"], "say");
 }

@@ -33,6 +33,7 @@ fn a_backup_of_a_data_folder_restores_into_postgres_and_its_runs_go_on() {
     );
 
     assert_eq!(workspace.json(&format!("restore {backup}"), 0)["haltedScopes"], json!(["default"]));
+    assert_eq!(workspace.sql("SELECT key_check IS NULL FROM toolwright"), "t");
     let events: u32 = embedded.store().query_row("SELECT COUNT(*) FROM events", [], |row| row.get(0)).unwrap();
     assert_eq!(cluster.workspace.sql("SELECT COUNT(*) FROM events"), events.to_string());
     assert!(workspace.cli(&format!("restore {backup} --force")).stderr.contains("it has a store"));

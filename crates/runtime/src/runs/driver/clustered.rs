@@ -37,7 +37,7 @@ const WAKE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(in crate::runs) struct Clustered {
     runs: Weak<Runs>,
-    scheduler: Arc<dyn Scheduler>,
+    pub(in crate::runs) scheduler: Arc<dyn Scheduler>,
     advancing: Mutex<HashMap<RunId, Arc<Seat>>>,
     is_sweeping: AtomicBool,
     sweep_sooner: Notify,

@@ -23,7 +23,7 @@ export function makeComparable(root: Schema, io: Direction): Schema {
       loosenValues(schema, io);
       moveNotesToDescription(schema);
     } else if (schema.$notes) {
-      schema.rule = (schema.$notes as string[]).join(" ");
+      schema.rules = schema.$notes;
       delete schema.$notes;
     }
   });

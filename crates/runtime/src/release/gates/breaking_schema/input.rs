@@ -5,9 +5,8 @@ use toolwright_model::diagnostic::excerpt;
 
 use super::{Walk, fields, fixed_items, has_type, item, listed_values, part, requires, types_of};
 
-/// Each must be as it was, or else absent. `rule` has in words what no keyword can say.
-const OPAQUE: [&str; 14] = [
-    "rule",
+/// Each must be as it was, or else absent.
+const OPAQUE: [&str; 13] = [
     "pattern",
     "format",
     "multipleOf",
@@ -63,6 +62,9 @@ impl<'a> Walk<'a> {
         if listed_values(new).is_some() && kind != "null" {
             return Some(format!("`{path}` now takes only certain values"));
         }
+        if let Some(rule) = rules(new).iter().find(|rule| !rules(old).contains(rule)) {
+            return Some(format!("`{path}` has the new rule {}", excerpt(&rule.to_string())));
+        }
         let is_changed = |keyword: &&str| new.get(keyword).is_some_and(|rule| *rule != old[*keyword]);
         if let Some(keyword) =
             OPAQUE.into_iter().chain(["anyOf", "oneOf"]).find(is_changed).or_else(|| tighter_bound(old, new, kind))
@@ -96,10 +98,17 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// A schema that refers to another part of its document cannot be tried alone, and so takes nothing.
+/// What no keyword can say, in words.
+fn rules(schema: &Value) -> &[Value] {
+    schema["rules"].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A schema that refers to another part of its document cannot be tried alone, and so takes nothing. Nor does one with
+/// a rule or a format that the validator would pass over.
 fn takes(schema: &Value, value: &Value) -> bool {
     match listed_values(schema) {
         Some(values) => values.contains(value),
+        None if !rules(schema).is_empty() || schema.get("format").is_some() && schema.get("pattern").is_none() => false,
         None => jsonschema::validator_for(schema).is_ok_and(|validator| validator.is_valid(value)),
     }
 }

@@ -30,7 +30,8 @@ pub(super) fn check(candidate: &Candidate<'_>) -> Option<Reason> {
             [tool, next].map(|tool| tool.exact_input_schema.as_ref().unwrap_or(&tool.input_schema));
         let [promised, promised_next] =
             [tool, next].map(|tool| tool.exact_output_schema.as_ref().or(tool.output_schema.as_ref()));
-        let refusal = input::refusal(taken, taken_next);
+        // What is advertised has the same rules in words, so if that is unchanged, so are they.
+        let refusal = (tool.input_schema != next.input_schema).then(|| input::refusal(taken, taken_next)).flatten();
         let loss = promised.and_then(|promised| output::loss(promised, promised_next.unwrap_or(&ANYTHING), "output"));
         refusal.into_iter().chain(loss).map(|change| format!("for {subject}, {change}")).collect()
     });
