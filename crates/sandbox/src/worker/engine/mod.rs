@@ -33,9 +33,6 @@ use crate::protocol::{Cause, Failure, Outcome, Runner, StateWrite, Task};
 /// About as many frames as Node allows.
 pub(super) const STACK_BYTES: usize = 8 << 20;
 
-/// More than a context needs to load Zod and a script. Collecting before that would find nothing, several times over.
-const FIRST_COLLECTION_BYTES: usize = 3 << 20;
-
 /// A heap of its own, which holds one program and serves one call at a time.
 pub(super) struct Context {
     // These are handles into the heap, so they come before `quickjs` and are dropped before it.
@@ -55,7 +52,6 @@ impl Context {
         let world = Rc::new(World::default());
         let runtime = Runtime::new_with_alloc(MeteredHeap::new(Rc::clone(&meter)))?;
         runtime.set_max_stack_size(STACK_BYTES);
-        runtime.set_gc_threshold(FIRST_COLLECTION_BYTES);
         runtime.set_loader(Modules::default(), Modules::default());
         let watched = Rc::clone(&meter);
         runtime.set_interrupt_handler(Some(Box::new(move || watched.should_interrupt())));
